@@ -1,0 +1,81 @@
+// What the rest of the program sees of a language model.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "engine/job.h"
+#include "kernels/kv_type.h"
+
+namespace engine {
+class Tokenizer;
+using KvType = kernels::KvType;
+
+enum class Draft { automatic, off, mtp, copy };
+
+struct EngineOptions {
+  std::filesystem::path model;  // A GGUF file, or the first of its shards.
+  // The MTP layer, for a model without one. By default, a matching `mtp-*.gguf` beside the model.
+  std::optional<std::filesystem::path> mtp_sidecar;
+  std::size_t threads = 1;
+  KvType kv = KvType::q8_0;
+  Draft draft = Draft::automatic;
+  // The prefix cache's memory. By default, room for two prompts as long as the longest yet, with their states.
+  std::optional<std::size_t> cache_bytes;
+  // Where saved joints go, and how much they may take there. Without a folder nothing is saved.
+  std::optional<std::filesystem::path> state_folder;
+  std::size_t state_folder_bytes = std::size_t{8} << 30;
+
+  bool operator==(const EngineOptions&) const = default;
+};
+
+struct ModelInfo {
+  std::string name;
+  std::string architecture;
+  std::string back_end;            // Such as "cpu (AVX2, 2 threads)".
+  std::size_t context_tokens = 0;  // The most that the model was trained for: prompt and output together.
+  std::size_t file_bytes = 0;
+  std::size_t kv_bytes_per_token = 0;
+  std::size_t state_bytes = 0;  // One recurrent snapshot; 0 for a plain transformer.
+  bool drafts_with_mtp = false;
+};
+
+// What one more token costs on this machine. At position p, attention adds p * `attention_seconds` to either figure.
+struct Speed {
+  double prefill_seconds = 0;  // In a long batch.
+  double decode_seconds = 0;
+  double attention_seconds = 0;
+};
+
+// Every method may be called from any thread.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  [[nodiscard]] virtual const ModelInfo& info() const = 0;
+  [[nodiscard]] virtual const Tokenizer& tokenizer() const = 0;
+
+  // Returns at once. Jobs share every prefix that they have in common, work in flight included, so a request that
+  // follows a cancelled or background job with nearly the same prompt repeats nothing.
+  virtual void submit(Job job) = 0;
+
+  // How many tokens of this prompt a job would not have to compute, going by the cache in memory.
+  [[nodiscard]] virtual std::size_t warm_tokens(std::span<const TokenId> prompt) const = 0;
+
+  // Times a few ops, which takes under a second or so. Blocks, so never call it from a job's callback.
+  [[nodiscard]] virtual Speed measure_speed() = 0;
+};
+
+// Maps and checks the model, and starts the thread that owns it. `progress` gets the share that is done, from 0 to 1.
+// Throws support::Error.
+[[nodiscard]] std::unique_ptr<Engine> load_engine(const EngineOptions& options,
+                                                  const std::function<void(double)>& progress = {});
+
+// Submits the job and waits for it. Its `on_done` is not used.
+Outcome run(Engine& engine, Job job);
+}  // namespace engine

@@ -1,0 +1,88 @@
+// One piece of work for the engine, and what comes of it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "engine/token.h"
+
+namespace engine {
+// A place where later prompts are likely to branch off. A recurrent model can resume only at a joint, or within the
+// last 16 or more tokens of a recent prompt and the first 64 that it generated. A joint costs one state (63 MiB on the
+// 35B), so mark few.
+struct Joint {
+  std::size_t position;  // Tokens before it.
+  // Also kept on disk, and read back by any later job that marks the same joint after the same tokens. Each file
+  // holds the stretch since the previous saved joint. Mark only text that may be stored.
+  bool saved = false;
+};
+
+struct Prompt {
+  std::vector<TokenId> tokens;
+  std::vector<Joint> joints;  // Ascending.
+};
+
+struct Sampling {
+  float temperature = 0;  // 0 is greedy.
+  float top_p = 1;
+  std::optional<std::size_t> top_k;
+  std::uint64_t seed = 0;
+};
+
+// A job gives way to one of an earlier class between two ops, and then goes on without loss.
+enum class Priority { typing, chat, background };
+
+struct Stats {
+  std::size_t prompt_tokens = 0;
+  std::size_t reused_tokens = 0;
+  std::size_t computed_tokens = 0;  // Prompt tokens that the job had to wait for.
+  std::size_t generated_tokens = 0;
+  std::size_t drafted_tokens = 0;
+  std::size_t accepted_tokens = 0;
+  double prefill_ms = 0;
+  double decode_ms = 0;
+};
+
+enum class Finish {
+  stop_token,  // The model wrote one of `stop_tokens`.
+  stopped,     // `on_token` returned false.
+  length,      // `max_tokens` were written, or the model's context is full.
+  cancelled,
+  failed,
+};
+
+struct Outcome {
+  Finish finish = Finish::length;
+  std::string error;  // Cause and mend, if it failed.
+  Stats stats;
+};
+
+// The callbacks run on the engine's thread: they must be quick, and may submit further jobs.
+struct Job {
+  Prompt prompt;
+  Priority priority = Priority::typing;
+  std::size_t max_tokens = 0;  // With 0 the job only warms the cache.
+  Sampling sampling;
+  // Token healing: bytes that were taken off the end of the prompt. The output begins with them.
+  std::string healing;
+  std::vector<TokenId> stop_tokens;  // Not passed to `on_token`.
+  std::vector<TokenId> banned_tokens;
+  std::stop_token cancelled;
+
+  // Each generated token, with the model's raw logits for its place. Returning false ends the job.
+  std::function<bool(TokenId token, std::span<const float> logits)> on_token;
+  // Scoring: `on_score` gets the logits that predict each prompt token from this position (at least 1) on.
+  std::optional<std::size_t> score_from;
+  std::function<void(std::size_t position, std::span<const float> logits)> on_score;
+  // How many prompt tokens are in the cache so far.
+  std::function<void(std::size_t warm_tokens)> on_progress;
+  // Called exactly once, also when the job is cancelled or the engine is destroyed.
+  std::function<void(const Outcome&)> on_done;
+};
+}  // namespace engine

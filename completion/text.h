@@ -1,0 +1,25 @@
+// Moving about in source text by lines and characters.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace completion {
+// Positions are byte offsets, and may equal the text's size.
+[[nodiscard]] std::size_t line_start(std::string_view text, std::size_t position);
+// Where the line's LF is, or the end of the text.
+[[nodiscard]] std::size_t line_end(std::string_view text, std::size_t position);
+// The start of the line `count` lines above, or of the text.
+[[nodiscard]] std::size_t lines_up(std::string_view text, std::size_t position, std::size_t count);
+// The start of the line `count` lines below, or the end of the text.
+[[nodiscard]] std::size_t lines_down(std::string_view text, std::size_t position, std::size_t count);
+// The start of the UTF-8 character that holds this byte.
+[[nodiscard]] std::size_t character_start(std::string_view text, std::size_t position);
+
+[[nodiscard]] std::string_view indentation(std::string_view line);
+[[nodiscard]] bool is_blank(std::string_view text);
+[[nodiscard]] std::string_view trim_end(std::string_view text);
+[[nodiscard]] std::string_view trim(std::string_view text);
+// The longest start of `bytes` that is well-formed UTF-8.
+[[nodiscard]] std::string_view valid_utf8_prefix(std::string_view bytes);
+}  // namespace completion

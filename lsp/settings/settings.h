@@ -1,0 +1,59 @@
+// The settings in force, gathered from files, the editor and flags.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lsp {
+// One member for each row of the table in table.cpp. A member is empty only where the default is found at run time.
+struct Settings {
+  std::optional<std::string> model;
+  std::optional<std::size_t> threads;
+  std::optional<std::size_t> context_tokens;
+  std::vector<std::string> context_exclude;
+  std::optional<std::size_t> completion_max_tokens;
+  std::optional<std::string> completion_multiline;
+  std::optional<std::string> completion_order;
+  std::optional<std::string> engine_draft;
+  std::optional<std::string> engine_kv;
+  std::optional<std::string> engine_device;
+  std::optional<std::string> engine_mtp;
+  std::optional<std::size_t> engine_cache_mib;
+  std::optional<std::size_t> engine_disk_cache_mib;
+  std::optional<std::string> log_level;
+
+  bool operator==(const Settings&) const = default;
+};
+
+// In rising priority, after the defaults and the user's own config.toml.
+struct SettingSources {
+  std::optional<std::filesystem::path> repository;  // The folder that may hold a .foretype.toml.
+  const nlohmann::json* editor = nullptr;
+  std::vector<std::string> flags;  // Each is `key=value`.
+};
+
+// For showing to people.
+struct SettingInForce {
+  std::string key;
+  std::string value;
+  std::string origin;  // "default", a file's path, "the editor" or "the command line".
+};
+
+struct LoadedSettings {
+  Settings values;
+  std::vector<SettingInForce> in_force;  // Every key, in the table's order.
+  std::vector<std::string> warnings;     // Keys that have no effect.
+  std::vector<std::string> errors;       // Values and files that were left out, each as "cause; mend".
+};
+
+// Never throws for bad input: what is wrong is reported and the rest applies.
+[[nodiscard]] LoadedSettings load_settings(const SettingSources& sources);
+
+// Throws support::Error for a flag that is not `key=value` or has a bad value, which is wrong usage. An unknown key
+// passes, and `load_settings` warns of it.
+void check_flags(const std::vector<std::string>& flags);
+}  // namespace lsp

@@ -1,0 +1,76 @@
+#include "support/paths.h"
+
+#include <fcntl.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "support/error.h"
+
+namespace support {
+namespace {
+// The XDG specification says to ignore a relative path.
+std::filesystem::path xdg_folder(const char* variable, const char* below_home) {
+  const std::filesystem::path folder = environment_variable(variable).value_or("");
+  return (folder.is_absolute() ? folder : home_folder() / below_home) / "foretype";
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return true;
+}
+
+Error write_error(const std::filesystem::path& path, std::error_code failure) {
+  return {"cannot write " + path.string() + ": " + failure.message(), "check the permissions and the free space there"};
+}
+}  // namespace
+
+std::optional<std::string> environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+std::filesystem::path home_folder() {
+  if (const auto home = environment_variable("HOME")) return *home;
+  if (const passwd* user = ::getpwuid(::getuid())) return user->pw_dir;
+  throw Error("this user has no home folder", "set HOME");
+}
+
+std::filesystem::path config_folder() { return xdg_folder("XDG_CONFIG_HOME", ".config"); }
+
+std::filesystem::path cache_folder() { return xdg_folder("XDG_CACHE_HOME", ".cache"); }
+
+std::filesystem::path expand_home(std::string_view path) {
+  return path.starts_with("~/") ? home_folder() / path.substr(2) : std::filesystem::path(path);
+}
+
+void create_folder(const std::filesystem::path& folder) {
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  if (failure) throw write_error(folder, failure);
+}
+
+void write_file_atomically(const std::filesystem::path& path, std::initializer_list<std::string_view> parts) {
+  if (path.has_parent_path()) create_folder(path.parent_path());
+  std::string temporary = path.string() + ".tmp-XXXXXX";
+  const int descriptor = ::mkostemp(temporary.data(), O_CLOEXEC);
+  if (descriptor < 0) throw write_error(path, {errno, std::generic_category()});
+
+  bool written = true;
+  for (const std::string_view part : parts) written = written && write_all(descriptor, part);
+  written = written && ::fsync(descriptor) == 0 && ::rename(temporary.c_str(), path.c_str()) == 0;
+  const std::error_code failure(errno, std::generic_category());
+  ::close(descriptor);
+  if (written) return;
+  ::unlink(temporary.c_str());
+  throw write_error(path, failure);
+}
+}  // namespace support

@@ -20,6 +20,11 @@ struct GgufTensor {
   std::span<const std::byte> bytes;
 };
 
+struct GgufKey {
+  std::string_view name;
+  std::span<const std::byte> value;  // As stored: a type id, then the payload.
+};
+
 // Every count, offset and size is checked on opening. Views stay valid for as long as the object lives, moved or not.
 // A getter gives nothing for a missing key, and throws support::Error for a key of another type.
 class Gguf {
@@ -34,6 +39,7 @@ class Gguf {
   // The keys and tensor records of the first shard, as stored.
   [[nodiscard]] std::span<const std::byte> header() const;
 
+  [[nodiscard]] std::span<const GgufKey> keys() const;
   [[nodiscard]] std::optional<std::int64_t> integer(std::string_view key) const;  // Any integer type, or a bool.
   [[nodiscard]] std::optional<double> number(std::string_view key) const;
   [[nodiscard]] std::optional<std::string_view> string(std::string_view key) const;

@@ -1,0 +1,22 @@
+// The constants of the GGUF container, shared by its reader and its writer.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace engine {
+static_assert(std::endian::native == std::endian::little, "numbers are copied to and from the file as they are");
+
+inline constexpr std::string_view kGgufMagic = "GGUF";
+inline constexpr std::uint32_t kGgufVersion = 3;
+inline constexpr std::size_t kGgufDefaultAlignment = 32;
+
+// The values are the file's type ids.
+enum class GgufValueType : std::uint32_t { u8, i8, u16, i16, u32, i32, f32, boolean, string, array, u64, i64, f64 };
+
+[[nodiscard]] constexpr std::size_t round_up(std::size_t size, std::size_t alignment) {
+  return (size + alignment - 1) / alignment * alignment;
+}
+}  // namespace engine

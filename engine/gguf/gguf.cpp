@@ -1,0 +1,151 @@
+#include "engine/gguf/gguf.h"
+
+#include <fmt/core.h>
+
+#include <string>
+#include <unordered_map>
+
+#include "engine/gguf/shard.h"
+#include "support/error.h"
+
+namespace engine {
+namespace {
+constexpr auto kFetchAllShards = "fetch every shard of one upload into one folder, under its published name";
+
+std::string shard_suffix(std::int64_t index, std::int64_t count) {
+  return fmt::format("-{:05}-of-{:05}.gguf", index + 1, count);
+}
+
+// All the shards of the model of which `path` is one, in order.
+std::vector<GgufShard> open_shards(const std::filesystem::path& path) {
+  std::vector<GgufShard> shards;
+  GgufShard given(path);
+  const std::int64_t count = given.integer("split.count").value_or(1);
+  // A file merged from shards keeps the key, with the value 0.
+  if (count <= 1) {
+    shards.push_back(std::move(given));
+    return shards;
+  }
+
+  const std::int64_t given_index = given.integer("split.no").value_or(0);
+  if (given_index < 0 || given_index >= count) given.fail_wrong_type("split.no", "below the number of shards");
+  const std::string suffix = shard_suffix(given_index, count);
+  if (!given.name().ends_with(suffix)) {
+    throw support::Error(
+        fmt::format("{} is one of {} shards, but its name does not end in {}", given.name(), count, suffix),
+        kFetchAllShards);
+  }
+  const std::string stem = given.name().substr(0, given.name().size() - suffix.size());
+
+  for (std::int64_t index = 0; index < count; ++index) {
+    const std::string name = stem + shard_suffix(index, count);
+    if (std::error_code failure; !std::filesystem::exists(name, failure)) {
+      throw support::Error(fmt::format("the shard {} is missing", name), kFetchAllShards);
+    }
+    const GgufShard& shard = shards.emplace_back(name);
+    if (shard.integer("split.no") != index || shard.integer("split.count") != count ||
+        shard.integer("split.tensors.count") != given.integer("split.tensors.count")) {
+      throw support::Error(fmt::format("the shard {} does not belong with {}", name, given.name()), kFetchAllShards);
+    }
+  }
+  return shards;
+}
+}  // namespace
+
+struct Gguf::Contents {
+  std::filesystem::path path;
+  std::vector<GgufShard> shards;
+  std::vector<GgufTensor> tensors;
+  std::unordered_map<std::string_view, std::size_t> tensor_indices;
+
+  // Only the first shard describes the model.
+  [[nodiscard]] const GgufShard& metadata() const { return shards.front(); }
+};
+
+Gguf::Gguf(const std::filesystem::path& path) : contents_(new Contents{.path = path, .shards = open_shards(path)}) {
+  auto& tensors = contents_->tensors;
+  for (const GgufShard& shard : contents_->shards) {
+    for (const GgufTensor& tensor : shard.tensors()) {
+      if (!contents_->tensor_indices.emplace(tensor.name, tensors.size()).second) {
+        throw support::Error(
+            fmt::format("{} is damaged: tensor '{}' appears twice", shard.name(), printable(tensor.name)),
+            "fetch or convert the model again");
+      }
+      tensors.push_back(tensor);
+    }
+  }
+  const auto promised = integer("split.tensors.count");
+  if (contents_->shards.size() > 1 && promised && *promised != std::ssize(tensors)) {
+    throw support::Error(
+        fmt::format("the shards of {} hold {} tensors, not {}", path.string(), tensors.size(), *promised),
+        kFetchAllShards);
+  }
+}
+
+Gguf::Gguf(Gguf&&) noexcept = default;
+Gguf::~Gguf() = default;
+
+const std::filesystem::path& Gguf::path() const { return contents_->path; }
+
+std::size_t Gguf::file_bytes() const {
+  std::size_t total = 0;
+  for (const GgufShard& shard : contents_->shards) total += shard.file_bytes();
+  return total;
+}
+
+std::span<const std::byte> Gguf::header() const { return contents_->metadata().header(); }
+
+std::span<const GgufKey> Gguf::keys() const { return contents_->metadata().keys(); }
+
+std::optional<std::int64_t> Gguf::integer(std::string_view key) const { return contents_->metadata().integer(key); }
+
+std::optional<double> Gguf::number(std::string_view key) const {
+  auto reader = contents_->metadata().value(key);
+  if (!reader) return std::nullopt;
+  const auto type = reader->read<GgufValueType>();
+  if (type == GgufValueType::f32) return reader->read<float>();
+  if (type == GgufValueType::f64) return reader->read<double>();
+  if (const auto whole = reader->read_integer(type)) return static_cast<double>(*whole);
+  contents_->metadata().fail_wrong_type(key, "a number");
+}
+
+std::optional<std::string_view> Gguf::string(std::string_view key) const {
+  auto reader = contents_->metadata().value(key);
+  if (!reader) return std::nullopt;
+  if (reader->read<GgufValueType>() != GgufValueType::string) contents_->metadata().fail_wrong_type(key, "a string");
+  return reader->read_string();
+}
+
+std::optional<std::vector<std::int64_t>> Gguf::integers(std::string_view key) const {
+  auto reader = contents_->metadata().value(key);
+  if (!reader) return std::nullopt;
+  const auto fail = [&] { contents_->metadata().fail_wrong_type(key, "an array of integers"); };
+  if (reader->read<GgufValueType>() != GgufValueType::array) fail();
+  const auto type = reader->read<GgufValueType>();
+  std::vector<std::int64_t> items(reader->read_count(1));
+  for (std::int64_t& item : items) {
+    const auto whole = reader->read_integer(type);
+    if (!whole) fail();
+    item = *whole;
+  }
+  return items;
+}
+
+std::optional<std::vector<std::string_view>> Gguf::strings(std::string_view key) const {
+  auto reader = contents_->metadata().value(key);
+  if (!reader) return std::nullopt;
+  if (reader->read<GgufValueType>() != GgufValueType::array || reader->read<GgufValueType>() != GgufValueType::string) {
+    contents_->metadata().fail_wrong_type(key, "an array of strings");
+  }
+  std::vector<std::string_view> items(reader->read_count(sizeof(std::uint64_t)));
+  for (std::string_view& item : items) item = reader->read_string();
+  return items;
+}
+
+std::span<const GgufTensor> Gguf::tensors() const { return contents_->tensors; }
+
+const GgufTensor* Gguf::find_tensor(std::string_view name) const {
+  const auto found = contents_->tensor_indices.find(name);
+  return found == contents_->tensor_indices.end() ? nullptr : &contents_->tensors[found->second];
+}
+}  // namespace engine

@@ -1,0 +1,110 @@
+#include "engine/tokenizer/unicode.h"
+
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <vector>
+
+namespace engine {
+namespace {
+using CodePoint = utf8proc_int32_t;
+
+struct Character {
+  CodePoint code;
+  std::size_t length;
+};
+
+bool is_ascii(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
+
+std::optional<Character> first_character(std::string_view text) {
+  if (is_ascii(text.front())) return Character{text.front(), 1};
+  CodePoint code = 0;
+  const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  if (length < 0) return std::nullopt;
+  return Character{code, static_cast<std::size_t>(length)};
+}
+
+int combining_class(CodePoint code) { return utf8proc_get_property(code)->combining_class; }
+
+// utf8proc_map would do all this, but it orders marks in quadratic time, and a file can hold a long run of them.
+void append_nfc(std::string& result, std::string_view text) {
+  constexpr auto kOptions = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
+  std::vector<CodePoint> codes;
+  while (!text.empty()) {
+    const Character character = *first_character(text);
+    std::array<CodePoint, 4> parts{};  // No canonical decomposition is longer.
+    const auto count = utf8proc_decompose_char(character.code, parts.data(), parts.size(), kOptions, nullptr);
+    codes.insert(codes.end(), parts.begin(), parts.begin() + count);
+    text.remove_prefix(character.length);
+  }
+  for (auto marks = codes.begin(); marks != codes.end();) {
+    marks = std::find_if(marks, codes.end(), combining_class);
+    const auto marks_end = std::find_if_not(marks, codes.end(), combining_class);
+    std::ranges::stable_sort(marks, marks_end, {}, combining_class);
+    marks = marks_end;
+  }
+  codes.push_back(0);  // Room for the terminator: the UTF-8 is written over the code points.
+  const auto length = utf8proc_reencode(codes.data(), std::ssize(codes) - 1, kOptions);
+  result.append(reinterpret_cast<const char*>(codes.data()), length);
+}
+
+// Visible Latin-1 bytes stand for themselves. The other 68 are spelled U+0100 upward, in order.
+constexpr CodePoint kFirstStandIn = 0x100;
+constexpr auto kHiddenBytes = [] {
+  std::array<char, 68> bytes{};
+  std::size_t count = 0;
+  for (int byte = 0; byte < 256; ++byte) {
+    if (byte <= ' ' || (byte >= 127 && byte <= 160) || byte == 173) bytes[count++] = static_cast<char>(byte);
+  }
+  return bytes;
+}();
+}  // namespace
+
+std::size_t valid_utf8_length(std::string_view text) {
+  std::size_t length = 0;
+  while (length < text.size()) {
+    const auto character = first_character(text.substr(length));
+    if (!character) break;
+    length += character->length;
+  }
+  return length;
+}
+
+std::size_t invalid_utf8_length(std::string_view text) {
+  std::size_t length = 0;
+  while (length < text.size() && !first_character(text.substr(length))) ++length;
+  return length;
+}
+
+std::string to_nfc(std::string_view valid_text) {
+  // Nothing combines with what precedes an ASCII character, so only the other runs, each with the one character before
+  // it, can change.
+  std::string result;
+  for (auto done = valid_text.begin(); done != valid_text.end();) {
+    auto run = std::find_if_not(done, valid_text.end(), is_ascii);
+    const auto run_end = std::find_if(run, valid_text.end(), is_ascii);
+    if (run != done) --run;
+    result.append(done, run);
+    append_nfc(result, {run, run_end});
+    done = run_end;
+  }
+  return result;
+}
+
+void append_spelled_bytes(std::string& bytes, std::string_view spelling) {
+  while (!spelling.empty()) {
+    const auto character = first_character(spelling);
+    const std::size_t length = character ? character->length : 1;
+    if (!character || character->code >= kFirstStandIn + std::ssize(kHiddenBytes)) {
+      bytes += spelling.substr(0, length);
+    } else if (character->code >= kFirstStandIn) {
+      bytes += kHiddenBytes[character->code - kFirstStandIn];
+    } else {
+      bytes += static_cast<char>(character->code);
+    }
+    spelling.remove_prefix(length);
+  }
+}
+}  // namespace engine

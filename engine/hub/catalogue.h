@@ -1,0 +1,42 @@
+// The models that we know by a short name, and which of them suits a machine.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace engine::hub {
+struct CatalogueEntry {
+  std::string_view name;
+  std::string_view source;  // hf:owner/repo[:quant]
+  std::size_t bytes;        // Of the GGUF file, roughly.
+  // The cores with which it keeps up with typing. Nothing if that takes a GPU.
+  std::optional<std::size_t> quick_with_cores;
+  std::string_view summary;
+};
+
+// Best at completing code first. The starter is last.
+[[nodiscard]] std::span<const CatalogueEntry> catalogue();
+[[nodiscard]] const CatalogueEntry& starter();
+[[nodiscard]] const CatalogueEntry* find_in_catalogue(std::string_view name);
+
+struct Machine {
+  std::size_t cores = 1;
+  std::size_t memory_bytes = 0;
+  // Of the largest card that the engine can use. A card without a back end for it does not count.
+  std::size_t video_memory_bytes = 0;
+};
+
+// Whether this build of the engine can run on a GPU.
+inline constexpr bool has_gpu_back_end = false;
+[[nodiscard]] Machine this_machine();
+
+// Best first.
+enum class Fit { quick, slow, too_large };
+[[nodiscard]] Fit fit(const CatalogueEntry& entry, const Machine& machine);
+[[nodiscard]] bool fits_in_memory(std::size_t model_bytes, const Machine& machine);
+
+// The best entry that is quick on the machine.
+[[nodiscard]] const CatalogueEntry& default_model(const Machine& machine);
+}  // namespace engine::hub

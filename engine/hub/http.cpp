@@ -1,0 +1,92 @@
+#include "engine/hub/http.h"
+
+#include <curl/curl.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <cctype>
+#include <exception>
+#include <memory>
+
+#include "support/paths.h"
+
+namespace engine::hub {
+namespace {
+constexpr long partial_content = 206;
+constexpr long timeout_seconds = 30;
+
+struct Transfer {
+  const HttpRequest& request;
+  CURL* curl;
+  std::size_t received = 0;
+  std::exception_ptr thrown;  // An exception may not cross libcurl's C frames.
+};
+
+long status_of(CURL* curl) {
+  long status = 0;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  return status;
+}
+
+std::size_t receive(char* bytes, std::size_t /*one*/, std::size_t count, void* context) {
+  auto& transfer = *static_cast<Transfer*>(context);
+  try {
+    const std::size_t start = status_of(transfer.curl) == partial_content ? transfer.request.from_byte : 0;
+    transfer.request.on_bytes(start + transfer.received, {bytes, count});
+    transfer.received += count;
+    return count;
+  } catch (...) {
+    transfer.thrown = std::current_exception();
+    return 0;
+  }
+}
+
+void set_options(CURL* curl, const HttpRequest& request) {
+  curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, "foretype");
+  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, request.url.starts_with("http://") ? "http,https" : "https");
+  curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+  curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
+  curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 512L * 1024);
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, timeout_seconds);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, 4 * timeout_seconds);
+  if (request.from_byte > 0) curl_easy_setopt(curl, CURLOPT_RANGE, fmt::format("{}-", request.from_byte).c_str());
+  if (request.token) {
+    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, request.token->c_str());
+  }
+  if (const auto certificates = support::environment_variable("SSL_CERT_FILE"))
+    curl_easy_setopt(curl, CURLOPT_CAINFO, certificates->c_str());
+}
+}  // namespace
+
+HttpResult http_get(const HttpRequest& request) {
+  std::array<char, CURL_ERROR_SIZE> message{};
+  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl(curl_easy_init(), &curl_easy_cleanup);
+  Transfer transfer{.request = request, .curl = curl.get()};
+  set_options(curl.get(), request);
+  curl_easy_setopt(curl.get(), CURLOPT_ERRORBUFFER, message.data());
+  curl_easy_setopt(curl.get(), CURLOPT_WRITEFUNCTION, &receive);
+  curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &transfer);
+
+  const CURLcode code = curl_easy_perform(curl.get());
+  if (transfer.thrown) std::rethrow_exception(transfer.thrown);
+  if (code == CURLE_HTTP_RETURNED_ERROR) return {.error_status = status_of(curl.get())};
+  if (code != CURLE_OK) return {.failure = message[0] != '\0' ? message.data() : curl_easy_strerror(code)};
+  curl_header* link = nullptr;
+  if (curl_easy_header(curl.get(), "Link", 0, CURLH_HEADER, -1, &link) != CURLHE_OK) return {};
+  return {.link = link->value};
+}
+
+std::string escape_url_path(std::string_view path) {
+  std::string escaped;
+  for (const unsigned char c : path) {
+    const bool plain = std::isalnum(c) != 0 || std::string_view("/-._~").find(c) != std::string_view::npos;
+    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", c);
+  }
+  return escaped;
+}
+}  // namespace engine::hub

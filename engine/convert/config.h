@@ -1,0 +1,59 @@
+// What a checkpoint's config.json says of its text model.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace engine {
+// What sets an architecture's checkpoint apart.
+struct CheckpointFamily {
+  std::string_view model_type;    // Hugging Face's name.
+  std::string_view architecture;  // GGUF's name.
+  bool hybrid = false;            // Delta-net layers, gated attention, zero-centred norms, perhaps an MTP layer.
+  bool experts = false;
+  bool head_norms = false;
+  bool biases = false;            // Of q, k and v.
+  bool interleaved_rope = false;  // In GGUF; Hugging Face always pairs a head's halves.
+};
+
+struct CheckpointConfig {
+  struct Experts {
+    std::size_t count;
+    std::size_t used;
+    std::size_t width;
+    std::optional<std::size_t> shared_width;
+  };
+  struct DeltaNet {
+    std::size_t key_heads;
+    std::size_t value_heads;
+    std::size_t head_size;
+    std::size_t conv_width;
+    std::size_t attention_interval;
+  };
+
+  CheckpointFamily family;
+  std::size_t vocabulary_size;
+  std::size_t context_length;
+  std::size_t hidden_size;
+  std::size_t heads;
+  std::size_t kv_heads;
+  std::size_t head_size;
+  std::size_t rotary_size;
+  float rope_base;
+  std::vector<std::int32_t> rope_sections;  // Of hybrids. Text ignores them, but other readers require them.
+  float epsilon;
+  bool tied_head;
+  std::vector<bool> recurrent_layers;  // One flag for each layer of the trunk.
+  std::optional<std::size_t> feed_forward_width;
+  std::optional<Experts> experts;
+  std::optional<DeltaNet> delta_net;
+  std::optional<std::size_t> begin_token;
+  std::optional<std::size_t> end_token;
+};
+
+// Throws support::Error for a model that the engine could not run.
+[[nodiscard]] CheckpointConfig read_checkpoint_config(std::string_view config_json);
+}  // namespace engine

@@ -1,0 +1,152 @@
+#include "engine/convert/tokenizer_keys.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/convert/json.h"
+#include "engine/gguf/reader.h"
+#include "engine/tokenizer/vocabulary.h"
+
+namespace engine {
+namespace {
+// A stage of the tokenizer is absent, one step, or a sequence that lists its steps under `key`.
+std::vector<const Json*> steps_of(const Json& stage, std::string_view key) {
+  if (stage.is_null()) return {};
+  if (field(stage, "type") != "Sequence") return {&stage};
+  std::vector<const Json*> steps;
+  for (const Json& step : field(stage, key)) steps.push_back(&step);
+  return steps;
+}
+
+bool cuts_like(const Split& split, const Json& cutter, const Json& byte_level) {
+  const bool then_cuts_like_gpt2 = field_or(byte_level, "use_regex", true);
+  if (field(cutter, "type") == "Digits") {
+    return split.name == "smollm" && field_or(cutter, "individual_digits", false) && then_cuts_like_gpt2;
+  }
+  return field_or<std::string>(field(cutter, "pattern"), "Regex", "") == split.pattern &&
+         field(cutter, "behavior") == "Isolated" && !field_or(cutter, "invert", false) && !then_cuts_like_gpt2;
+}
+
+const Split* read_split(const Json& tokenizer) {
+  const Json& model = field(tokenizer, "model");
+  const auto steps = steps_of(field(tokenizer, "pre_tokenizer"), "pretokenizers");
+  if (field(model, "type") != "BPE" || steps.empty() || field(*steps.back(), "type") != "ByteLevel") {
+    throw support::Error("the model's tokenizer is not byte-level BPE", "choose a model whose is, such as any Qwen");
+  }
+  const auto normalizers = steps_of(field(tokenizer, "normalizer"), "normalizers");
+  const bool composes = normalizers.size() == 1 && field(*normalizers.front(), "type") == "NFC";
+  if (steps.size() == 2 && !field_or(*steps[1], "add_prefix_space", false) && (composes || normalizers.empty())) {
+    for (const Split& split : splits()) {
+      if (cuts_like(split, *steps[0], *steps[1]) && split.composes == composes &&
+          split.keeps_known_words == field_or(model, "ignore_merges", false)) {
+        return &split;
+      }
+    }
+  }
+  throw support::Error("the model's tokenizer splits text in an unsupported way",
+                       "choose a model that splits it like one of " + split_names());
+}
+
+class TokenList {
+ public:
+  // Rows of the embedding that no token claims stay padding.
+  explicit TokenList(std::size_t size) : kinds_(size, static_cast<std::int32_t>(TokenKind::unused)) {
+    while (spellings_.size() < size) spellings_.push_back(fmt::format("[PAD{}]", spellings_.size()));
+  }
+
+  void set(std::size_t token, const std::string& spelling, TokenKind kind) {
+    if (token >= spellings_.size()) {
+      throw support::Error(fmt::format("the token '{}' has the id {}, but the model has {} tokens", printable(spelling),
+                                       token, spellings_.size()),
+                           "fetch config.json and the tokenizer from one upload");
+    }
+    spellings_[token] = spelling;
+    kinds_[token] = static_cast<std::int32_t>(kind);
+  }
+
+  // Qwen does not mark its FIM tokens as special, so the spelling counts too.
+  void set_added(std::size_t token, const Json& description) {
+    const auto spelling = description.at("content").get<std::string>();
+    const bool is_control =
+        field_or(description, "special", false) || (spelling.starts_with("<|") && spelling.ends_with("|>"));
+    set(token, spelling, is_control ? TokenKind::control : TokenKind::user_defined);
+  }
+
+  // Settings name a token by a string, or by an object with `content`.
+  [[nodiscard]] std::optional<std::size_t> find(const Json& name) const {
+    const Json& spelling = name.is_object() ? field(name, "content") : name;
+    if (spelling.is_null()) return std::nullopt;
+    const auto found = std::ranges::find(spellings_, spelling.get<std::string>());
+    return found == spellings_.end() ? std::nullopt : std::optional<std::size_t>(found - spellings_.begin());
+  }
+
+  void store(GgufMetadata& metadata) const {
+    metadata.set_strings("tokenizer.ggml.tokens", spellings_);
+    metadata.set_integers("tokenizer.ggml.token_type", kinds_);
+  }
+
+ private:
+  std::vector<std::string> spellings_;
+  std::vector<std::int32_t> kinds_;
+};
+
+// Older files write a merge as "left right", newer ones as a pair.
+std::vector<std::string> read_merges(const Json& model) {
+  std::vector<std::string> merges;
+  for (const Json& merge : model.at("merges")) {
+    merges.push_back(merge.is_string() ? merge.get<std::string>()
+                                       : merge.at(0).get<std::string>() + ' ' + merge.at(1).get<std::string>());
+  }
+  return merges;
+}
+
+// The token that the post-processor puts before every text.
+std::optional<std::size_t> read_opening_token(const Json& tokenizer, const TokenList& tokens) {
+  for (const Json* step : steps_of(field(tokenizer, "post_processor"), "processors")) {
+    const Json& layout = field(*step, "single");
+    if (!layout.empty()) return tokens.find(field(field(layout.front(), "SpecialToken"), "id"));
+  }
+  return std::nullopt;
+}
+}  // namespace
+
+const Split& identify_split(std::string_view tokenizer_json) {
+  return *read_json(tokenizer_json, "tokenizer.json", read_split);
+}
+
+void add_tokenizer_keys(GgufMetadata& metadata, const CheckpointConfig& config, std::string_view tokenizer_json,
+                        std::string_view tokenizer_config_json) {
+  TokenList tokens(config.vocabulary_size);
+  const auto opening_token = read_json(tokenizer_json, "tokenizer.json", [&](const Json& tokenizer) {
+    metadata.set_string("tokenizer.ggml.model", "gpt2");
+    metadata.set_string("tokenizer.ggml.pre", read_split(tokenizer)->name);
+    metadata.set_strings("tokenizer.ggml.merges", read_merges(tokenizer.at("model")));
+    for (const auto& [spelling, token] : tokenizer.at("model").at("vocab").get_ref<const Json::object_t&>()) {
+      tokens.set(token.get<std::size_t>(), spelling, TokenKind::normal);
+    }
+    for (const Json& added : field(tokenizer, "added_tokens"))
+      tokens.set_added(added.at("id").get<std::size_t>(), added);
+    return read_opening_token(tokenizer, tokens);
+  });
+
+  read_json(tokenizer_config_json, "tokenizer_config.json", [&](const Json& settings) {
+    // Qwen3.5 lists its last few tokens only here.
+    for (const auto& added : field(settings, "added_tokens_decoder").items()) {
+      tokens.set_added(Json::parse(added.key()).get<std::size_t>(), added.value());
+    }
+    const auto store_first = [&](const std::string& key, std::initializer_list<std::optional<std::size_t>> choices) {
+      const auto* known = std::ranges::find_if(choices, [](const auto& choice) { return choice.has_value(); });
+      if (known != choices.end()) metadata.set_integer(key, **known);
+    };
+    store_first("tokenizer.ggml.bos_token_id",
+                {opening_token, tokens.find(field(settings, "bos_token")), config.begin_token});
+    store_first("tokenizer.ggml.eos_token_id", {tokens.find(field(settings, "eos_token")), config.end_token});
+    metadata.set_flag("tokenizer.ggml.add_bos_token", opening_token || field_or(settings, "add_bos_token", false));
+    if (const Json& chat = field(settings, "chat_template"); chat.is_string()) {
+      metadata.set_string("tokenizer.chat_template", chat.get<std::string>());
+    }
+  });
+  tokens.store(metadata);
+}
+}  // namespace engine

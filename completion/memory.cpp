@@ -1,0 +1,126 @@
+// What is remembered between runs, so that a restart builds the same prompt and the engine's saved state serves it.
+#include "completion/memory.h"
+
+#include <spdlog/spdlog.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <fstream>
+#include <iterator>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "completion/prompt/budget.h"
+#include "support/hardware.h"
+#include "support/paths.h"
+
+namespace completion {
+namespace {
+using nlohmann::json;
+namespace fs = std::filesystem;
+
+constexpr std::size_t max_files_of_a_kind = 32;
+constexpr int format_version = 1;
+
+std::string digest(std::string_view bytes) {
+  return fmt::format("{:016x}", XXH3_64bits_withSeed(bytes.data(), bytes.size(), format_version));
+}
+
+// CBOR, because a path need not be UTF-8.
+std::string to_bytes(const json& value) {
+  std::string bytes;
+  json::to_cbor(value, bytes);
+  return bytes;
+}
+
+std::optional<fs::path> file_for(const Options& options, std::string_view kind, const json& key) {
+  if (!options.state_folder) return std::nullopt;
+  return *options.state_folder / kind / digest(to_bytes(key));
+}
+
+// A record is its digest, then its bytes.
+std::optional<json> read_record(const std::optional<fs::path>& path) {
+  if (!path) return std::nullopt;
+  std::error_code error;
+  if (!fs::is_regular_file(*path, error)) return std::nullopt;
+  std::ifstream file(*path, std::ios::binary);
+  const std::string contents(std::istreambuf_iterator<char>(file), {});
+  const std::string_view bytes = std::string_view(contents).substr(std::min(digest("").size(), contents.size()));
+  if (!contents.starts_with(digest(bytes))) return std::nullopt;
+  return json::from_cbor(bytes);
+}
+
+void remove_oldest(const fs::path& folder) {
+  std::vector<std::pair<fs::file_time_type, fs::path>> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    files.emplace_back(entry.last_write_time(), entry.path());
+  }
+  std::ranges::sort(files, std::greater{});
+  for (; files.size() > max_files_of_a_kind; files.pop_back()) fs::remove(files.back().second);
+}
+
+void write_record(const std::optional<fs::path>& path, const json& value) {
+  if (!path) return;
+  try {
+    const std::string bytes = to_bytes(value);
+    support::write_file_atomically(*path, {digest(bytes), bytes});
+    remove_oldest(path->parent_path());
+  } catch (const std::runtime_error& error) {
+    spdlog::warn("the next start will be slower: {}", error.what());
+  }
+}
+
+std::size_t remembered_default_budget(engine::Engine& engine, const Options& options) {
+  const engine::ModelInfo& model = engine.info();
+  const auto path = file_for(options, "budgets",
+                             json::array({model.name, model.file_bytes, model.back_end, model.kv_bytes_per_token}));
+  if (const std::optional<json> known = read_record(path)) return known->get<std::size_t>();
+  const std::size_t tokens = default_budget(model, engine.measure_speed(), support::memory().total_bytes);
+  write_record(path, tokens);
+  return tokens;
+}
+}  // namespace
+
+std::size_t choose_budget(engine::Engine& engine, const Options& options) {
+  const std::size_t wanted =
+      options.context_tokens ? *options.context_tokens : remembered_default_budget(engine, options);
+  return fit_prompt(wanted, options.max_tokens, engine.info());
+}
+
+PackFile::PackFile(const engine::ModelInfo& model, std::span<const fs::path> folders, const Options& options,
+                   std::size_t pack_tokens) {
+  // The exclusions are no part of the key, so that a new one overwrites the text that it excludes.
+  json key = json::array({model.name, model.file_bytes, pack_tokens});
+  for (const fs::path& folder : folders) key.push_back(folder.string());
+  path_ = file_for(options, "packs", key);
+}
+
+std::optional<context_builder::Pack> PackFile::read() const {
+  const std::optional<json> record = read_record(path_);
+  if (!record) return std::nullopt;
+  context_builder::Pack pack{.branch = record->at("branch")};
+  for (const json& piece : record->at("pieces")) {
+    pack.pieces.push_back({.file = piece.at("file").get<std::string>(),
+                           .path = piece.at("path"),
+                           .text = piece.at("text"),
+                           .whole = piece.at("whole"),
+                           .fingerprint = piece.at("fingerprint"),
+                           .tokens = piece.at("tokens")});
+  }
+  return pack;
+}
+
+void PackFile::write(const context_builder::Pack& pack) const {
+  json pieces = json::array();
+  for (const context_builder::Piece& piece : pack.pieces) {
+    pieces.push_back({{"file", piece.file.string()},
+                      {"path", piece.path},
+                      {"text", piece.text},
+                      {"whole", piece.whole},
+                      {"fingerprint", piece.fingerprint},
+                      {"tokens", piece.tokens}});
+  }
+  write_record(path_, {{"branch", pack.branch}, {"pieces", std::move(pieces)}});
+}
+}  // namespace completion

@@ -1,0 +1,105 @@
+// Builds the layers of a prompt within one budget.
+#include "completion/prompt/builder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "context_builder/repository.h"
+#include "support/error.h"
+
+namespace completion {
+namespace {
+constexpr std::size_t small_lines_before = 24;
+constexpr std::size_t small_lines_after = 8;
+constexpr std::size_t small_local_tokens = 520;
+constexpr std::size_t small_frame_limit = 1024;  // Met only by very long lines.
+// A longer tail, as after a paste, costs more than a new small frame.
+constexpr std::size_t max_tail_tokens = 576;
+
+std::size_t minus(std::size_t from, std::size_t amount) { return from - std::min(from, amount); }
+
+std::string repository_name(std::span<const std::filesystem::path> folders) {
+  const std::string name = folders.empty() ? "" : (folders.front() / "").parent_path().filename().string();
+  return name.empty() ? "project" : name;
+}
+}  // namespace
+
+SnippetSource snippets_from(context_builder::Repository& repository, const PackPart& part) {
+  return [&repository, part](const context_builder::Cursor& cursor, const context_builder::Budget& budget) {
+    const context_builder::Pack& whole = part.layer->pack();
+    if (part.stretches == part.layer->stretches()) return repository.working_set(cursor, budget, whole);
+    return repository.working_set(cursor, budget, {{part.pieces().begin(), part.pieces().end()}, whole.branch});
+  };
+}
+
+Builder::Builder(const engine::Tokenizer& tokenizer, std::span<const std::filesystem::path> folders,
+                 std::size_t total_tokens, Order order)
+    : format_(tokenizer, repository_name(folders)), shares_(share_out(total_tokens)), order_(order) {}
+
+std::shared_ptr<const PackLayer> Builder::pack(context_builder::Repository& repository,
+                                               const context_builder::Focus& focus) const {
+  return lay_out(repository.pack(format_.budget(minus(shares_.pack, format_.opening().size())), focus));
+}
+
+std::shared_ptr<const PackLayer> Builder::lay_out(context_builder::Pack pack) const {
+  return std::make_shared<const PackLayer>(format_, std::move(pack), shares_.pack);
+}
+
+Chain Builder::small(const Spot& spot, const PackPart& part, const SnippetSource& source) const {
+  const FrameLimits limits{small_frame_limit, small_lines_before, small_lines_after};
+  return chain(spot, part, limits, small_local_tokens, source);
+}
+
+Chain Builder::wide(const Spot& spot, const PackPart& part, std::size_t pack_tokens,
+                    const SnippetSource& source) const {
+  const std::size_t left = minus(shares_.total, std::max(pack_tokens, part.tokens().size()));
+  const std::size_t local = minus(std::min(left, shares_.local_limit), shares_.tail);
+  return chain(spot, part, {.tokens = local * 3 / 5}, local, source);
+}
+
+Chain Builder::chain(const Spot& spot, const PackPart& part, FrameLimits limits, std::size_t local_tokens,
+                     const SnippetSource& source) const {
+  const std::size_t room = minus(shares_.total, part.tokens().size() + shares_.tail);
+  const std::size_t markers = format_.current_file(spot.name, spot.document.language, "").size() + 2;
+  limits.tokens = std::min(limits.tokens, minus(room, markers));
+  limits.tail_bytes = shares_.tail;  // A token has at least one byte.
+
+  Chain chain{.pack = part, .file = spot.document.path};
+  add_frame(chain, spot, limits);
+  const std::size_t frame_tokens = chain.before_tail.size() + chain.after_tail.size();
+  add_working_set(chain, spot, minus(std::min(local_tokens, room), frame_tokens), source);
+  chain.tail_room = std::min(minus(shares_.total, chain.size()), max_tail_tokens);
+  if (chain.size() > shares_.total || !chain.tail_at(spot, format_.tokenizer())) {
+    throw support::Error(fmt::format("a prompt of {} tokens has no room for {}", shares_.total, spot.name),
+                         "raise context.tokens");
+  }
+  return chain;
+}
+
+void Builder::add_frame(Chain& chain, const Spot& spot, const FrameLimits& limits) const {
+  chain.frame = cut_frame(format_, *spot.document.text, spot.offset, limits);
+  chain.before_tail = format_.current_file(spot.name, spot.document.language, chain.frame.prefix);
+  if (!chain.frame.suffix) return;
+  append(order_ == Order::psm ? chain.after_tail : chain.before_tail, format_.suffix(*chain.frame.suffix));
+}
+
+void Builder::add_working_set(Chain& chain, const Spot& spot, std::size_t max_tokens,
+                              const SnippetSource& source) const {
+  if (!source || max_tokens == 0) return;
+  const Frame& frame = chain.frame;
+  const context_builder::Cursor cursor{.file = spot.document.path,
+                                       .text = spot.document.text,
+                                       .offset = spot.offset,
+                                       .shown_from = frame.anchor - frame.prefix.size(),
+                                       .shown_to = spot.offset + (frame.suffix ? frame.suffix->size() : 0)};
+  for (context_builder::Snippet& snippet : source(cursor, format_.budget(max_tokens))) {
+    const Tokens tokens = format_.other_file(snippet.path, snippet.text);
+    if (chain.working_set.size() + tokens.size() > max_tokens) continue;
+    // The most useful ends up nearest to the cursor.
+    chain.working_set.insert(chain.working_set.begin(), tokens.begin(), tokens.end());
+    chain.snippets.insert(chain.snippets.begin(), std::move(snippet));
+  }
+}
+}  // namespace completion

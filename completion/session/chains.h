@@ -1,0 +1,37 @@
+// The published chain, and those of the places just left.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "completion/prompt/chain.h"
+#include "engine/engine.h"
+
+namespace completion {
+// A chain with its tail at one spot.
+struct Fit {
+  std::shared_ptr<const Chain> chain;
+  Tail tail;
+  engine::Prompt prompt;
+};
+
+[[nodiscard]] std::optional<Fit> fit(std::shared_ptr<const Chain> chain, const Spot& spot,
+                                     const engine::Tokenizer& tokenizer);
+
+class Chains {
+ public:
+  // Null if there is none.
+  [[nodiscard]] std::shared_ptr<const Chain> published() const { return chains_.empty() ? nullptr : chains_.front(); }
+  void publish(std::shared_ptr<const Chain> chain);
+  // Says whether the published one was among them.
+  bool drop_if(const std::function<bool(const Chain&)>& spoiled);
+
+  // A chain that is true of the spot and quicker to answer from than a new one: the published one if possible.
+  [[nodiscard]] std::optional<Fit> find(const Spot& spot, const engine::Engine& engine) const;
+
+ private:
+  std::deque<std::shared_ptr<const Chain>> chains_;  // The latest first.
+};
+}  // namespace completion

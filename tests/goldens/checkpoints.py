@@ -15,10 +15,11 @@ from transformers import AutoConfig, AutoModelForCausalLM
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
 VOCABULARY_SIZE = 320  # Token b is the byte b; then come the merges, the added tokens and a few rows of padding.
-MERGES = (
+MERGE_LIST = (
     "Ġ Ġ,ĠĠ ĠĠ,ĠĠ Ġ,i n,r e,e r,o n,s e,Ġ t,a t,o r,Ġ a,e n,d e,de f,l f,se lf,Ġ =,h e,Ġt he,u r,ur n,re t,ret urn,"
     "Ġ return,in t,p r,pr int,Ġ i,Ġi f,Ġ f,Ġf or,Ġ in,( ),) :,Ċ Ċ,): Ċ,c o,u n,co un,coun t,count er,Ã ©,Ġ self"
-).split(",")
+)
+MERGES = MERGE_LIST.split(",")
 CHAT_TOKENS = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
 # Qwen does not mark these as special.
 QWEN_TOKENS = [f"<|{name}|>" for name in ["fim_prefix", "fim_middle", "fim_suffix", "fim_pad", "repo_name", "file_sep"]]
@@ -206,7 +207,7 @@ def write_tokenizer(split: str, folder: Path) -> None:
 
 
 def weight_shapes(recipe: Recipe) -> dict[str, tuple[int, ...]]:
-    model = AutoModelForCausalLM.from_config(AutoConfig.for_model(**recipe.text_config))  # type: ignore[no-untyped-call]
+    model = AutoModelForCausalLM.from_config(AutoConfig.for_model(**recipe.text_config))
     shapes = {name: tuple(weight.shape) for name, weight in model.named_parameters()}
     if recipe.has_mtp:
         last_layer, hidden = f"model.layers.{model.config.num_hidden_layers - 1}.", model.config.hidden_size

@@ -1,4 +1,4 @@
-"""The multi-token prediction layer of Qwen3.5 in NumPy, since transformers ignores it. Weights have Hugging Face names."""
+"""Qwen3.5's multi-token prediction layer in NumPy, since transformers ignores it. Weights have Hugging Face names."""
 
 from typing import Any
 

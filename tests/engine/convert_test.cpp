@@ -1,0 +1,222 @@
+// Our conversion of the golden checkpoints against llama.cpp's, and what it refuses.
+#include "engine/convert/convert.h"
+
+#include <gmock/gmock.h>
+
+#include <cstring>
+
+#include "engine/convert/rows.h"
+#include "tests/engine/model_files.h"
+
+namespace engine::test {
+namespace {
+namespace fs = std::filesystem;
+using kernels::WeightType;
+
+std::string replaced(std::string text, std::string_view old_part, std::string_view new_part) {
+  const auto at = text.find(old_part);
+  EXPECT_NE(at, std::string::npos) << old_part;
+  return at == std::string::npos ? text : text.replace(at, old_part.size(), new_part);
+}
+
+class Conversion : public testing::Test {
+ protected:
+  void copy_checkpoint(std::string_view architecture) const {
+    fs::remove_all(folder);
+    fs::copy(golden(architecture, "checkpoint"), folder);
+  }
+  void edit(std::string_view file, std::string_view old_part, std::string_view new_part) const {
+    write_file(folder / file, replaced(read_file(folder / file), old_part, new_part));
+  }
+  Gguf convert(const ConvertOptions& options = {}) const {
+    convert_checkpoint(folder, output, options);
+    return Gguf(output);
+  }
+
+  ScratchFolder scratch;
+  const fs::path folder = scratch / "checkpoint";
+  const fs::path output = scratch / "model.gguf";
+};
+
+class GoldenConversion : public Conversion, public testing::WithParamInterface<const char*> {
+ protected:
+  GoldenConversion() { copy_checkpoint(GetParam()); }
+  const Gguf theirs{golden(GetParam())};
+};
+INSTANTIATE_TEST_SUITE_P(Each, GoldenConversion, testing::ValuesIn(kArchitectures),
+                         [](const auto& test) { return std::string(test.param); });
+
+TEST_P(GoldenConversion, GivesTheSameTensorsAsLlamaCpp) {
+  const Gguf ours = convert({.type = WeightType::f32});
+  EXPECT_EQ(ours.tensors().size(), theirs.tensors().size());
+  for (const GgufTensor& wanted : theirs.tensors()) {
+    SCOPED_TRACE(wanted.name);
+    const GgufTensor* made = ours.find_tensor(wanted.name);
+    ASSERT_NE(made, nullptr);
+    EXPECT_EQ(made->dims, wanted.dims);
+    if (wanted.name.ends_with("ssm_a")) {  // Two libraries' exp may differ in the last bit.
+      EXPECT_THAT(values_of(*made), testing::Pointwise(testing::FloatEq(), values_of(wanted)));
+    } else {
+      EXPECT_TRUE(std::ranges::equal(made->bytes, wanted.bytes));
+    }
+  }
+}
+
+TEST_P(GoldenConversion, GivesTheSameKeysAsLlamaCpp) {
+  const Gguf ours = convert({.type = WeightType::f32});
+  for (const GgufKey& wanted : theirs.keys()) {
+    const bool is_label = wanted.name.starts_with("general.") && wanted.name != "general.architecture";
+    if (is_label || wanted.name == "llama.vocab_size" || wanted.name == "qwen3moe.feed_forward_length") continue;
+    const auto made = std::ranges::find(ours.keys(), wanted.name, &GgufKey::name);
+    EXPECT_TRUE(made != ours.keys().end() && std::ranges::equal(made->value, wanted.value)) << wanted.name;
+  }
+}
+
+TEST_P(GoldenConversion, QuantisesOnlyTheLargeMatrices) {
+  const Gguf ours = convert();
+  for (const GgufTensor& made : ours.tensors()) {
+    const auto is = [&](const char* part) { return made.name.find(part) != std::string::npos; };
+    const bool stays_exact = made.dims.size() == 1 || is("gate_inp") || is("conv1d");
+    EXPECT_EQ(made.type, stays_exact ? WeightType::f32 : WeightType::q8_0) << made.name;
+    const std::vector<float> values = values_of(made);
+    const std::vector<float> wanted = values_of(*theirs.find_tensor(made.name));
+    EXPECT_TRUE(std::ranges::equal(values, wanted, [](float a, float b) { return std::abs(a - b) < 0.006F; }))
+        << made.name;
+  }
+}
+
+TEST(Quantisation, RoundsHalvesAwayFromZeroAndSurvivesTinyBlocks) {
+  std::vector<float> weights = {127, 0.5F, -0.5F, 2.5F, 0.49999997F, -126.5F};
+  weights.resize(32);
+  weights.resize(64, 1e-38F);
+  std::vector<float> decoded(64);
+  const Rows rows{{64}, [&](std::span<float> values, std::size_t) { std::ranges::copy(weights, values.begin()); }};
+  encoded("t", rows, WeightType::q8_0).write([&](auto blocks) {
+    kernels::decode(decoded, WeightType::q8_0, blocks.data());
+  });
+  std::vector<float> wanted = {127, 1, -1, 3, 0, -127};
+  wanted.resize(64);
+  EXPECT_EQ(decoded, wanted);
+}
+
+TEST_F(Conversion, ReportsProgressAndKeepsTheOldFileIfAbandoned) {
+  copy_checkpoint("qwen3");
+  write_file(output, "old");
+  const auto abandon = [](std::size_t done, std::size_t total) {
+    EXPECT_EQ(done, total);
+    throw support::Error("stopped", "start again");
+  };
+  EXPECT_THAT([&] { convert({.progress = abandon}); }, is_refused("stopped"));
+  EXPECT_EQ(read_file(output), "old");
+  EXPECT_EQ(std::distance(fs::directory_iterator(scratch.path()), {}), 2);
+}
+
+TEST_F(Conversion, LeavesOutAnMtpLayerThatOnlyTheConfigHas) {
+  copy_checkpoint("qwen35");
+  for (std::string weights = read_file(folder / "model.safetensors"); weights.find("\"mtp.") != std::string::npos;) {
+    weights = replaced(weights, "\"mtp.", "\"visual.");
+    std::uint64_t header_size = 0;
+    std::memcpy(&header_size, weights.data(), sizeof header_size);
+    header_size += 3;
+    std::memcpy(weights.data(), &header_size, sizeof header_size);
+    write_file(folder / "model.safetensors", weights);
+  }
+  const Gguf ours = convert();
+  EXPECT_EQ(ours.integer("qwen35.block_count"), 4);
+  EXPECT_EQ(ours.integer("qwen35.nextn_predict_layers"), std::nullopt);
+}
+
+TEST_F(Conversion, TakesTheBeginTokenFromThePostProcessor) {
+  copy_checkpoint("llama");
+  edit("tokenizer.json", R"("post_processor": null)",
+       R"("post_processor": {"single": [{"SpecialToken": {"id": "<|im_start|>"}}]})");
+  const Gguf ours = convert();
+  EXPECT_EQ(ours.integer("tokenizer.ggml.add_bos_token"), 1);
+  EXPECT_EQ(ours.integer("tokenizer.ggml.bos_token_id"), 301);
+}
+
+TEST_F(Conversion, JudgesAModelFromItsConfigAlone) {
+  const std::string config = read_file(golden("qwen3moe", "checkpoint/config.json"));
+  EXPECT_NO_THROW(require_convertible_config("\xEF\xBB\xBF" + config + "\r\n"));
+  // Of two equal keys the later counts.
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {R"("model_type": "gemma3")", "'gemma3' is not supported; choose a model whose type is one of qwen3_5_moe"},
+      {R"("architectures": ["Qwen3MoeForSequenceClassification"])", "generates text"},
+      {R"("rope_scaling": {"type": "yarn", "factor": 4})", "'yarn' RoPE scaling"},
+      {R"("rope_parameters": {"rope_type": "llama3"})", "'llama3' RoPE scaling"},
+      {R"("use_sliding_window": true, "sliding_window": 512)", "a sliding window"},
+      {R"("layer_types": ["full_attention", "sliding_attention"])", "'sliding_attention' layers"},
+      {R"("quantization_config": {"quant_method": "fp8"})", "quantised safetensors"},
+      {R"("hidden_act": "gelu")", "'gelu'"},
+      {R"("attention_bias": true)", "attention biases"},
+      {R"("norm_topk_prob": false)", "do not sum to 1"},
+      {R"("mlp_only_layers": [0])", "dense layers"},
+      {R"("hidden_size": 100)", "multiples of 32"},
+      {R"("num_attention_heads": 0)", "'num_attention_heads' is not a whole number"},
+      {R"("num_hidden_layers": 1e99)", "'num_hidden_layers' is not a whole number"},
+      {R"("num_key_value_heads": 3)", "do not divide"},
+      {R"("rope_theta": "high")", "config.json is damaged"},
+      {"oops", "config.json is damaged"},
+  };
+  for (const auto& change : cases) {
+    EXPECT_THAT([&] { require_convertible_config(replaced(config, "}", ", " + change.first + "}")); },
+                is_refused(change.second));
+  }
+}
+
+TEST_F(Conversion, RefusesTokenizersThatItWouldNotImitate) {
+  const std::string tokenizer = read_file(golden("qwen3", "checkpoint/tokenizer.json"));
+  const auto judge = [&](const char* old_part, const char* new_part) {
+    return [=] { require_convertible_tokenizer(replaced(tokenizer, old_part, new_part)); };
+  };
+  EXPECT_THAT(judge("\"BPE\"", "\"Unigram\""), is_refused("not byte-level BPE"));
+  EXPECT_THAT(judge("ByteLevel", "Metaspace"), is_refused("not byte-level BPE"));
+  EXPECT_THAT(judge("'ll|", ""), is_refused("splits text in an unsupported way"));
+  EXPECT_THAT(judge("NFC", "NFKC"), is_refused("splits text in an unsupported way"));
+}
+
+TEST_F(Conversion, SaysWhatIsWrongWithABrokenCheckpoint) {
+  const std::vector<std::array<const char*, 5>> cases = {
+      {"qwen3", "config.json", "\"intermediate_size\": 96", "\"intermediate_size\": 32",
+       "config.json implies [32, 64]"},
+      {"qwen3", "config.json", "\"num_hidden_layers\": 2", "\"num_hidden_layers\": 3", "lacks the tensor 'layers.2."},
+      {"qwen3", "config.json", "\"num_hidden_layers\": 2", "\"num_hidden_layers\": 1", "has no place in a qwen3 model"},
+      {"qwen3", "config.json", "true", "false", "lacks the tensor 'lm_head.weight'"},
+      {"qwen3", "model.safetensors", "\"BF16\"", "\"I16\" ", "has the type I16"},
+      {"qwen3", "model.safetensors", "[320,64]", "[321,64]", "does not have the size of its shape"},
+      {"qwen3", "model.safetensors", "{", "[", "model.safetensors is damaged"},
+      {"qwen3", "tokenizer.json", "\"id\": 300", "\"id\": 900", "has the id 900"},
+      {"qwen35moe", "model.safetensors.index.json", "model-00001", "../model-00001", "names the file '../model"},
+      {"qwen35moe", "model.safetensors.index.json", "model-00001", "model-00003", "No such file"},
+  };
+  for (const auto& [architecture, file, old_part, new_part, words] : cases) {
+    copy_checkpoint(architecture);
+    edit(file, old_part, new_part);
+    EXPECT_THAT([&] { convert(); }, is_refused(words));
+  }
+
+  copy_checkpoint("qwen3");
+  const std::string weights = read_file(folder / "model.safetensors");
+  const std::string cut = weights.substr(0, weights.size() - 2);
+  const std::vector<std::pair<std::string, std::string>> damage = {{"", "cut short"},
+                                                                   {weights.substr(0, 100), "cut short"},
+                                                                   {cut, "past the end"},
+                                                                   {cut + "\xFF\xFF", "undefined value"}};
+  for (const auto& [contents, words] : damage) {
+    write_file(folder / "model.safetensors", contents);
+    EXPECT_THAT([&] { convert(); }, is_refused(words));
+  }
+  EXPECT_FALSE(fs::exists(output));
+}
+
+TEST(CheckpointFiles, AreOnlyThoseThatTheConversionReads) {
+  for (const auto& file : fs::directory_iterator(golden("qwen35moe", "checkpoint"))) {
+    EXPECT_TRUE(is_checkpoint_file(file.path().filename().string())) << file;
+  }
+  EXPECT_TRUE(is_checkpoint_file("model.safetensors-00001-of-00001.safetensors"));
+  for (const char* path : {"README.md", "onnx/config.json", "model/x.safetensors", "consolidated.safetensors"}) {
+    EXPECT_FALSE(is_checkpoint_file(path)) << path;
+  }
+}
+}  // namespace
+}  // namespace engine::test

@@ -1,0 +1,72 @@
+// Which model a machine gets, and which of a repository's files a name picks.
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "engine/hub/catalogue.h"
+#include "engine/hub/store.h"
+#include "engine/hub/variants.h"
+#include "support/paths.h"
+#include "tests/support/scratch_folder.h"
+
+namespace engine::hub {
+namespace {
+Machine machine(std::size_t cores, std::size_t memory_gib, std::size_t video_memory_gib = 0) {
+  return {.cores = cores, .memory_bytes = memory_gib << 30, .video_memory_bytes = video_memory_gib << 30};
+}
+
+std::string picked(const std::vector<std::string>& paths, const std::optional<std::string>& quant) {
+  const std::optional<Variant> variant = choose_variant(model_variants(paths), quant);
+  return variant ? variant->files.front() : "nothing";
+}
+
+TEST(DefaultModel, IsThe35BOnlyWhereAGpuAndTheMemoryCarryIt) {
+  EXPECT_EQ(default_model(machine(6, 32, 12)).name, "qwen3.6-35b-a3b");
+  EXPECT_EQ(default_model(machine(8, 16, 24)).name, "qwen3.6-35b-a3b");
+  EXPECT_EQ(default_model(machine(4, 16, 8)).name, "qwen2.5-coder-1.5b");
+  EXPECT_EQ(default_model(machine(8, 64, 4)).name, "qwen2.5-coder-1.5b");
+  EXPECT_EQ(default_model(machine(32, 256)).name, "qwen2.5-coder-1.5b");
+  EXPECT_EQ(default_model(machine(2, 24)).name, "qwen2.5-coder-0.5b");
+  EXPECT_EQ(default_model(machine(8, 1)).name, "starter");
+}
+
+TEST(BestStoredModel, IsQuickThenSlowThenTheStarterThenTooLarge) {
+  const support::ScratchFolder cache;
+  ::setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
+  const auto store = [](std::string_view name) {
+    const Source source = parse_source(find_in_catalogue(name)->source);
+    support::write_file_atomically(repository_folder(source) / ("m-" + source.quant.value_or("Q8_0") + ".gguf"), "");
+  };
+  EXPECT_FALSE(best_stored_model(machine(2, 8)));
+  store("qwen3.6-35b-a3b");
+  EXPECT_EQ(best_stored_model(machine(2, 8))->name, "qwen3.6-35b-a3b");
+  store("starter");
+  EXPECT_EQ(best_stored_model(machine(2, 8))->name, "starter");
+  EXPECT_EQ(best_stored_model(machine(2, 64))->name, "qwen3.6-35b-a3b");
+  store("qwen2.5-coder-0.5b");
+  EXPECT_EQ(best_stored_model(machine(2, 64))->name, "qwen2.5-coder-0.5b");
+  EXPECT_EQ(best_stored_model(machine(2, 64, 12))->name, "qwen3.6-35b-a3b");
+}
+
+TEST(Variants, AQuantIsMatchedAsWholeWordsInAnyCase) {
+  const std::vector<std::string> paths = {"m-BF16.gguf",     "m-UD-Q4_K_M.gguf", "m-Q4_K_M.gguf", "m.q8_0.gguf",
+                                          "mmproj-F16.gguf", "mtp-m-Q4_0.gguf",  "m-IQ4_XS.gguf"};
+  EXPECT_EQ(picked(paths, "q4_k_m"), "m-Q4_K_M.gguf");
+  EXPECT_EQ(picked(paths, "UD-Q4_K_M"), "m-UD-Q4_K_M.gguf");
+  EXPECT_EQ(picked(paths, "Q8_0"), "m.q8_0.gguf");
+  EXPECT_EQ(picked(paths, "m-BF16.gguf"), "m-BF16.gguf");
+  EXPECT_EQ(picked(paths, std::nullopt), "m-Q4_K_M.gguf");
+  for (const char* absent : {"Q4_K", "F16", "Q4_0", "Q4_XS"}) EXPECT_EQ(picked(paths, absent), "nothing") << absent;
+
+  const std::vector<Variant> variants = model_variants(paths);
+  for (const Variant& variant : variants) EXPECT_EQ(picked(paths, quant_of(variant, variants)), variant.files.front());
+}
+
+TEST(Variants, ShardsCountOnlyWhenAllAreThere) {
+  std::vector<std::string> paths = {"Q8_0/m-00003-of-00003.gguf", "Q8_0/m-00001-of-00003.gguf"};
+  EXPECT_EQ(picked(paths, "Q8_0"), "nothing");
+  paths.emplace_back("Q8_0/m-00002-of-00003.gguf");
+  EXPECT_THAT(choose_variant(model_variants(paths), "Q8_0")->files, testing::ElementsAre(paths[1], paths[2], paths[0]));
+}
+}  // namespace
+}  // namespace engine::hub

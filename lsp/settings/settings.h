@@ -3,10 +3,11 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "lsp/settings/assignment.h"
 
 namespace lsp {
 // One member for each row of the table in table.cpp. A member is empty only where the default is found at run time.
@@ -32,8 +33,10 @@ struct Settings {
 // In rising priority, after the defaults and the user's own config.toml.
 struct SettingSources {
   std::optional<std::filesystem::path> repository;  // The folder that may hold a .foretype.toml.
-  const nlohmann::json* editor = nullptr;
+  std::vector<Assignment> editor;
   std::vector<std::string> flags;  // Each is `key=value`.
+  // Further folders of the workspace. Their .foretype.toml files count for `context.exclude` alone.
+  std::vector<std::filesystem::path> other_repositories;
 };
 
 // For showing to people.
@@ -49,6 +52,9 @@ struct LoadedSettings {
   std::vector<std::string> warnings;     // Keys that have no effect.
   std::vector<std::string> errors;       // Values and files that were left out, each as "cause; mend".
 };
+
+// Whether a change to this file can change the settings.
+[[nodiscard]] bool is_settings_file(const std::filesystem::path& path);
 
 // Never throws for bad input: what is wrong is reported and the rest applies.
 [[nodiscard]] LoadedSettings load_settings(const SettingSources& sources);

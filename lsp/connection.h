@@ -1,0 +1,39 @@
+// Everything that belongs to one editor, from the bytes that it sends to the bytes that it gets.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lsp/post.h"
+
+namespace lsp {
+class ModelHost;
+
+// What a connection needs of whatever carries its bytes.
+struct Transport {
+  std::function<void(std::string bytes)> write;
+  std::function<void(std::int64_t process_id)> watch_editor;
+  std::function<void()> close;  // The editor said `exit`. It must not destroy the connection there and then.
+};
+
+// Belongs to the event loop's thread. The host outlives it.
+class Connection {
+ public:
+  Connection(ModelHost& host, Post loop, Transport transport, std::vector<std::string> flags);
+  // Answers the requests that are still open.
+  ~Connection();
+
+  // Takes any bytes, split anywhere.
+  void receive(std::string_view bytes);
+
+  [[nodiscard]] bool was_shut_down() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+}  // namespace lsp

@@ -1,0 +1,64 @@
+// The documents that one editor has open.
+#include "lsp/documents.h"
+
+#include <algorithm>
+
+#include "lsp/rpc_error.h"
+#include "lsp/uri.h"
+
+namespace lsp {
+namespace {
+std::string key_of(std::string_view uri) { return file_path(uri).value_or(uri).string(); }
+}  // namespace
+
+completion::Document OpenDocument::snapshot() const {
+  return {path, language, std::make_shared<const std::string>(buffer.text())};
+}
+
+OpenDocument& Documents::open(std::string_view uri, std::string language, TextBuffer buffer) {
+  if (OpenDocument* document = find(uri)) {
+    return *document = {document->path, std::move(language), std::move(buffer)};
+  }
+  const std::optional<std::filesystem::path> path = file_path(uri);
+  OpenDocument document{path ? *path : unused_name(uri), std::move(language), std::move(buffer)};
+  opening_order_.push_back(key_of(uri));
+  return documents_.emplace(opening_order_.back(), std::move(document)).first->second;
+}
+
+void Documents::close(std::string_view uri) {
+  const std::string key = key_of(uri);
+  documents_.erase(key);
+  std::erase(opening_order_, key);
+}
+
+OpenDocument* Documents::find(std::string_view uri) {
+  const auto found = documents_.find(key_of(uri));
+  return found == documents_.end() ? nullptr : &found->second;
+}
+
+OpenDocument& Documents::at(std::string_view uri) {
+  if (OpenDocument* document = find(uri)) return *document;
+  throw RpcError(ErrorCode::invalid_params, "the document " + std::string(uri) + " is not open",
+                 "send textDocument/didOpen first");
+}
+
+std::vector<completion::Document> Documents::snapshots() const {
+  std::vector<completion::Document> snapshots;
+  snapshots.reserve(opening_order_.size());
+  for (const std::string& key : opening_order_) snapshots.push_back(documents_.at(key).snapshot());
+  return snapshots;
+}
+
+// The name keeps the URI's path, so that `git:/app/.env?ref` is as secret as the file that it shows.
+std::filesystem::path Documents::unused_name(std::string_view uri) const {
+  uri.remove_prefix(uri.find(':') + 1);
+  std::filesystem::path name = percent_decoded(uri.substr(0, uri.find_first_of("?#")));
+  name = ("/" / name).lexically_normal().relative_path();
+  if (!name.has_filename()) name /= "untitled";
+
+  std::filesystem::path candidate = name;
+  const auto is_taken = [&](const auto& entry) { return entry.second.path == candidate; };
+  for (std::size_t copy = 2; std::ranges::any_of(documents_, is_taken); ++copy) candidate = std::to_string(copy) / name;
+  return candidate;
+}
+}  // namespace lsp

@@ -1,0 +1,45 @@
+// The documents that one editor has open.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "completion/suggestion.h"
+#include "lsp/text_buffer.h"
+
+namespace lsp {
+struct OpenDocument {
+  // An absolute path; or, for a buffer with no file, a relative name that no other open buffer has.
+  std::filesystem::path path;
+  std::string language;
+  TextBuffer buffer;
+
+  // A copy that other threads may keep.
+  [[nodiscard]] completion::Document snapshot() const;
+};
+
+// Two spellings of one file's URI name the same document.
+class Documents {
+ public:
+  // Takes the place of a document that is open under this URI.
+  OpenDocument& open(std::string_view uri, std::string language, TextBuffer buffer);
+  void close(std::string_view uri);
+
+  // Null if it is not open.
+  [[nodiscard]] OpenDocument* find(std::string_view uri);
+  // Throws RpcError if it is not open.
+  [[nodiscard]] OpenDocument& at(std::string_view uri);
+
+  // In the order in which they were opened.
+  [[nodiscard]] std::vector<completion::Document> snapshots() const;
+
+ private:
+  [[nodiscard]] std::filesystem::path unused_name(std::string_view uri) const;
+
+  std::map<std::string, OpenDocument> documents_;
+  std::vector<std::string> opening_order_;
+};
+}  // namespace lsp

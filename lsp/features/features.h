@@ -1,0 +1,29 @@
+// The server's features, one to a file. Each adds its handlers to the router, which must not call them once the other
+// arguments are gone.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "lsp/assistant.h"
+#include "lsp/pending_suggestion.h"
+#include "lsp/progress.h"
+#include "lsp/router.h"
+#include "lsp/workspace.h"
+
+namespace lsp {
+struct Lifecycle {
+  enum class Phase { starting, serving, shut_down };
+
+  Phase phase = Phase::starting;
+  std::function<void(std::int64_t process_id)> watch_editor;
+  std::function<void()> exit;
+};
+
+void add_lifecycle(Router& router, Lifecycle& lifecycle, Workspace& workspace, Assistant& assistant,
+                   Progress& progress);
+void add_text_sync(Router& router, Workspace& workspace, Assistant& assistant, PendingSuggestion& pending);
+void add_workspace_events(Router& router, Workspace& workspace, Assistant& assistant);
+void add_inline_completion(Router& router, Documents& documents, Assistant& assistant, PendingSuggestion& pending);
+void add_status(Router& router, Assistant& assistant);
+}  // namespace lsp

@@ -1,0 +1,61 @@
+// From `initialize` to `exit`, and what may be asked in each phase.
+#include "lsp/features/features.h"
+
+namespace lsp {
+namespace {
+using Phase = Lifecycle::Phase;
+
+void require_allowed(Phase phase, std::string_view method) {
+  if (method == Exit::method) return;
+  if (phase == Phase::starting && method != Initialize::method) {
+    throw RpcError(ErrorCode::server_not_initialized, "the server is not initialized", "send initialize first");
+  }
+  if (phase == Phase::serving && method == Initialize::method) {
+    throw RpcError(ErrorCode::invalid_request, "the server is already initialized", "send initialize only once");
+  }
+  if (phase == Phase::shut_down) {
+    throw RpcError(ErrorCode::invalid_request, "the server has shut down", "send exit, and start another");
+  }
+}
+
+void describe_workspace(Workspace& workspace, const Initialize::Params& params) {
+  workspace.capabilities = params.capabilities;
+  workspace.editor_settings = params.settings;
+  workspace.add_folders(params.folder_uris);
+  if (workspace.folders.empty() && params.root_path && params.root_path->starts_with('/')) {
+    workspace.folders.emplace_back(*params.root_path);
+  }
+}
+}  // namespace
+
+void add_lifecycle(Router& router, Lifecycle& lifecycle, Workspace& workspace, Assistant& assistant,
+                   Progress& progress) {
+  router.set_gate([&](std::string_view method) { require_allowed(lifecycle.phase, method); });
+
+  router.on<Initialize>([&](const Initialize::Params& params, Reply<Initialize> reply) {
+    describe_workspace(workspace, params);
+    if (params.process_id) lifecycle.watch_editor(*params.process_id);
+    lifecycle.phase = Phase::serving;
+    std::move(reply).send({params.capabilities.encoding});
+  });
+
+  // Only now may the server make requests of its own.
+  router.on<Initialized>([&](const Nothing& /*params*/) {
+    if (workspace.capabilities.shows_progress) progress.enable();
+    // Some editors leave hidden folders out of `**/*`, and HEAD is how a branch switch shows.
+    if (workspace.capabilities.registers_watchers) {
+      router.ask<RegisterWatchers>({{"**/*", "**/.git/HEAD"}}, [](bool /*agreed*/) {});
+    }
+    assistant.configure();
+  });
+
+  router.on<Shutdown>([&](const Nothing& /*params*/, Reply<Shutdown> reply) {
+    lifecycle.phase = Phase::shut_down;
+    router.cancel_all_but(reply);
+    assistant.stop();
+    std::move(reply).send({});
+  });
+
+  router.on<Exit>([&](const Nothing& /*params*/) { lifecycle.exit(); });
+}
+}  // namespace lsp

@@ -1,0 +1,42 @@
+// Follows the editor's documents as they open, change, are saved and close.
+#include "lsp/features/features.h"
+#include "lsp/settings/settings.h"
+
+namespace lsp {
+void add_text_sync(Router& router, Workspace& workspace, Assistant& assistant, PendingSuggestion& pending) {
+  router.on<DidOpen>([&](const DidOpen::Params& params) {
+    const OpenDocument& document =
+        workspace.documents.open(params.uri, params.language_id, {params.text, workspace.capabilities.encoding});
+    pending.supersede_in(document.path);
+    if (auto* completer = assistant.completer()) completer->open(document.snapshot());
+  });
+
+  router.on<DidChange>([&](const DidChange::Params& params) {
+    OpenDocument& document = workspace.documents.at(params.uri);
+    pending.supersede_in(document.path);
+    for (const auto& [range, text] : params.changes) {
+      if (range) {
+        document.buffer.replace(*range, text);
+      } else {
+        document.buffer.replace_all(text);
+      }
+    }
+    if (auto* completer = assistant.completer()) completer->change(document.path, document.snapshot().text);
+  });
+
+  router.on<DidSave>([&](const DocumentParams& params) {
+    const OpenDocument* document = workspace.documents.find(params.uri);
+    if (document == nullptr) return;
+    if (is_settings_file(document->path)) assistant.configure();
+    if (auto* completer = assistant.completer()) completer->save(document->path);
+  });
+
+  router.on<DidClose>([&](const DocumentParams& params) {
+    const OpenDocument* document = workspace.documents.find(params.uri);
+    if (document == nullptr) return;
+    pending.supersede_in(document->path);
+    if (auto* completer = assistant.completer()) completer->close(document->path);
+    workspace.documents.close(params.uri);
+  });
+}
+}  // namespace lsp

@@ -1,0 +1,30 @@
+// Follows changes to the settings, to the workspace's folders and to the files on disk.
+#include <algorithm>
+
+#include "lsp/features/features.h"
+#include "lsp/settings/settings.h"
+#include "lsp/uri.h"
+
+namespace lsp {
+void add_workspace_events(Router& router, Workspace& workspace, Assistant& assistant) {
+  router.on<DidChangeConfiguration>([&](const DidChangeConfiguration::Params& params) {
+    merge_changes(workspace.editor_settings, params.settings);
+    assistant.configure();
+  });
+
+  router.on<DidChangeWorkspaceFolders>([&](const DidChangeWorkspaceFolders::Params& params) {
+    workspace.remove_folders(params.removed_uris);
+    workspace.add_folders(params.added_uris);
+    assistant.configure();
+  });
+
+  router.on<DidChangeWatchedFiles>([&](const DidChangeWatchedFiles::Params& params) {
+    std::vector<std::filesystem::path> paths;
+    for (const std::string& uri : params.uris) {
+      if (auto path = file_path(uri)) paths.push_back(std::move(*path));
+    }
+    if (std::ranges::any_of(paths, is_settings_file)) assistant.configure();
+    if (auto* completer = assistant.completer()) completer->files_changed(std::move(paths));
+  });
+}
+}  // namespace lsp

@@ -1,0 +1,90 @@
+// Reads assignments from settings files and from flags, whose lists are TOML too.
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <fstream>
+#include <iterator>
+
+#include "lsp/settings/assignment.h"
+#include "support/error.h"
+
+namespace lsp {
+namespace {
+// Also bounds the nesting of tables, over which toml++ recurses.
+constexpr std::uintmax_t max_file_bytes = 32 << 10;
+
+WrittenValue value_of(const toml::node& node) {
+  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* number = node.as_integer()) return number->get();
+  if (const auto* flag = node.as_boolean()) return OtherValue{flag->get() ? "true" : "false"};
+  if (const auto* number = node.as_floating_point()) return OtherValue{fmt::format("{:#}", number->get())};
+  const auto* array = node.as_array();
+  if (array == nullptr) return OtherValue{node.is_table() ? "a table" : "a date or time"};
+
+  std::vector<std::string> texts;
+  for (const toml::node& element : *array) {
+    if (!element.is_string()) return OtherValue{"a list that holds more than strings"};
+    texts.push_back(element.as_string()->get());
+  }
+  return texts;
+}
+
+std::string read_text(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::uintmax_t bytes = std::filesystem::file_size(path, error);  // Fails for a folder, a pipe or a device.
+  if (!error && bytes > max_file_bytes) {
+    throw support::Error(fmt::format("{} is over the limit of {} KiB", path.string(), max_file_bytes >> 10),
+                         "shorten it, moving long lists of patterns to an ignore file");
+  }
+  std::ifstream file;
+  if (!error) file.open(path, std::ios::binary);
+  if (!file.is_open()) throw support::Error("cannot read " + path.string(), "make it a file that you may read");
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+toml::table parse_file(const std::filesystem::path& path) {
+  try {
+    return toml::parse(read_text(path));
+  } catch (const toml::parse_error& error) {
+    throw support::Error(fmt::format("{}:{}:{} is not valid TOML, so the file is left out ({})", path.string(),
+                                     error.source().begin.line, error.source().begin.column, error.description()),
+                         "mend that line, and save the file as UTF-8");
+  }
+}
+}  // namespace
+
+std::vector<Assignment> read_toml_file(const std::filesystem::path& path) {
+  if (std::error_code error; !std::filesystem::exists(path, error) && !error) return {};
+
+  // No key has more than two parts.
+  std::vector<Assignment> assignments;
+  const toml::table file = parse_file(path);
+  for (const auto& [name, node] : file) {
+    if (const toml::table* group = node.as_table()) {
+      for (const auto& [member, value] : *group) {
+        assignments.push_back({fmt::format("{}.{}", name.str(), member.str()), value_of(value)});
+      }
+    } else {
+      assignments.push_back({std::string(name.str()), value_of(node)});
+    }
+  }
+  return assignments;
+}
+
+Assignment read_flag(std::string_view flag) {
+  const std::size_t equals = flag.find('=');
+  if (equals == 0 || equals == std::string_view::npos) {
+    throw support::Error(fmt::format("the setting '{}' is not of the form key=value", flag),
+                         "write it as in --set context.tokens=8192");
+  }
+  const std::string key(flag.substr(0, equals));
+  const std::string value(flag.substr(equals + 1));
+  // A pattern such as `[Bb]uild` is no list.
+  if (!value.starts_with("[\"") && !value.starts_with("['") && value != "[]") return {key, value};
+  try {
+    return {key, value_of(*toml::parse("list = " + value).get("list"))};
+  } catch (const toml::parse_error&) {
+    throw support::Error(fmt::format("the list given for {} is malformed", key), R"(write it as in ["a", "b"])");
+  }
+}
+}  // namespace lsp

@@ -1,0 +1,143 @@
+// Lays the sources of settings over one another, and keeps a repository's file within its rights.
+#include "lsp/settings/settings.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+#include "lsp/settings/table.h"
+#include "lsp/settings/values.h"
+#include "support/error.h"
+#include "support/paths.h"
+
+namespace lsp {
+namespace {
+constexpr std::string_view user_file_name = "config.toml";
+constexpr std::string_view repository_file_name = ".foretype.toml";
+constexpr std::string_view flags_origin = "the command line";
+
+// Where the user has set no budget, a repository may ask for this many tokens: any machine can warm them.
+constexpr std::size_t modest_context_tokens = 8192;
+
+enum class Author { user, repository };
+
+// Drops the patterns from `first` on that would take a file back in. Says whether there were any.
+bool drop_negations(std::vector<std::string>& patterns, std::size_t first) {
+  const auto kept_end = std::remove_if(patterns.begin() + first, patterns.end(), [](std::string_view pattern) {
+    const std::size_t start = pattern.find_first_not_of(" \t\v\f");
+    return start != std::string_view::npos && pattern[start] == '!';
+  });
+  const bool dropped = kept_end != patterns.end();
+  patterns.erase(kept_end, patterns.end());
+  return dropped;
+}
+
+class Layers {
+ public:
+  Layers() {
+    for (const SettingRow& row : settings_table()) {
+      if (row.default_value) store_value(loaded_.values, row, std::string(*row.default_value), "default");
+    }
+  }
+
+  // Runs one step, and turns its failure into a report.
+  template <class Step>
+  void attempt(const Step& step) {
+    try {
+      step();
+    } catch (const support::Error& error) {
+      loaded_.errors.emplace_back(error.what());
+    }
+  }
+
+  void add(const std::vector<Assignment>& assignments, const std::string& origin, Author author) {
+    for (const Assignment& assignment : assignments) attempt([&] { add(assignment, origin, author); });
+  }
+
+  LoadedSettings finish() && {
+    for (const SettingRow& row : settings_table()) {
+      const std::vector<std::string>& origins = origins_[row.key];
+      loaded_.in_force.push_back({std::string(row.key), show_value(loaded_.values, row),
+                                  origins.empty() ? "default" : fmt::format("{}", fmt::join(origins, ", "))});
+    }
+    return std::move(loaded_);
+  }
+
+ private:
+  void add(const Assignment& assignment, const std::string& origin, Author author) {
+    if (std::holds_alternative<Unset>(assignment.value)) return;
+    const SettingRow* row = find_setting(assignment.key);
+    if (row == nullptr) return loaded_.warnings.push_back(explain_unknown_key(assignment.key, origin));
+    if (author == Author::repository && row->repository_may == RepositoryMay::nothing) {
+      return refuse(*row, origin, "set", "set it in your own config.toml");
+    }
+
+    Settings changed = loaded_.values;
+    store_value(changed, *row, assignment.value, origin);
+    if (author == Author::repository && row->repository_may == RepositoryMay::narrow) {
+      const std::size_t most_tokens = loaded_.values.context_tokens.value_or(modest_context_tokens);
+      if (changed.context_tokens > most_tokens) {
+        return refuse(*row, origin, "raise", fmt::format("ask for at most {} there", most_tokens));
+      }
+      if (drop_negations(changed.context_exclude, loaded_.values.context_exclude.size())) {
+        refuse(*row, origin, "take files out of", "remove the patterns that start with '!'");
+      }
+    }
+    loaded_.values = std::move(changed);
+
+    std::vector<std::string>& origins = origins_[row->key];
+    if (!std::holds_alternative<PatternsSetting>(row->type)) origins.clear();
+    if (origins.empty() || origins.back() != origin) origins.push_back(origin);
+  }
+
+  void refuse(const SettingRow& row, std::string_view origin, std::string_view deed, std::string_view mend) {
+    loaded_.warnings.push_back(
+        fmt::format("a repository may not {} '{}', so that is ignored in {}; {}", deed, row.key, origin, mend));
+  }
+
+  LoadedSettings loaded_;
+  std::map<std::string_view, std::vector<std::string>> origins_;
+};
+}  // namespace
+
+bool is_settings_file(const std::filesystem::path& path) {
+  return path.filename() == repository_file_name ||
+         (path.filename() == user_file_name && path.parent_path().filename() == "foretype");
+}
+
+LoadedSettings load_settings(const SettingSources& sources) {
+  Layers layers;
+  layers.attempt([&] {
+    const std::filesystem::path file = support::config_folder() / user_file_name;
+    layers.add(read_toml_file(file), file.string(), Author::user);
+  });
+  if (sources.repository) {
+    const std::filesystem::path file = *sources.repository / repository_file_name;
+    layers.attempt([&] { layers.add(read_toml_file(file), file.string(), Author::repository); });
+  }
+  for (const std::filesystem::path& folder : sources.other_repositories) {
+    layers.attempt([&] {
+      const std::filesystem::path file = folder / repository_file_name;
+      std::vector<Assignment> assignments = read_toml_file(file);
+      std::erase_if(assignments, [](const Assignment& assignment) { return assignment.key != "context.exclude"; });
+      layers.add(assignments, file.string(), Author::repository);
+    });
+  }
+  layers.add(sources.editor, "the editor", Author::user);
+  for (const std::string& flag : sources.flags) {
+    layers.attempt([&] { layers.add(std::vector{read_flag(flag)}, std::string(flags_origin), Author::user); });
+  }
+  return std::move(layers).finish();
+}
+
+void check_flags(const std::vector<std::string>& flags) {
+  Settings scratch;
+  for (const std::string& flag : flags) {
+    const Assignment assignment = read_flag(flag);
+    if (const SettingRow* row = find_setting(assignment.key))
+      store_value(scratch, *row, assignment.value, flags_origin);
+  }
+}
+}  // namespace lsp

@@ -48,15 +48,15 @@ void Assistant::configure() {
   notices_.set(Topic::setting_errors, settings_->errors);
   notices_.set(Topic::setting_warnings, settings_->warnings);
 
-  // Options go first, so that a new folder is never read without its own exclusions.
+  // Folders leave before the options change and join after, so that none is ever read without its own exclusions.
+  const auto has_left = [&](const auto& folder) { return std::ranges::count(workspace_.folders, folder) == 0; };
+  if (std::erase_if(folders_, has_left) > 0 && completer_) completer_->set_folders(folders_);
   if (!before || before->values != settings_->values) {
     model_error_shown_ = false;
     if (completer_) completer_->set_options(completion_options(settings_->values));
   }
-  if (folders_ != workspace_.folders) {
-    folders_ = workspace_.folders;
-    if (completer_) completer_->set_folders(folders_);
-  }
+  if (std::exchange(folders_, workspace_.folders) != workspace_.folders && completer_)
+    completer_->set_folders(folders_);
   host_.configure(settings_->values);
 }
 

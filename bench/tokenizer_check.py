@@ -36,7 +36,7 @@ SCRIPTS = [
     *[(0xF900, 0xFB50), (0xFF00, 0xFFF0)],
 ]
 JOINTS = ["", " ", " ", "  ", "\n", "\r\n", "\t", " \n ", "'s", "'LL", "'ſ", "12345", "  7", "😀", "👩‍💻", "<|im_end|>"]
-JOINTS += ["\u0085", "\u00a0", "\u180e", " \u180e ", "\u2028", "\u3000", "\ufeff", "\x1c", "\x0b"]
+JOINTS += ["\u0085", "\u00a0", "\u180e", " \u180e ", "\u2028", "\u3000", "\ufeff", "\x1c", "\x0b", "\uac00\u11a7"]
 RUNS = {"letter": "a", "space": " ", "digit": "7", "newline": "\n", "equals": "=", "han": "中", "marks": "\u0301\u0323"}
 
 

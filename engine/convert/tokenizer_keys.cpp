@@ -32,7 +32,7 @@ const Split* read_split(const Json& tokenizer) {
   const Json& model = field(tokenizer, "model");
   const auto steps = steps_of(field(tokenizer, "pre_tokenizer"), "pretokenizers");
   if (field(model, "type") != "BPE" || steps.empty() || field(*steps.back(), "type") != "ByteLevel") {
-    throw support::Error("the model's tokenizer is not byte-level BPE", "choose a model whose is, such as any Qwen");
+    throw support::Error("the model has no byte-level BPE tokenizer", "choose a model that has one, such as any Qwen");
   }
   const auto normalizers = steps_of(field(tokenizer, "normalizer"), "normalizers");
   const bool composes = normalizers.size() == 1 && field(*normalizers.front(), "type") == "NFC";

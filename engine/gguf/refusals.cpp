@@ -49,6 +49,6 @@ support::Error unsupported_type_error(std::string_view file_name, std::string_vi
   }
   return {
       fmt::format("tensor '{}' in {} has the unsupported type {}", printable(tensor), file_name, type_name(type_id)),
-      fmt::format("choose a file that holds only {} (Q4_K_M and Q8_0 files do)", supported)};
+      fmt::format("choose a file that holds only {} (such as a Q4_K_M or Q8_0 one)", supported)};
 }
 }  // namespace engine

@@ -31,7 +31,10 @@ Merges::Merges(const Vocabulary& vocabulary, std::span<const std::string_view> r
     append_spelled_bytes(bytes, rule.substr(space + 1));
     const auto left = vocabulary.find_ordinary(std::string_view(bytes).substr(0, left_length));
     const auto right = vocabulary.find_ordinary(std::string_view(bytes).substr(left_length));
-    const auto merged = vocabulary.find_ordinary(bytes);
+    // Training numbers tokens in the order of their merges, which spares the slowest of the three look-ups.
+    const TokenId next = rules_.empty() ? 0 : rules_.back().merged + 1;
+    const bool makes_next = vocabulary.is_ordinary(next) && vocabulary.bytes(next) == bytes;
+    const auto merged = makes_next ? next : vocabulary.find_ordinary(bytes);
     if (left && right && merged) rules_.push_back({*left, *right, *merged});
   }
 

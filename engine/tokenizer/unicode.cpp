@@ -50,6 +50,17 @@ void append_nfc(std::string& result, std::string_view text) {
   result.append(reinterpret_cast<const char*>(codes.data()), length);
 }
 
+// Older utf8proc takes this vowel for an empty final consonant, and drops it after a Hangul syllable.
+void append_nfc_keeping_vowel(std::string& result, std::string_view text) {
+  constexpr std::string_view kVowel = "\u11A7";
+  for (auto at = text.find(kVowel); at != text.npos; at = text.find(kVowel)) {
+    append_nfc(result, text.substr(0, at));
+    result += kVowel;
+    text.remove_prefix(at + kVowel.size());
+  }
+  append_nfc(result, text);
+}
+
 // Visible Latin-1 bytes stand for themselves. The other 68 are spelled U+0100 upward, in order.
 constexpr CodePoint kFirstStandIn = 0x100;
 constexpr auto kHiddenBytes = [] {
@@ -87,24 +98,23 @@ std::string to_nfc(std::string_view valid_text) {
     const auto run_end = std::find_if(run, valid_text.end(), is_ascii);
     if (run != done) --run;
     result.append(done, run);
-    append_nfc(result, {run, run_end});
+    append_nfc_keeping_vowel(result, {run, run_end});
     done = run_end;
   }
   return result;
 }
 
 void append_spelled_bytes(std::string& bytes, std::string_view spelling) {
-  while (!spelling.empty()) {
-    const auto character = first_character(spelling);
-    const std::size_t length = character ? character->length : 1;
-    if (!character || character->code >= kFirstStandIn + std::ssize(kHiddenBytes)) {
-      bytes += spelling.substr(0, length);
-    } else if (character->code >= kFirstStandIn) {
-      bytes += kHiddenBytes[character->code - kFirstStandIn];
+  // Decoded here because loading a vocabulary is mostly this loop. No character of the alphabet is over two bytes long.
+  for (std::size_t at = 0; at < spelling.size(); ++at) {
+    const bool is_pair = (spelling[at] & 0xE0) == 0xC0 && at + 1 < spelling.size();
+    const CodePoint code = is_pair ? (spelling[at] & 0x1F) << 6 | (spelling[at + 1] & 0x3F) : 0;
+    if (is_pair && code < kFirstStandIn + std::ssize(kHiddenBytes)) {
+      bytes += code < kFirstStandIn ? static_cast<char>(code) : kHiddenBytes[code - kFirstStandIn];
+      ++at;
     } else {
-      bytes += static_cast<char>(character->code);
+      bytes += spelling[at];
     }
-    spelling.remove_prefix(length);
   }
 }
 }  // namespace engine

@@ -10,8 +10,10 @@ std::uint64_t hash_of(std::string_view bytes) { return XXH3_64bits(bytes.data(),
 }  // namespace
 
 Vocabulary::Vocabulary(std::span<const std::string_view> spellings, std::span<const std::int64_t> kinds)
-    : index_(spellings.size()) {
+    : is_ordinary_(spellings.size()), index_(spellings.size()) {
   starts_.reserve(spellings.size() + 1);
+  std::vector<std::pair<std::uint64_t, TokenId>> hashes;
+  hashes.reserve(spellings.size());
   for (TokenId token = 0; token < std::ssize(spellings); ++token) {
     const auto kind = static_cast<TokenKind>(kinds[token]);
     if (kind == TokenKind::unused || spellings[token].empty()) {
@@ -21,11 +23,16 @@ Vocabulary::Vocabulary(std::span<const std::string_view> spellings, std::span<co
       special_.push_back(token);
     } else {
       append_spelled_bytes(text_, spellings[token]);
-      const std::string_view added = std::string_view(text_).substr(starts_.back());
-      index_.add(hash_of(added), token, [&](TokenId other) { return bytes(other) == added; });
-      ordinary_[static_cast<unsigned char>(added.front())].push_back(token);
+      is_ordinary_[token] = true;
+      ordinary_[static_cast<unsigned char>(text_[starts_.back()])].push_back(token);
+      hashes.emplace_back(hash_of(std::string_view(text_).substr(starts_.back())), token);
     }
     starts_.push_back(text_.size());
+  }
+
+  // A loop of its own, so that the cache misses overlap.
+  for (const auto& entry : hashes) {
+    index_.add(entry.first, entry.second, [&](TokenId other) { return bytes(other) == bytes(entry.second); });
   }
 }
 

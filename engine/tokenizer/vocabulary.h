@@ -27,6 +27,9 @@ class Vocabulary {
   [[nodiscard]] std::string_view bytes(TokenId token) const {
     return std::string_view(text_).substr(starts_[token], starts_[token + 1] - starts_[token]);
   }
+  [[nodiscard]] bool is_ordinary(TokenId token) const {
+    return token < std::ssize(is_ordinary_) && is_ordinary_[token];
+  }
   [[nodiscard]] std::optional<TokenId> find_ordinary(std::string_view wanted) const;
 
   [[nodiscard]] std::span<const TokenId> ordinary_starting_with(unsigned char byte) const { return ordinary_[byte]; }
@@ -36,6 +39,7 @@ class Vocabulary {
  private:
   std::string text_;  // Every token's bytes, end to end.
   std::vector<std::size_t> starts_ = {0};
+  std::vector<bool> is_ordinary_;
   FlatIndex index_;
   std::array<std::vector<TokenId>, 256> ordinary_;
   std::vector<TokenId> special_;

@@ -169,8 +169,8 @@ TEST_F(Conversion, RefusesTokenizersThatItWouldNotImitate) {
   const auto judge = [&](const char* old_part, const char* new_part) {
     return [=] { require_convertible_tokenizer(replaced(tokenizer, old_part, new_part)); };
   };
-  EXPECT_THAT(judge("\"BPE\"", "\"Unigram\""), is_refused("not byte-level BPE"));
-  EXPECT_THAT(judge("ByteLevel", "Metaspace"), is_refused("not byte-level BPE"));
+  EXPECT_THAT(judge("\"BPE\"", "\"Unigram\""), is_refused("no byte-level BPE"));
+  EXPECT_THAT(judge("ByteLevel", "Metaspace"), is_refused("no byte-level BPE"));
   EXPECT_THAT(judge("'ll|", ""), is_refused("splits text in an unsupported way"));
   EXPECT_THAT(judge("NFC", "NFKC"), is_refused("splits text in an unsupported way"));
 }

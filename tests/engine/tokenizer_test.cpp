@@ -68,6 +68,7 @@ TEST(Nfc, ComposesAndOrdersMarks) {
   EXPECT_EQ(to_nfc("cafe\u0301 \u212B \u1112\u1161\u11AB"), "caf\u00E9 \u00C5 \uD55C");
   EXPECT_EQ(to_nfc("\u0301\u0323s\u0307\u0323"), "\u0323\u0301\u1E69");
   EXPECT_EQ(to_nfc("\u0958"), "\u0915\u093C");  // Excluded from composition.
+  EXPECT_EQ(to_nfc("\uAC00\u11A7"), "\uAC00\u11A7");
 }
 
 TEST_F(Tokens, MergeBestRuleFirstAndThenFromTheLeft) {

@@ -1,0 +1,92 @@
+#include "kernels/cpu/attention.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/cpu/kv_page.h"
+#include "kernels/cpu/vector_ops.h"
+
+namespace kernels::cpu {
+namespace {
+// Part of the summation order.
+constexpr std::size_t kSplitTokens = 1024;
+// Rows times splits that are in flight at once, which bounds the memory for partial results.
+constexpr std::size_t kRowSplits = 2048;
+
+std::size_t splits_below(std::size_t position) { return (position + kSplitTokens - 1) / kSplitTokens; }
+
+// `parts` has one row for each split of one query.
+void merge(float* out, Rows parts, std::size_t size) {
+  float largest = parts[0][size];
+  for (std::size_t split = 1; split < parts.count; ++split) largest = std::max(largest, parts[split][size]);
+  float total = 0;
+  for (std::size_t split = 0; split < parts.count; ++split) {
+    parts[split][size] = std::exp(parts[split][size] - largest);
+    total += parts[split][size] * parts[split][size + 1];
+  }
+  std::fill_n(out, size, 0.0F);
+  for (std::size_t split = 0; split < parts.count; ++split)
+    add_scaled(out, parts[split], parts[split][size] / total, size);
+}
+}  // namespace
+
+void Attention::run(Heads out, Heads queries, const std::optional<Heads>& gates, const KvLayer& cache,
+                    std::size_t first_position) {
+  const std::size_t rows = queries.rows.count;
+  const std::size_t step = std::max<std::size_t>(kRowSplits / splits_below(first_position + rows), 1);
+  for (std::size_t first = 0; first < rows; first += step) {
+    const std::size_t count = std::min(step, rows - first);
+    run_slice(out.slice(first, count), queries.slice(first, count), cache, first_position + first);
+  }
+  if (!gates) return;
+  pool_.run_batched(rows * out.count, 2 * out.size, [&](std::size_t i) {
+    sigmoid_times(out.at(i / out.count, i % out.count), gates->at(i / out.count, i % out.count), out.size);
+  });
+}
+
+void Attention::run_slice(Heads out, Heads queries, const KvLayer& cache, std::size_t first_position) {
+  const bool rotated = PageLayout(cache.shape).quantized();
+  const std::size_t size = queries.size;
+  const std::size_t group = queries.count / cache.shape.heads;
+  const std::size_t splits = splits_below(first_position + queries.rows.count);
+  // Queries are ordered [KV head][row][head of its group], so that those which read the same keys are neighbours.
+  const std::size_t per_kv_head = queries.rows.count * group;
+  const std::size_t total = per_kv_head * cache.shape.heads;
+  const auto locate = [&](const Heads& heads, std::size_t q) {
+    return heads.at(q % per_kv_head / group, q / per_kv_head * group + q % group);
+  };
+  // The padding holds a partial result's two extra values, and keeps rows from sharing cache sets.
+  const std::size_t stride = size + 16;
+  const Rows prepared{queries_.reserve(total * stride), total, size, stride};
+  const Rows partials{partials_.reserve(splits * total * stride), splits * total, stride};
+
+  pool_.run_batched(total, 4 * size, [&](std::size_t q) {
+    std::fill_n(prepared[q], size, 0.0F);
+    add_scaled(prepared[q], locate(queries, q), 1 / std::sqrt(static_cast<float>(size)), size);
+    if (rotated) hadamard(prepared[q], size);
+  });
+
+  visible_.resize(per_kv_head);
+  for (std::size_t q = 0; q < per_kv_head; ++q) visible_[q] = first_position + q / group + 1;
+  tiles_.clear();
+  for (std::size_t split = 0; split < splits; ++split) {
+    for (std::size_t kv_head = 0; kv_head < cache.shape.heads; ++kv_head) {
+      for (std::size_t first = 0; first < per_kv_head; first += kTileQueries) {
+        const std::size_t count = std::min(kTileQueries, per_kv_head - first);
+        const std::size_t q = kv_head * per_kv_head + first;
+        const std::size_t end = std::min((split + 1) * kSplitTokens, visible_[first + count - 1]);
+        if (end <= split * kSplitTokens) continue;
+        tiles_.push_back({&cache, kv_head, prepared.slice(q, count), &visible_[first], split * kSplitTokens, end,
+                          partials.slice(split * total + q, count)});
+      }
+    }
+  }
+  pool_.run(tiles_.size(), [&](std::size_t index) { attend_tile(tiles_[index]); });
+
+  pool_.run_batched(total, (splits + 4) * size, [&](std::size_t q) {
+    float* result = locate(out, q);
+    merge(result, {partials[q], splits_below(visible_[q % per_kv_head]), stride, total * stride}, size);
+    if (rotated) hadamard(result, size);
+  });
+}
+}  // namespace kernels::cpu

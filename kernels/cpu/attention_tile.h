@@ -1,0 +1,24 @@
+// The inner loop of attention: a tile of queries that share a KV head, over one stretch of positions.
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/kernels.h"
+
+namespace kernels::cpu {
+inline constexpr std::size_t kTileQueries = 96;
+
+struct AttentionTile {
+  const KvLayer* cache;
+  std::size_t kv_head;
+  Rows queries;                // Scaled, and rotated like the keys. At most `kTileQueries`.
+  const std::size_t* visible;  // For each query, ascending: how many positions it may see.
+  std::size_t first_position;  // A page boundary.
+  std::size_t end_position;
+  // For each query: Σ e^(score − m) · value, then m, the largest score, then Σ e^(score − m).
+  Rows partials;
+};
+
+// Pages are folded in one by one, in order. A position that a query cannot see leaves its bits unchanged.
+void attend_tile(const AttentionTile& tile);
+}  // namespace kernels::cpu

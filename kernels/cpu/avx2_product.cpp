@@ -1,0 +1,189 @@
+// The int8 product on AVX2: one loop for every weight type and every batch size.
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "kernels/cpu/int8_product.h"
+
+#if HWY_ARCH_X86_64
+#include <immintrin.h>
+
+HWY_PUSH_ATTRIBUTES("avx2,fma,f16c")
+#include "kernels/cpu/avx2_unpack.h"
+
+namespace kernels::cpu::avx2 {
+namespace {
+constexpr std::size_t kStripRows = 8;
+
+HWY_INLINE void store_bytes(std::int8_t* to, __m256i bytes) {
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), bytes);
+}
+
+void quantize(const InputTile& tile, std::size_t row, std::span<const float> values) {
+  for (std::size_t first = 0, index = row; first < values.size(); first += kGroupSize, index += tile.rows) {
+    __m256 x[4];
+    __m256 largest = _mm256_setzero_ps();
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < 4; ++i) {
+      x[i] = _mm256_loadu_ps(&values[first + 8 * i]);
+      largest = _mm256_max_ps(largest, _mm256_andnot_ps(_mm256_set1_ps(-0.0F), x[i]));
+    }
+    largest = _mm256_max_ps(largest, _mm256_permute2f128_ps(largest, largest, 1));
+    largest = _mm256_max_ps(largest, _mm256_permute_ps(largest, 0x4e));
+    largest = _mm256_max_ps(largest, _mm256_permute_ps(largest, 0xb1));
+    const __m256 factor = 127 / _mm256_max_ps(largest, _mm256_set1_ps(1e-30F));
+    const __m256i low = _mm256_packs_epi32(_mm256_cvtps_epi32(x[0] * factor), _mm256_cvtps_epi32(x[1] * factor));
+    const __m256i high = _mm256_packs_epi32(_mm256_cvtps_epi32(x[2] * factor), _mm256_cvtps_epi32(x[3] * factor));
+    const __m256i codes =
+        _mm256_permutevar8x32_epi32(_mm256_packs_epi16(low, high), _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+
+    const __m256i biased = codes ^ _mm256_set1_epi8(-128);
+    const __m256i eighths = _mm256_sad_epu8(biased, _mm256_setzero_si256());
+    const __m256i halves = _mm256_add_epi64(eighths, _mm256_bsrli_epi128(eighths, 8));
+    const __m256 half_sums = _mm256_cvtepi32_ps(halves) - 16 * 128;
+    InputGroup& group = tile.groups[index];
+    store_bytes(group.codes, codes);
+    group.scale = largest[0] * (1.0F / 127);
+    group.half_sums[0] = half_sums[0];
+    group.half_sums[1] = half_sums[4];
+    group.sum = half_sums[0] + half_sums[4];
+
+    // A low nibble of 8 or more counts as negative, and carries one into the high part.
+    const __m256i eight = _mm256_set1_epi8(8);
+    store_bytes(tile.split[index].low, _mm256_sub_epi8(bits(codes, 0, 4) ^ eight, eight));
+    store_bytes(tile.split[index].high,
+                _mm256_sub_epi8(_mm256_add_epi8(bits(biased, 4, 4), bits(biased, 3, 1)), eight));
+  }
+}
+
+// Σ weight code · input code over `kQuads` times four inputs, times `factor`. It must fit 16 bits in pairs.
+template <int kQuads>
+HWY_INLINE __m256i dot_run(const __m256i* weights, const std::int8_t* inputs, std::int16_t factor = 1) {
+  __m256i pairs = _mm256_setzero_si256();
+#pragma GCC unroll 8
+  for (int i = 0; i < kQuads; ++i) {
+    std::int32_t quad;
+    std::memcpy(&quad, inputs + 4 * i, sizeof quad);
+    pairs = _mm256_add_epi16(pairs, _mm256_maddubs_epi16(weights[i], _mm256_set1_epi32(quad)));
+    // Keeps the compiler from reordering the sum into a tree, for which it has too few registers.
+    asm("" : "+x"(pairs));
+  }
+  return _mm256_madd_epi16(pairs, _mm256_set1_epi16(factor));
+}
+
+// The exact dot product over one part of a group.
+template <class Group>
+HWY_INLINE __m256i dot(const Group& weights, int part, const InputGroup& in, const SplitCodes& split) {
+  constexpr int kQuads = 8 / Group::kParts;
+  const __m256i* codes = weights.codes + part * kQuads;
+  const int first = 4 * part * kQuads;
+  if constexpr (Group::kBits == 8) {
+    return _mm256_add_epi32(dot_run<kQuads>(codes, split.high + first, 16), dot_run<kQuads>(codes, split.low + first));
+  } else {
+    constexpr int kRun = std::min(kQuads, 128 >> Group::kBits);
+    __m256i sum = dot_run<kRun>(codes, in.codes + first);
+#pragma GCC unroll 4
+    for (int i = kRun; i < kQuads; i += kRun) {
+      sum = _mm256_add_epi32(sum, dot_run<kRun>(codes + i, in.codes + first + 4 * i));
+    }
+    return sum;
+  }
+}
+
+// Runs each unpacked group, while it sits in registers, past every row of the input tile.
+template <bool kOneRow>
+struct Accumulator {
+  InputTile in;
+  __m256* sums;
+  // The next strip is fetched while this one is worked on, at the same pace.
+  const std::byte* upcoming;
+  std::size_t group_bytes;
+
+  template <class Group>
+  HWY_INLINE void add(const Group& weights) {
+#pragma GCC unroll 5
+    for (int line = 0; line <= Group::kBits / 2; ++line) _mm_prefetch(upcoming + 64 * line, _MM_HINT_T0);
+    upcoming += group_bytes;
+    const std::size_t rows = kOneRow ? 1 : in.rows;
+    for (std::size_t row = 0; row < rows; ++row) {
+      const InputGroup& x = in.groups[row];
+      __m256 term = _mm256_cvtepi32_ps(dot(weights, 0, x, in.split[row])) * weights.scale[0];
+      term = _mm256_fnmadd_ps(weights.offset[0], _mm256_set1_ps(Group::kParts == 1 ? x.sum : x.half_sums[0]), term);
+      if constexpr (Group::kParts == 2) {
+        term = _mm256_fmadd_ps(_mm256_cvtepi32_ps(dot(weights, 1, x, in.split[row])), weights.scale[1], term);
+        term = _mm256_fnmadd_ps(weights.offset[1], _mm256_set1_ps(x.half_sums[1]), term);
+      }
+      sums[row] = _mm256_fmadd_ps(term, _mm256_set1_ps(x.scale), sums[row]);
+    }
+    in.groups += rows;
+    in.split += rows;
+  }
+};
+
+template <class Type, bool kOneRow>
+HWY_NOINLINE void multiply_strips(Rows out, const Matrix& weights, const InputTile& in) {
+  const WeightFormat& format = format_of(weights.type);
+  const std::size_t row_bytes = weights.row_bytes();
+  const std::size_t block_bytes = format.block_bytes;
+  const std::size_t group_bytes = kStripRows * block_bytes * kGroupSize / format.block_weights;
+  const std::size_t rows = kOneRow ? 1 : in.rows;
+  for (std::size_t first = 0; first < weights.outputs; first += kStripRows) {
+    const std::byte* strip = weights.data + first * row_bytes;
+    __m256 sums[kOneRow ? 1 : kTileRows];
+    for (std::size_t row = 0; row < rows; ++row) sums[row] = _mm256_setzero_ps();
+    Accumulator<kOneRow> accumulator{in, sums, strip + kStripRows * row_bytes, group_bytes};
+    for (std::size_t at = 0; at < row_bytes; at += block_bytes) Type::unpack({strip + at, row_bytes}, accumulator);
+    for (std::size_t row = 0; row < rows; ++row) _mm256_storeu_ps(out[row] + first, sums[row]);
+  }
+}
+
+template <class Type>
+void multiply(Rows out, const Matrix& weights, const InputTile& in) {
+  const auto strips = in.rows == 1 ? multiply_strips<Type, true> : multiply_strips<Type, false>;
+  const std::size_t left_over = weights.outputs % kStripRows;
+  const std::size_t whole = weights.outputs - left_over;
+  strips(out, weights.slice(0, whole), in);
+  if (left_over == 0) return;
+
+  std::vector<std::byte> padded(kStripRows * weights.row_bytes());
+  std::copy_n(weights.row(whole), left_over * weights.row_bytes(), padded.begin());
+  float results[kTileRows][kStripRows];
+  strips({results[0], in.rows, kStripRows}, {weights.type, padded.data(), kStripRows, weights.inputs}, in);
+  for (std::size_t row = 0; row < in.rows; ++row) std::copy_n(results[row], left_over, out[row] + whole);
+}
+
+Int8Kernels::Product product_for(WeightType type) {
+  switch (type) {
+    case WeightType::q8_0:
+      return multiply<Q8_0>;
+    case WeightType::q4_0:
+      return multiply<Q4Or5_0<4>>;
+    case WeightType::q5_0:
+      return multiply<Q4Or5_0<5>>;
+    case WeightType::q4_k:
+      return multiply<Q4Or5_K<4>>;
+    case WeightType::q5_k:
+      return multiply<Q4Or5_K<5>>;
+    case WeightType::q6_k:
+      return multiply<Q6_K>;
+    default:
+      return nullptr;
+  }
+}
+
+constexpr Int8Kernels kKernels{quantize, product_for};
+}  // namespace
+}  // namespace kernels::cpu::avx2
+HWY_POP_ATTRIBUTES
+#endif
+
+namespace kernels::cpu {
+const Int8Kernels* find_int8_kernels() {
+#if HWY_ARCH_X86_64
+  if (hwy::SupportedTargets() & HWY_AVX2) return &avx2::kKernels;
+#endif
+  return nullptr;
+}
+}  // namespace kernels::cpu

@@ -1,0 +1,85 @@
+#include "kernels/cpu/float_product.h"
+
+#include <algorithm>
+
+#include "kernels/cpu/scratch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/float_product.cpp"  // NOLINT(bugprone-suspicious-include)
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace kernels::cpu::HWY_NAMESPACE {
+namespace {
+// With three input rows, the twelve sums and the operands fill AVX2's registers.
+constexpr std::size_t kOutputs = 4;
+
+template <class Stored>
+std::size_t widen(float* out, const std::byte* row, std::size_t size) {
+  std::size_t i = 0;
+  for (; i + kLanes <= size; i += kLanes) store(out + i, load_widened<Stored>(row + 2 * i));
+  return i;
+}
+
+const float* row_as_floats(float* buffer, const Matrix& weights, std::size_t output) {
+  const std::byte* row = weights.row(output);
+  if (weights.type == WeightType::f32) return reinterpret_cast<const float*>(row);
+  std::size_t done = 0;
+  if (weights.type == WeightType::f16) done = widen<hwy::float16_t>(buffer, row, weights.inputs);
+  if (weights.type == WeightType::bf16) done = widen<hwy::bfloat16_t>(buffer, row, weights.inputs);
+  decode({buffer + done, weights.inputs - done}, weights.type, row + 2 * done);
+  return buffer;
+}
+
+template <std::size_t kInputs>
+void tile(Rows out, const float* const* weights, const float* const* in, std::size_t size) {
+  Floats sums[kInputs][kOutputs];
+#pragma GCC unroll 12
+  for (std::size_t n = 0; n < kInputs * kOutputs; ++n) sums[n / kOutputs][n % kOutputs] = splat(0);
+  const std::size_t whole = size - size % kLanes;
+  for (std::size_t i = 0; i < whole; i += kLanes) {
+#pragma GCC unroll 4
+    for (std::size_t o = 0; o < kOutputs; ++o) {
+      const Floats w = load(weights[o] + i);
+#pragma GCC unroll 3
+      for (std::size_t r = 0; r < kInputs; ++r) sums[r][o] = hn::MulAdd(w, load(in[r] + i), sums[r][o]);
+    }
+  }
+#pragma GCC unroll 12
+  for (std::size_t n = 0; n < kInputs * kOutputs; ++n) {
+    const std::size_t r = n / kOutputs;
+    const std::size_t o = n % kOutputs;
+    float sum = sum_of(sums[r][o]);
+    for (std::size_t i = whole; i < size; ++i) sum += weights[o][i] * in[r][i];
+    if (o < out.width) out[r][o] = sum;
+  }
+}
+}  // namespace
+
+void float_product(Rows out, const Matrix& weights, std::span<const float* const> in) {
+  thread_local Scratch<float> scratch;
+  float* decoded = scratch.reserve(kOutputs * weights.inputs);
+  for (std::size_t first = 0; first < weights.outputs; first += kOutputs) {
+    const Rows part = out.columns(first, std::min(kOutputs, weights.outputs - first));
+    const float* rows[kOutputs];
+    for (std::size_t o = 0; o < kOutputs; ++o) {
+      rows[o] = o < part.width ? row_as_floats(decoded + o * weights.inputs, weights, first + o) : rows[0];
+    }
+    std::size_t r = 0;
+    for (; r + 3 <= in.size(); r += 3) tile<3>(part.slice(r, 3), rows, &in[r], weights.inputs);
+    for (; r < in.size(); ++r) tile<1>(part.slice(r, 1), rows, &in[r], weights.inputs);
+  }
+}
+}  // namespace kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace kernels::cpu {
+HWY_EXPORT(float_product);
+void float_product(Rows out, const Matrix& weights, std::span<const float* const> in) {
+  HWY_DYNAMIC_DISPATCH(float_product)(out, weights, in);
+}
+}  // namespace kernels::cpu
+#endif

@@ -1,0 +1,53 @@
+// Runs a batch of matrix products: tiles and quantises their inputs, and shares their outputs among the threads.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "kernels/cpu/int8_product.h"
+#include "kernels/cpu/scratch.h"
+#include "kernels/cpu/thread_pool.h"
+
+namespace kernels::cpu {
+class Multiplier {
+ public:
+  explicit Multiplier(ThreadPool& pool) : pool_(pool) {}
+
+  // Starts an input: rows gathered from anywhere, all `width` long. The span must last until `run` returns.
+  void add_input(std::span<const float* const> rows, std::size_t width);
+  // A product with the latest input.
+  void add_product(Rows out, const Matrix& weights);
+  // Computes everything that was added, and forgets it.
+  void run();
+
+ private:
+  struct Tile {
+    std::span<const float* const> rows;
+    std::size_t width;
+    bool quantized = false;
+    InputTile codes;
+  };
+  // One tile by some of a matrix's rows.
+  struct Task {
+    Rows out;
+    Matrix weights;
+    std::size_t tile;
+    Int8Kernels::Product int8_product;
+  };
+
+  void quantize_tiles();
+  void cut_tasks();
+  [[nodiscard]] static std::size_t cost_per_output(const Task& task);
+
+  ThreadPool& pool_;
+  const Int8Kernels* int8_ = find_int8_kernels();
+  std::vector<Tile> tiles_;
+  std::size_t latest_input_ = 0;  // Its first tile.
+  std::vector<Task> products_;
+  std::vector<Task> tasks_;
+  std::vector<std::pair<const Tile*, std::size_t>> rows_to_quantize_;
+  Scratch<InputGroup> groups_;
+  Scratch<SplitCodes> split_;
+};
+}  // namespace kernels::cpu

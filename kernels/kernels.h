@@ -1,0 +1,136 @@
+// The ops that a forward pass is written in. A back end implements them; none knows which model it serves.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/kv_type.h"
+#include "kernels/tensors.h"
+
+namespace kernels {
+// Head sizes, of attention and of the delta net, are multiples of this.
+inline constexpr std::size_t kHeadSizeStep = 16;
+// A page holds the keys and values of this many positions, starting at a multiple of it.
+inline constexpr std::size_t kPageTokens = 64;
+
+using Memory = std::unique_ptr<std::byte, void (*)(void*)>;
+
+struct Projection {
+  Rows out;
+  Matrix weights;
+  Vector bias;  // May be empty.
+};
+
+// Which two values of a head turn together: j and j + n/2, or 2j and 2j + 1.
+enum class RotaryPairs { halves, neighbours };
+
+struct KvShape {
+  KvType type = KvType::f16;
+  std::size_t heads = 0;
+  std::size_t head_size = 0;
+};
+
+// One layer's keys and values for one sequence. The layout inside a page is the back end's own; all zeros is valid.
+struct KvLayer {
+  KvShape shape;
+  std::span<std::byte* const> pages;
+  std::size_t offset = 0;  // Of this layer within each page, in bytes.
+};
+
+struct DeltaNetShape {
+  std::size_t key_heads = 0;
+  std::size_t value_heads = 0;  // Value head j reads key head j mod `key_heads`.
+  std::size_t head_size = 0;
+  std::size_t conv_taps = 0;
+
+  [[nodiscard]] std::size_t value_width() const { return value_heads * head_size; }
+  [[nodiscard]] std::size_t channels() const { return 2 * key_heads * head_size + value_width(); }
+  // An input row is [q ; k ; v ; a ; b], before the convolution: all that it takes to replay a token.
+  [[nodiscard]] std::size_t input_width() const { return channels() + 2 * value_heads; }
+  [[nodiscard]] std::size_t matrix_floats() const { return value_width() * head_size; }
+  // The matrices S, in the back end's own layout, then the convolution's last inputs.
+  [[nodiscard]] std::size_t state_floats() const { return matrix_floats() + (conv_taps - 1) * channels(); }
+};
+
+struct DeltaNetParameters {
+  DeltaNetShape shape;
+  Vector conv;        // [tap][channel]; the last tap meets the newest input.
+  Vector decay_rate;  // A < 0, for each value head.
+  Vector decay_bias;
+  Vector norm;
+  float epsilon = 0;
+};
+
+struct StateSave {
+  std::size_t after_inputs;
+  float* state;
+};
+
+// A stretch of the recurrence: where it starts, what it reads, and which of its states are kept.
+struct Recurrence {
+  const float* state = nullptr;  // Null at the start of a text. A save may overwrite it.
+  std::span<const float* const> inputs;
+  std::span<const StateSave> saves;
+};
+
+struct Experts {
+  MatrixStack gate;
+  MatrixStack up;
+  MatrixStack down;
+  std::size_t used = 0;  // For each token.
+};
+
+// Outputs come first. Used by one thread at a time, and keeps nothing from one op to the next.
+//
+// The contract that the prefix cache and drafting rest on: the bits of an output row depend only on that row's own
+// inputs (and, for `attend` and `delta_net`, on the tokens before it), never on the other rows of the batch, on how a
+// text was cut into batches, or on the number of threads.
+class Kernels {
+ public:
+  virtual ~Kernels() = default;
+
+  [[nodiscard]] virtual std::string description() const = 0;
+  // Two back ends with the same string give the same bits and lay out pages and states alike.
+  [[nodiscard]] virtual std::string numerics() const = 0;
+
+  // Uninitialised.
+  [[nodiscard]] virtual Memory allocate(std::size_t bytes) = 0;
+  // Of one layer within a page.
+  [[nodiscard]] virtual std::size_t page_bytes(const KvShape& shape) const = 0;
+
+  virtual void embed(Rows out, const Matrix& table, std::span<const std::int32_t> tokens) = 0;
+  // γ ⊙ x / √(mean(x²) + ε)
+  virtual void rms_norm(Rows out, Rows in, Vector gamma, float epsilon) = 0;
+  // W·x + b, for several matrices over one input.
+  virtual void project(std::span<const Projection> projections, Rows in) = 0;
+  virtual void add_to(Rows sum, Rows addend) = 0;
+  // sum += σ(gate) · addend, with one gate for each row.
+  virtual void add_gated(Rows sum, Rows addend, Rows gate) = 0;
+  // gate ← SiLU(gate) ⊙ up
+  virtual void silu_times(Rows gate, Rows up) = 0;
+
+  // In place: RMSNorm of each head, unless `gamma` is empty, then RoPE. A row of `angles` is [cosines ; sines].
+  virtual void norm_and_rotate(Heads heads, Vector gamma, float epsilon, Rows angles, RotaryPairs pairs) = 0;
+  virtual void store_kv(const KvLayer& cache, Heads keys, Heads values, std::size_t first_position) = 0;
+  // Causal softmax attention, times σ(gates). It reads every key and value from the cache, the batch's own too.
+  virtual void attend(Heads out, Heads queries, const std::optional<Heads>& gates, const KvLayer& cache,
+                      std::size_t first_position) = 0;
+
+  // Convolution, gated delta rule, then RMSNorm(o) ⊙ SiLU(gate). `out` and `gate` match the last of the inputs; the
+  // inputs before those are only replayed.
+  virtual void delta_net(Rows out, Rows gate, const Recurrence& recurrence, const DeltaNetParameters& parameters) = 0;
+
+  // Σ π_e · W_down(SiLU(W_gate·x) ⊙ W_up·x) over the experts with the largest scores, π being their softmax.
+  virtual void experts(Rows out, Rows in, Rows scores, const Experts& experts) = 0;
+};
+
+// SIMD and threads; the instruction set is chosen here, at run time.
+[[nodiscard]] std::unique_ptr<Kernels> make_cpu_kernels(std::size_t threads);
+// Plain loops in exact arithmetic, against which the other back ends are tested.
+[[nodiscard]] std::unique_ptr<Kernels> make_reference_kernels();
+}  // namespace kernels

@@ -1,0 +1,212 @@
+// Each op against the reference, and against itself with other batches and threads, where it must give the same bits.
+#include "kernels/routing.h"
+#include "tests/kernels/op_fixture.h"
+
+namespace kernels::test {
+namespace {
+constexpr double kFloatError = 2e-5;
+constexpr double kInt8Error = 0.01;  // Of rounding the activations.
+
+TEST_P(OpTest, ProjectsEveryWeightType) {
+  for (const WeightFormat& format : weight_formats()) {
+    SCOPED_TRACE(format.name);
+    const bool floats = format.block_weights == 1;
+    const Matrix weights = random_matrix(format.type, 45, floats ? 203 : 512);
+    const Vector bias = random_floats(45);
+    const Rows in = random_rows(70, weights.inputs);
+    const Rows expected = random_rows(70, 45);
+    const Rows whole = random_rows(70, 45);
+    const Rows batched = random_rows(70, 45);
+    reference->project({{{expected, weights, bias}}}, in);
+    three_threads->project({{{whole, weights, bias}}}, in);
+    in_growing_batches(70, [&](std::size_t first, std::size_t count) {
+      one_thread->project({{{batched.slice(first, count), weights, bias}}}, in.slice(first, count));
+    });
+    EXPECT_LT(relative_error(whole, expected), floats ? kFloatError : kInt8Error);
+    EXPECT_TRUE(same_bits(whole, batched));
+  }
+}
+
+// Inputs of ±1 and 0 round exactly, so nothing hides a wrong code; rows of one sign drive the 16-bit sums to their
+// limit.
+TEST_P(OpTest, ProjectsExactlyWhenActivationsNeedNoRounding) {
+  for (const WeightFormat& format : weight_formats()) {
+    SCOPED_TRACE(format.name);
+    const Matrix weights = random_matrix(format.type, 64, 256);
+    const Rows in = random_rows(6, 256);
+    for (std::size_t i = 0; i < in.width; ++i) {
+      in[0][i] = 1;
+      in[1][i] = -1;
+      in[2][i] = i < 32 ? 1 : 0;
+      for (std::size_t r = 3; r < in.count; ++r) in[r][i] = i % 32 == 0 ? 1 : std::round(in[r][i] * 127) / 127;
+    }
+    const Rows expected = random_rows(6, 64);
+    const Rows actual = random_rows(6, 64);
+    reference->project({{{expected, weights}}}, in);
+    one_thread->project({{{actual, weights}}}, in);
+    EXPECT_LT(relative_error(actual, expected), kFloatError);
+  }
+}
+
+TEST_P(OpTest, TheLargestCodesDoNotOverflow) {
+  struct Block {
+    std::uint16_t scale = to_half(1);
+    std::array<std::int8_t, 32> codes;
+  };
+  std::array<Block, 8> blocks;
+  for (Block& block : blocks) block.codes.fill(127);
+  const Rows in = random_rows(2, 32);
+  std::fill_n(in[0], 32, 1.0F);
+  std::fill_n(in[1], 32, -1.0F);
+  const Rows out = random_rows(2, 8);
+  one_thread->project({{{out, {WeightType::q8_0, reinterpret_cast<const std::byte*>(blocks.data()), 8, 32}}}}, in);
+  EXPECT_FLOAT_EQ(out[0][7], 32 * 127);
+  EXPECT_FLOAT_EQ(out[1][0], -32 * 127);
+}
+
+TEST_P(OpTest, RowOpsMatchTheReference) {
+  const Rows start = random_rows(5, 99);
+  const Rows other = random_rows(5, 99);
+  other[0][0] = -200;
+  const Vector gamma = random_floats(99);
+  const auto run = [&](Kernels& kernels) {
+    const Rows x = copy_of(start);
+    const Rows gate = copy_of(other);
+    kernels.rms_norm(x, x, gamma, 0.01F);
+    kernels.silu_times(gate, x);
+    kernels.add_to(x, gate);
+    kernels.add_gated(x, start, other.columns(7, 1));
+    return x;
+  };
+  EXPECT_LT(relative_error(run(*three_threads), run(*reference)), kFloatError);
+}
+
+TEST_P(OpTest, RotatesBothKindsOfPairs) {
+  for (const RotaryPairs pairs : {RotaryPairs::halves, RotaryPairs::neighbours}) {
+    const Rows expected = random_rows(4, 3 * 64);
+    const Rows actual = copy_of(expected);
+    const Rows angles = random_rows(4, 22);
+    const Vector gamma = random_floats(32);
+    reference->norm_and_rotate({expected, 3, 32, 64}, gamma, 1e-6F, angles, pairs);
+    one_thread->norm_and_rotate({actual, 3, 32, 64}, gamma, 1e-6F, angles, pairs);
+    EXPECT_LT(relative_error(actual, expected), kFloatError);
+  }
+}
+
+// Long enough to cross a split of the KV range.
+TEST_P(OpTest, AttendsWithEveryKvType) {
+  constexpr std::size_t kTokens = 1100;
+  constexpr std::size_t kAsked = 150;
+  constexpr std::size_t kFirst = kTokens - kAsked;
+  for (const std::size_t size : {48, 64}) {
+    const Heads keys{random_rows(kTokens, 2 * size), 2, size};
+    const Heads values{random_rows(kTokens, 2 * size), 2, size};
+    const Heads queries{random_rows(kAsked, 6 * size), 6, size};
+    const Heads gates{random_rows(kAsked, 6 * size), 6, size};
+    reference->add_to(queries.rows, queries.rows);
+    const auto run = [&](Kernels& kernels, KvType type, bool batched) {
+      const KvShape shape{type, 2, size};
+      std::vector<std::vector<std::byte>> memory(kTokens / kPageTokens + 1,
+                                                 std::vector<std::byte>(2 * kernels.page_bytes(shape)));
+      std::vector<std::byte*> pages(memory.size());
+      std::ranges::transform(memory, pages.begin(), [](auto& page) { return page.data(); });
+      const KvLayer cache{shape, pages, kernels.page_bytes(shape)};
+      const Heads out{random_rows(kAsked, 6 * size), 6, size};
+      kernels.store_kv(cache, keys.slice(0, kFirst), values.slice(0, kFirst), 0);
+      // What rejected drafts leave behind.
+      if (batched) kernels.store_kv(cache, values.slice(0, kAsked), keys.slice(0, kAsked), kFirst);
+      const auto attend = [&](std::size_t first, std::size_t count) {
+        kernels.store_kv(cache, keys.slice(kFirst + first, count), values.slice(kFirst + first, count), kFirst + first);
+        kernels.attend(out.slice(first, count), queries.slice(first, count), gates.slice(first, count), cache,
+                       kFirst + first);
+      };
+      batched ? in_growing_batches(kAsked, attend) : attend(0, kAsked);
+      return out.rows;
+    };
+    const Rows expected = run(*reference, KvType::f32, false);
+    for (const auto& [type, error] :
+         {std::pair(KvType::f32, kFloatError), {KvType::f16, 1e-3}, {KvType::q8_0, 0.01}, {KvType::q4_0, 0.15}}) {
+      SCOPED_TRACE(static_cast<int>(type));
+      const Rows whole = run(*three_threads, type, false);
+      EXPECT_LT(relative_error(whole, expected), error);
+      EXPECT_TRUE(same_bits(whole, run(*one_thread, type, true)));
+    }
+  }
+}
+
+TEST_P(OpTest, DeltaNetGivesTheSameFromASavedStateAndAReplay) {
+  constexpr std::size_t kTokens = 40;
+  for (const std::size_t size : {16, 64}) {
+    const DeltaNetShape shape{.key_heads = 2, .value_heads = 4, .head_size = size, .conv_taps = 4};
+    const DeltaNetParameters parameters{shape,
+                                        random_floats(4 * shape.channels()),
+                                        random_floats(4, -0.3F, -0.01F),
+                                        random_floats(4),
+                                        random_floats(size),
+                                        1e-6F};
+    const Rows rows = random_rows(kTokens, shape.input_width());
+    std::vector<const float*> pointers(kTokens);
+    for (std::size_t t = 0; t < kTokens; ++t) pointers[t] = rows[t];
+    const std::span<const float* const> inputs(pointers);
+    const Rows gate = random_rows(kTokens, shape.value_width());
+    const Rows expected = random_rows(kTokens, shape.value_width());
+    const Rows whole = copy_of(expected);
+    const Rows batched = copy_of(expected);
+    float* saved = random_floats(shape.state_floats()).data();
+    reference->delta_net(expected, gate, {nullptr, inputs}, parameters);
+    three_threads->delta_net(whole, gate, {nullptr, inputs, {{{17, saved}}}}, parameters);
+    EXPECT_LT(relative_error(whole, expected), kFloatError);
+
+    float* state = random_floats(shape.state_floats()).data();
+    in_growing_batches(kTokens, [&](std::size_t first, std::size_t count) {
+      one_thread->delta_net(batched.slice(first, count), gate.slice(first, count),
+                            {first > 0 ? state : nullptr, inputs.subspan(first, count), {{{count, state}}}},
+                            parameters);
+    });
+    EXPECT_TRUE(same_bits(whole, batched));
+
+    const Rows replayed = random_rows(10, shape.value_width());
+    one_thread->delta_net(replayed, gate.slice(30, 10), {saved, inputs.subspan(17)}, parameters);
+    EXPECT_TRUE(same_bits(replayed, whole.slice(30, 10)));
+  }
+}
+
+TEST_P(OpTest, MixesExperts) {
+  constexpr std::size_t kExperts = 6;
+  const Matrix gate_and_up = random_matrix(WeightType::q4_k, kExperts * 2 * 32, 256);
+  const Experts experts{.gate = {gate_and_up.slice(0, 32), kExperts, 64},
+                        .up = {gate_and_up.slice(32, 32), kExperts, 64},
+                        .down = {random_matrix(WeightType::q8_0, kExperts * 256, 32).slice(0, 256), kExperts},
+                        .used = 3};
+  const Rows in = random_rows(40, 256);
+  const Rows scores = random_rows(40, kExperts);
+  const Rows expected = random_rows(40, 256);
+  const Rows whole = random_rows(40, 256);
+  const Rows batched = random_rows(40, 256);
+  reference->experts(expected, in, scores, experts);
+  three_threads->experts(whole, in, scores, experts);
+  in_growing_batches(40, [&](std::size_t first, std::size_t count) {
+    one_thread->experts(batched.slice(first, count), in.slice(first, count), scores.slice(first, count), experts);
+  });
+  EXPECT_LT(relative_error(whole, expected), 2 * kInt8Error);
+  EXPECT_TRUE(same_bits(whole, batched));
+}
+
+TEST_P(OpTest, SaysWhichInstructionSetItUses) {
+  const bool avx2 = (hwy::SupportedTargets() & HWY_AVX2) != 0;
+  EXPECT_EQ(three_threads->description(), avx2 ? "cpu (AVX2, 3 threads)" : "cpu (portable, 3 threads)");
+  EXPECT_FALSE(avx2 && GetParam() == InstructionSet::portable);
+}
+
+INSTANTIATE_TEST_SUITE_P(Cpu, OpTest, testing::Values(InstructionSet::best, InstructionSet::portable),
+                         [](const auto& set) { return set.param == InstructionSet::best ? "best" : "portable"; });
+
+TEST(Routing, KeepsTheBestExpertsAndBreaksTiesByIndex) {
+  std::array<Route, 3> routes;
+  choose_experts(routes, {{0.0F, std::log(2.0F), -5.0F, 0.0F, 0.0F}});
+  EXPECT_EQ((std::array{routes[0].expert, routes[1].expert, routes[2].expert}), (std::array<std::size_t, 3>{1, 0, 3}));
+  EXPECT_FLOAT_EQ(routes[0].weight, 0.5F);
+  EXPECT_FLOAT_EQ(routes[2].weight, 0.25F);
+}
+}  // namespace
+}  // namespace kernels::test

@@ -1,0 +1,210 @@
+#include "engine/cache/prefix_cache.h"
+
+#include <algorithm>
+#include <list>
+#include <optional>
+#include <utility>
+
+namespace engine {
+namespace {
+using kernels::kPageTokens;
+
+// The newest serves the next key, and the one before it a run of backspaces.
+constexpr std::size_t kTrailingSnapshots = 2;
+}  // namespace
+
+struct PrefixCache::Node {
+  Node* parent = nullptr;
+  std::size_t start = 0;
+  std::vector<TokenId> tokens;
+  // The pages that its tokens lie in. The first also holds, as a copy or shared, the rows of earlier tokens.
+  std::vector<Block> pages;
+  std::vector<Block> log;  // A row for each token, or none.
+  Block snapshot;          // After its last token.
+  bool at_joint = false;
+  std::uint64_t last_use = 0;
+  std::list<Node> children;
+
+  [[nodiscard]] std::size_t end() const { return start + tokens.size(); }
+
+  // Hands the tokens from `position` on to a new, only child.
+  void split(std::size_t position) {
+    const auto cut = static_cast<std::ptrdiff_t>(position - start);
+    Node rest{.parent = this,
+              .start = position,
+              .tokens = {tokens.begin() + cut, tokens.end()},
+              .pages = {pages.begin() + (position / kPageTokens - start / kPageTokens), pages.end()},
+              .snapshot = std::exchange(snapshot, {}),
+              .at_joint = std::exchange(at_joint, false),
+              .last_use = last_use,
+              .children = std::exchange(children, {})};
+    if (!log.empty()) {
+      rest.log.assign(log.begin() + cut, log.end());
+      log.resize(cut);
+    }
+    tokens.resize(cut);
+    pages.resize(pages_for(position) - start / kPageTokens);
+    Node& child = children.emplace_back(std::move(rest));
+    for (Node& grandchild : child.children) grandchild.parent = &child;
+  }
+};
+
+struct PrefixCache::Match {
+  Node* last;             // Holds the last matching token.
+  std::size_t length;     // Of the match.
+  std::size_t resumable;  // At most that.
+  const Node* base;       // Whose snapshot the resumable place is replayed from.
+};
+
+PrefixCache::PrefixCache(const StateMemory& memory) : memory_(memory), root_(std::make_unique<Node>()) {}
+PrefixCache::~PrefixCache() = default;
+
+PrefixCache::Match PrefixCache::match(std::span<const TokenId> tokens) const {
+  Match found{root_.get(), 0, 0, root_.get()};
+  while (found.length == found.last->end() && found.length < tokens.size()) {
+    const std::span<const TokenId> rest = tokens.subspan(found.length);
+    std::list<Node>& children = found.last->children;
+    const auto node = std::ranges::find(children, rest.front(), [](const Node& child) { return child.tokens.front(); });
+    if (node == children.end()) break;
+    found.last = &*node;
+    found.length += std::ranges::mismatch(rest, node->tokens).in1 - rest.begin();
+    if (node->snapshot && found.length == node->end()) {
+      found.base = found.last;
+      found.resumable = found.length;
+    } else if (!memory_.recurrent() || (found.resumable == node->start && !node->log.empty())) {
+      found.resumable = found.length;
+    }
+  }
+  return found;
+}
+
+std::size_t PrefixCache::resumable_length(std::span<const TokenId> tokens) const {
+  const std::scoped_lock lock(mutex_);
+  return match(tokens).resumable;
+}
+
+Prefix PrefixCache::find(std::span<const TokenId> tokens) {
+  const std::scoped_lock lock(mutex_);
+  const Match found = match(tokens);
+  touch(found.last);
+  Prefix prefix{.length = found.resumable, .snapshot = found.base->snapshot};
+  prefix.pages.resize(pages_for(prefix.length));
+  const std::size_t log_start = memory_.recurrent() ? found.base->end() : prefix.length;
+  prefix.log.resize(prefix.length - log_start);
+  // From the end backwards: where two nodes meet in a page, the later one's has the rows of both.
+  for (const Node* node = found.last; node; node = node->parent) {
+    for (std::size_t i = 0, page = node->start / kPageTokens; i < node->pages.size() && page < prefix.pages.size();
+         ++i, ++page) {
+      if (!prefix.pages[page]) prefix.pages[page] = node->pages[i];
+    }
+    for (std::size_t p = std::max(node->start, log_start); p < std::min(node->end(), prefix.length); ++p) {
+      prefix.log[p - log_start] = node->log[p - node->start];
+    }
+  }
+  return prefix;
+}
+
+// Gives the node that holds the last matching token, cut so that it ends there.
+PrefixCache::Node* PrefixCache::node_ending_at(std::span<const TokenId> tokens) {
+  const Match found = match(tokens);
+  if (found.length < found.last->end()) found.last->split(found.length);
+  return found.last;
+}
+
+void PrefixCache::store(std::span<const TokenId> tokens, std::span<const Block> pages, Trail trail) {
+  const std::scoped_lock lock(mutex_);
+  if (const std::size_t known = match(tokens).length; known < tokens.size()) {
+    Node* parent = node_ending_at(tokens);
+    parent->children.push_back(
+        {.parent = parent,
+         .start = known,
+         .tokens = {tokens.begin() + known, tokens.end()},
+         .pages = {pages.begin() + known / kPageTokens, pages.begin() + pages_for(tokens.size())}});
+  }
+  for (Snapshot& snapshot : trail.snapshots) {
+    Node* node = node_ending_at(tokens.first(snapshot.position));
+    if (!node->snapshot) node->snapshot = std::move(snapshot.block);
+    node->at_joint |= snapshot.at_joint;
+  }
+  if (!trail.log.empty()) {
+    const Node* before = node_ending_at(tokens.first(trail.log_start));
+    for (Node* node = node_ending_at(tokens.first(trail.log_start + trail.log.size())); node != before;
+         node = node->parent) {
+      const auto first = trail.log.begin() + (node->start - trail.log_start);
+      if (node->log.empty()) node->log.assign(first, first + node->tokens.size());
+    }
+  }
+
+  Node* last = match(tokens).last;
+  touch(last);
+  std::size_t trailing = 0;
+  for (Node* node = last; node; node = node->parent) {
+    if (node->snapshot && !node->at_joint && ++trailing > kTrailingSnapshots) node->snapshot.reset();
+  }
+}
+
+void PrefixCache::touch(Node* last) {
+  ++clock_;
+  for (Node* node = last; node; node = node->parent) node->last_use = clock_;
+}
+
+void PrefixCache::shrink_to(std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  while (memory_.bytes_in_use() > bytes && evict_one()) {
+  }
+}
+
+bool PrefixCache::evict_one() {
+  enum class Part { leaf, snapshot, log };
+  struct Candidate {
+    std::pair<bool, double> worth;  // First, whether the latest job needs it.
+    Node* node;
+    Part part;
+  };
+  struct Visit {
+    Node* node;
+    std::size_t base;  // Where the last snapshot before it lies.
+    bool replayable;   // Its start can be reached from there by log rows.
+  };
+  std::optional<Candidate> cheapest;
+  for (std::vector<Visit> open{{root_.get(), 0, true}}; !open.empty();) {
+    const Visit visit = open.back();
+    open.pop_back();
+    Node* node = visit.node;
+    const auto consider = [&](Part part, std::size_t tokens_saved, std::size_t bytes) {
+      const std::uint64_t age = clock_ - node->last_use;
+      const std::pair worth(age == 0 && tokens_saved > 0,
+                            static_cast<double>(tokens_saved) / static_cast<double>((bytes + 1) * (age + 1)));
+      if (!cheapest || worth < cheapest->worth) cheapest = {worth, node, part};
+    };
+    const bool replayable = !memory_.recurrent() || (visit.replayable && node->log.size() == node->tokens.size());
+    const std::size_t page_bytes = node->pages.size() * memory_.pages.block_bytes();
+    if (node->snapshot) {
+      const std::size_t pinned_pages = node->children.empty() ? page_bytes : 0;
+      consider(Part::snapshot, node->end() - visit.base, memory_.snapshots.block_bytes() + pinned_pages);
+    }
+    if (!node->log.empty())
+      consider(Part::log, replayable ? node->log.size() : 0, node->log.size() * memory_.log_rows.block_bytes());
+    if (node->parent && node->children.empty() && !node->snapshot && node->log.empty()) {
+      consider(Part::leaf, replayable ? node->tokens.size() : 0, page_bytes);
+    }
+    for (Node& child : node->children) {
+      open.push_back({&child, node->snapshot ? node->end() : visit.base, node->snapshot || replayable});
+    }
+  }
+  if (!cheapest) return false;
+  Node* node = cheapest->node;
+  switch (cheapest->part) {
+    case Part::snapshot:
+      node->snapshot.reset();
+      break;
+    case Part::log:
+      node->log.clear();
+      break;
+    case Part::leaf:
+      node->parent->children.remove_if([node](const Node& child) { return &child == node; });
+      break;
+  }
+  return true;
+}
+}  // namespace engine

@@ -1,0 +1,154 @@
+#include "engine/cache/state_store.h"
+
+#include <spdlog/spdlog.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+
+#include "support/atomic_file.h"
+#include "support/paths.h"
+
+// A file is named by a hash of the format, the identity, the tokens and the stretch's start. It holds the stretch's
+// pages, then the snapshot if the model has one, then a checksum of the name and of all that.
+namespace engine {
+namespace fs = std::filesystem;
+namespace {
+constexpr std::uint64_t kFormatVersion = 1;
+constexpr std::size_t kBytesPerStep = std::size_t{16} << 20;
+
+class Checksum {
+ public:
+  explicit Checksum(const fs::path& path) {
+    const std::string name = path.filename().string();
+    add(std::as_bytes(std::span(name)));
+  }
+  void add(std::span<const std::byte> bytes) { value_ = XXH3_64bits_withSeed(bytes.data(), bytes.size(), value_); }
+  [[nodiscard]] std::uint64_t value() const { return value_; }
+
+ private:
+  std::uint64_t value_ = 0;
+};
+
+std::vector<std::span<std::byte>> parts_of(const Prefix& prefix, std::size_t start, const StateMemory& memory) {
+  std::vector<std::span<std::byte>> parts;
+  for (std::size_t page = start / kernels::kPageTokens; page < prefix.pages.size(); ++page) {
+    parts.emplace_back(prefix.pages[page].get(), memory.pages.block_bytes());
+  }
+  if (prefix.snapshot) parts.emplace_back(prefix.snapshot.get(), memory.snapshots.block_bytes());
+  return parts;
+}
+}  // namespace
+
+StateStore::StateStore(fs::path folder, std::size_t limit_bytes, std::uint64_t identity, StateMemory& memory)
+    : folder_(std::move(folder)),
+      limit_bytes_(limit_bytes),
+      identity_(identity),
+      memory_(memory),
+      writer_([this](const std::stop_token& stopping) { write_queued(stopping); }) {}
+
+fs::path StateStore::path_of(std::span<const TokenId> tokens, std::size_t start) const {
+  const std::uint64_t seed[] = {kFormatVersion, identity_, start};
+  const XXH128_hash_t key = XXH3_128bits_withSeed(tokens.data(), tokens.size_bytes(), XXH3_64bits(seed, sizeof seed));
+  return folder_ / fmt::format("{:016x}{:016x}.state", key.high64, key.low64);
+}
+
+void StateStore::save(std::span<const TokenId> tokens, std::size_t start, PrefixCache& cache) {
+  const fs::path path = path_of(tokens, start);
+  if (handled_.contains(path) || cache.resumable_length(tokens) < tokens.size()) return;
+  handled_.insert(path);
+  Prefix prefix = cache.find(tokens);
+  if (!prefix.log.empty()) return;
+  // A running sequence may still be writing to the rest of the last page.
+  prefix.pages.back() = memory_.pages.take_copy(prefix.pages.back());
+  const std::scoped_lock lock(mutex_);
+  queue_.push_back({path, start, std::move(prefix)});
+  queued_.notify_one();
+}
+
+Steps StateStore::load(std::span<const TokenId> tokens, std::size_t start, std::vector<Block> earlier_pages,
+                       PrefixCache& cache) {
+  const fs::path path = path_of(tokens, start);
+  std::ifstream file(path, std::ios::binary);
+  if (!file) co_return;
+
+  Prefix prefix{.pages = std::move(earlier_pages),
+                .snapshot = memory_.recurrent() ? memory_.snapshots.take() : nullptr};
+  prefix.pages.resize(start / kernels::kPageTokens);
+  while (prefix.pages.size() < pages_for(tokens.size())) prefix.pages.push_back(memory_.pages.take());
+  Checksum checksum(path);
+  std::size_t read_this_step = 0;
+  for (const std::span<std::byte> part : parts_of(prefix, start, memory_)) {
+    if (!file.read(reinterpret_cast<char*>(part.data()), static_cast<std::streamsize>(part.size()))) break;
+    checksum.add(part);
+    read_this_step += part.size();
+    if (read_this_step < kBytesPerStep) continue;
+    read_this_step = 0;
+    co_yield Pause{};
+  }
+
+  std::error_code ignored;
+  std::uint64_t stored = 0;
+  if (!file.read(reinterpret_cast<char*>(&stored), sizeof stored) || stored != checksum.value()) {
+    spdlog::warn("the saved state {} is damaged, so it is computed again", path.string());
+    fs::remove(path, ignored);
+    handled_.erase(path);
+    co_return;
+  }
+  fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+  handled_.insert(path);
+  Trail trail;
+  if (prefix.snapshot) trail.snapshots.push_back({tokens.size(), prefix.snapshot, /*at_joint=*/true});
+  cache.store(tokens, prefix.pages, std::move(trail));
+}
+
+void StateStore::write_queued(const std::stop_token& stopping) {
+  std::unique_lock lock(mutex_);
+  while (queued_.wait(lock, stopping, [this] { return !queue_.empty(); })) {
+    const Stretch stretch = std::move(queue_.front());
+    queue_.pop_front();
+    lock.unlock();
+    try {
+      write(stretch);
+    } catch (const std::exception& error) {
+      spdlog::warn("warm state was not saved: {}", error.what());
+    }
+    lock.lock();
+  }
+}
+
+void StateStore::write(const Stretch& stretch) const {
+  const std::vector<std::span<std::byte>> parts = parts_of(stretch.prefix, stretch.start, memory_);
+  std::size_t bytes = sizeof(std::uint64_t);
+  for (const std::span<std::byte> part : parts) bytes += part.size();
+  if (bytes > limit_bytes_ || fs::exists(stretch.path)) return;
+  support::create_folder(folder_);
+  make_room(bytes);
+
+  support::AtomicFile file(stretch.path);
+  Checksum checksum(stretch.path);
+  for (const std::span<std::byte> part : parts) {
+    file.write(part);
+    checksum.add(part);
+  }
+  const std::uint64_t value = checksum.value();
+  file.write(std::as_bytes(std::span(&value, 1)));
+  file.commit();
+}
+
+// Removes the files that were used longest ago, and with them the drafts of writers that were killed.
+void StateStore::make_room(std::size_t bytes) const {
+  std::multimap<fs::file_time_type, fs::directory_entry, std::greater<>> newest_first;
+  std::error_code gone;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+    if (entry.path().filename().string().find(".state") != std::string::npos)
+      newest_first.emplace(entry.last_write_time(gone), entry);
+  }
+  for (const auto& [time, entry] : newest_first) {
+    const std::size_t size = entry.file_size(gone);
+    if (!gone) bytes += size;
+    if (bytes > limit_bytes_) fs::remove(entry, gone);
+  }
+}
+}  // namespace engine

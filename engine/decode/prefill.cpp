@@ -1,0 +1,124 @@
+#include "engine/decode/prefill.h"
+
+#include <algorithm>
+
+namespace engine {
+namespace {
+// Enough rows for each of 256 experts to get a worthwhile tile.
+constexpr std::size_t kChunkTokens = 512;
+// The end of a prompt stays within reach of backspace: it is logged from a snapshot at least `kRewindTokens` before it,
+// or from a joint. Once the log has grown past `kLongestReplay`, a new snapshot is cheaper than replaying it.
+constexpr std::size_t kRewindTokens = 16;
+constexpr std::size_t kLongestReplay = 48;
+constexpr std::size_t kScoredRows = 32;
+}  // namespace
+
+Prefill::Prefill(Runtime& runtime, const Job& job, Sequence& sequence, Pass& pass)
+    : runtime_(runtime), job_(job), tokens_(job.prompt.tokens), sequence_(sequence), pass_(pass), stretch_ends_{0} {
+  // Logits need a hidden state, which only a recurrent model's cache keeps.
+  const bool needs_last_row = job.max_tokens > 0 && !runtime.memory.recurrent();
+  reusable_ = tokens_.first(job.score_from ? *job.score_from - 1 : tokens_.size() - (needs_last_row ? 1 : 0));
+  for (const Joint& joint : job.prompt.joints) {
+    if (joint.saved && runtime.store && joint.position > stretch_ends_.back()) stretch_ends_.push_back(joint.position);
+  }
+  sequence_.resume(tokens_, runtime_.cache.find(reusable_));
+  reused_ = sequence_.length();
+}
+
+Steps Prefill::run() {
+  for (;;) {
+    catch_up();
+    save_stretches();
+    if (job_.on_progress) job_.on_progress(sequence_.length());
+    if (sequence_.length() == tokens_.size()) break;
+    const std::size_t start = sequence_.length();
+    co_yield load_saved_stretch();
+    if (sequence_.length() > start) continue;
+    co_yield run_chunk();
+    co_yield Pause{};
+    if (job_.score_from) co_yield score(start);
+  }
+  if (const float* kept = hidden_before(sequence_.view(0), runtime_.network.layout)) {
+    hidden_.assign(kept, kept + runtime_.network.shape.width);
+  }
+}
+
+// Another job may have computed more of this prompt meanwhile.
+void Prefill::catch_up() {
+  if (runtime_.cache.resumable_length(reusable_) > sequence_.length())
+    sequence_.resume(tokens_, runtime_.cache.find(reusable_));
+}
+
+bool Prefill::gains_from(const Prefill& other) const {
+  if (in_chunk() || !other.in_chunk()) return false;
+  const std::size_t needed = *other.useful_from_;
+  return sequence_.length() < needed && needed <= reusable_.size() &&
+         std::ranges::equal(tokens_.first(needed), other.tokens_.first(needed));
+}
+
+Steps Prefill::load_saved_stretch() {
+  const std::size_t start = sequence_.length();
+  const std::size_t stretch = std::ranges::upper_bound(stretch_ends_, start) - stretch_ends_.begin();
+  if (stretch == stretch_ends_.size() || stretch <= stretches_tried_) co_return;
+  stretches_tried_ = stretch;
+  co_yield runtime_.store->load(tokens_.first(stretch_ends_[stretch]), stretch_ends_[stretch - 1], sequence_.pages(),
+                                runtime_.cache);
+  catch_up();
+  reused_ += sequence_.length() - start;
+  runtime_.cache.shrink_to(runtime_.cache_bytes);
+}
+
+void Prefill::save_stretches() {
+  for (std::size_t& i = stretches_saved_; i + 1 < stretch_ends_.size() && stretch_ends_[i + 1] <= sequence_.length();
+       ++i) {
+    runtime_.store->save(tokens_.first(stretch_ends_[i + 1]), stretch_ends_[i], runtime_.cache);
+  }
+}
+
+void Prefill::plan_snapshots() {
+  snapshots_.clear();
+  log_from_ = sequence_.state_position();
+  for (const Joint& joint : job_.prompt.joints) {
+    snapshots_.push_back({joint.position, /*at_joint=*/true});
+    if (joint.position >= sequence_.length()) log_from_ = joint.position;
+  }
+  if (tokens_.size() - log_from_ <= kLongestReplay) return;
+  log_from_ = std::max(tokens_.size() - kRewindTokens, sequence_.length());
+  snapshots_.push_back({log_from_, /*at_joint=*/false});
+}
+
+Steps Prefill::run_chunk() {
+  plan_snapshots();
+  // Even chunks, because a short last one would read all the weights for a few rows.
+  const std::size_t start = sequence_.length();
+  const std::size_t left = tokens_.size() - start;
+  const std::size_t chunks = std::max<std::size_t>((left + kChunkTokens * 3 / 4) / kChunkTokens, 1);
+  const std::span<const TokenId> chunk = tokens_.subspan(start, left / chunks);
+
+  const Keep keep{snapshots_, log_from_, tokens_.size()};
+  const Batch batch = sequence_.prepare(chunk, chunk.size(), keep);
+  useful_from_ =
+      std::clamp(std::max(log_from_, tokens_.size() - std::min(left, kRewindTokens)), start + 1, start + chunk.size());
+  co_yield pass_.run(batch);
+  useful_from_.reset();
+
+  sequence_.commit(chunk);
+  if (sequence_.length() < tokens_.size()) sequence_.keep_current_state();
+  sequence_.publish(runtime_.cache);
+  save_stretches();
+  runtime_.cache.shrink_to(runtime_.cache_bytes);
+  const float* last = pass_.hidden()[chunk.size() - 1];
+  hidden_.assign(last, last + pass_.hidden().width);
+}
+
+// The hidden state at position p predicts the token at p + 1.
+Steps Prefill::score(std::size_t first_position) {
+  const std::size_t end = std::min(sequence_.length(), tokens_.size() - 1);
+  for (std::size_t p = std::max(first_position, *job_.score_from - 1); p < end; p += kScoredRows) {
+    const Rows hidden = pass_.hidden().slice(p - first_position, std::min(kScoredRows, end - p));
+    const Rows logits = pass_.logits(hidden, runtime_.network.weights.head);
+    for (std::size_t r = 0; r < logits.count; ++r) job_.on_score(p + r + 1, {logits[r], logits.width});
+    co_yield Pause{};
+  }
+}
+}  // namespace engine

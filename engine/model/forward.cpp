@@ -1,0 +1,217 @@
+#include "engine/model/forward.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace engine {
+namespace {
+using kernels::Heads;
+
+// Attention over a long context is cut into steps of about this many multiply-adds (some 50 ms on two cores), though
+// never below the rows that share the cost of reading a page.
+constexpr std::size_t kAttentionStepCost = 4'000'000'000;
+constexpr std::size_t kLeastAttentionRows = 6;
+}  // namespace
+
+const float* hidden_before(const Batch& batch, const StateLayout& layout) {
+  if (!batch.replay.empty()) return batch.replay.back() + layout.log_hidden;
+  return batch.snapshot ? batch.snapshot + layout.snapshot_hidden : nullptr;
+}
+
+Steps Pass::run(const Batch& batch) {
+  const Weights& w = network_.weights;
+  begin(batch);
+  const Rows all_hidden = a_.hidden.shaped(rows_ + 1, shape_.width);
+  hidden_ = all_hidden.slice(1, rows_);
+  if (const float* before = hidden_before(batch, network_.layout)) {
+    std::copy_n(before, shape_.width, all_hidden[0]);
+  } else {
+    std::fill_n(all_hidden[0], shape_.width, 0.0F);
+  }
+
+  k_.embed(stream_, w.embedding, batch.tokens);
+  for (std::size_t i = 0; i < w.layers.size(); ++i) co_yield layer(w.layers[i], network_.layout.slots[i]);
+  k_.rms_norm(hidden_, stream_, w.final_norm, shape_.epsilon);
+  keep_hidden(all_hidden);
+
+  // Later drafts need only this layer's keys and values, so the rest of it is skipped.
+  if (!w.mtp) co_return;
+  combine_for_mtp(all_hidden.slice(0, rows_));
+  k_.rms_norm(normed_, stream_, w.mtp->layer.mixer_norm, shape_.epsilon);
+  store_keys_and_values(std::get<AttentionWeights>(w.mtp->layer.mixer), network_.layout.attention_layers);
+}
+
+Steps Pass::draft(const Batch& batch, Rows hidden) {
+  const MtpWeights& w = *network_.weights.mtp;
+  begin(batch);
+  combine_for_mtp(hidden);
+  co_yield layer(w.layer, network_.layout.attention_layers);
+  drafted_ = a_.drafted.shaped(rows_, shape_.width);
+  k_.rms_norm(drafted_, stream_, w.final_norm, shape_.epsilon);
+}
+
+Rows Pass::logits(Rows hidden, const Matrix& head) {
+  const Rows logits = a_.logits.shaped(hidden.count, head.outputs);
+  project({{logits, head}}, hidden);
+  return logits;
+}
+
+// x = W_fc · [N_e(E[token]) ; N_h(h)]
+void Pass::combine_for_mtp(Rows hidden) {
+  const MtpWeights& w = *network_.weights.mtp;
+  const Rows pair = a_.first.shaped(rows_, 2 * shape_.width);
+  k_.embed(stream_, w.embedding, batch_->tokens);
+  k_.rms_norm(pair.columns(0, shape_.width), stream_, w.embedding_norm, shape_.epsilon);
+  k_.rms_norm(pair.columns(shape_.width, shape_.width), hidden, w.hidden_norm, shape_.epsilon);
+  project({{stream_, w.combine}}, pair);
+}
+
+// x += Mix(N(x));  x += FFN(N(x))
+Steps Pass::layer(const LayerWeights& w, std::size_t slot) {
+  k_.rms_norm(normed_, stream_, w.mixer_norm, shape_.epsilon);
+  if (const auto* weights = std::get_if<AttentionWeights>(&w.mixer)) {
+    co_yield attention(*weights, slot);
+  } else {
+    co_yield delta_net(std::get<DeltaNetWeights>(w.mixer), slot);
+  }
+  k_.add_to(stream_, update_);
+  co_yield Pause{};
+
+  k_.rms_norm(normed_, stream_, w.feed_forward_norm, shape_.epsilon);
+  if (const auto* weights = std::get_if<MixtureWeights>(&w.feed_forward)) {
+    co_yield mixture(*weights);
+  } else {
+    co_yield feed_forward(std::get<FeedForwardWeights>(w.feed_forward));
+    k_.add_to(stream_, update_);
+  }
+  co_yield Pause{};
+}
+
+// update = W_o · (softmax(q·k / √d) v ⊙ σ(gate))
+Steps Pass::attention(const AttentionWeights& w, std::size_t slot) {
+  store_keys_and_values(w, slot);
+  const Heads queries{a_.first.shaped(rows_, w.query.outputs), shape_.heads, shape_.head_size, shape_.query_stride()};
+  project({{queries.rows, w.query, w.query_bias}}, normed_);
+  k_.norm_and_rotate(queries, w.query_norm, shape_.epsilon, angles_, shape_.architecture.rotary_pairs);
+
+  const Heads attended{a_.second.shaped(rows_, w.output.inputs), shape_.heads, shape_.head_size};
+  const std::size_t row_cost = 2 * w.output.inputs * (batch_->first_position + rows_);
+  const std::size_t step =
+      kLeastAttentionRows * std::max<std::size_t>(kAttentionStepCost / row_cost / kLeastAttentionRows, 1);
+  for (std::size_t first = 0; first < rows_; first += step) {
+    co_yield Pause{};
+    const std::size_t count = std::min(step, rows_ - first);
+    std::optional<Heads> gates;
+    if (shape_.architecture.hybrid) {
+      gates = queries.slice(first, count);
+      gates->rows.data += shape_.head_size;
+    }
+    k_.attend(attended.slice(first, count), queries.slice(first, count), gates, kv_layer(slot),
+              batch_->first_position + first);
+  }
+  co_yield Pause{};
+  project({{update_, w.output, w.output_bias}}, attended.rows);
+}
+
+void Pass::store_keys_and_values(const AttentionWeights& w, std::size_t slot) {
+  const Heads keys{a_.second.shaped(rows_, w.key.outputs), shape_.kv_heads, shape_.head_size};
+  const Heads values{a_.third.shaped(rows_, w.value.outputs), shape_.kv_heads, shape_.head_size};
+  project({{keys.rows, w.key, w.key_bias}, {values.rows, w.value, w.value_bias}}, normed_);
+  k_.norm_and_rotate(keys, w.key_norm, shape_.epsilon, angles_, shape_.architecture.rotary_pairs);
+  k_.store_kv(kv_layer(slot), keys, values, batch_->first_position);
+}
+
+// update = W_out · (N(DeltaRule(Conv(W_qkv·x), W_a·x, W_b·x)) ⊙ SiLU(W_z·x))
+Steps Pass::delta_net(const DeltaNetWeights& w, std::size_t slot) {
+  const kernels::DeltaNetShape& shape = shape_.delta_net;
+  const Rows inputs = a_.first.shaped(rows_, shape.input_width());
+  const Rows gate = a_.second.shaped(rows_, shape.value_width());
+  const Rows out = a_.third.shaped(rows_, shape.value_width());
+  project({{inputs.columns(shape.channels(), shape.value_heads), w.alpha},
+           {inputs.columns(shape.channels() + shape.value_heads, shape.value_heads), w.beta},
+           {inputs.columns(0, shape.channels()), w.qkv},
+           {gate, w.gate}},
+          normed_);
+  co_yield Pause{};
+  recur(out, gate, inputs, w, slot);
+  co_yield Pause{};
+  project({{update_, w.output}}, out);
+}
+
+// Picks this layer's part out of the batch's snapshots and log rows.
+void Pass::recur(Rows out, Rows gate, Rows inputs, const DeltaNetWeights& w, std::size_t slot) {
+  const Batch& batch = *batch_;
+  const std::size_t in_snapshot = slot * shape_.delta_net.state_floats();
+  const std::size_t in_log = slot * inputs.width;
+  std::vector<const float*> rows;
+  rows.reserve(batch.replay.size() + rows_);
+  for (const float* row : batch.replay) rows.push_back(row + in_log);
+  for (std::size_t r = 0; r < rows_; ++r) rows.push_back(inputs[r]);
+  std::vector<kernels::StateSave> saves;
+  saves.reserve(batch.saves.size());
+  for (const auto& [position, snapshot] : batch.saves) {
+    saves.push_back({batch.replay.size() + position - batch.first_position, snapshot + in_snapshot});
+  }
+  k_.delta_net(out, gate, {batch.snapshot ? batch.snapshot + in_snapshot : nullptr, rows, saves},
+               {shape_.delta_net, w.conv, w.decay_rate, w.decay_bias, w.norm, shape_.epsilon});
+  for (std::size_t i = 0; i < batch.log.size(); ++i) {
+    std::copy_n(inputs[rows_ - batch.log.size() + i], inputs.width, batch.log[i] + in_log);
+  }
+}
+
+// update = W_down · (SiLU(W_gate·x) ⊙ W_up·x)
+Steps Pass::feed_forward(const FeedForwardWeights& w) {
+  const Rows gate = a_.first.shaped(rows_, w.gate.outputs);
+  const Rows up = a_.second.shaped(rows_, w.up.outputs);
+  project({{gate, w.gate}, {up, w.up}}, normed_);
+  k_.silu_times(gate, up);
+  co_yield Pause{};
+  project({{update_, w.down}}, gate);
+}
+
+// x += Σ π_e · FFN_e(x) + σ(w_s·x) · FFN_shared(x)
+Steps Pass::mixture(const MixtureWeights& w) {
+  const Rows routing = a_.third.shaped(rows_, shape_.experts + 1);
+  const Rows scores = routing.columns(0, shape_.experts);
+  project({{scores, w.router}}, normed_);
+  k_.experts(update_, normed_, scores, w.experts);
+  k_.add_to(stream_, update_);
+  if (!w.shared) co_return;
+  co_yield Pause{};
+  const Rows shared_gate = routing.columns(shape_.experts, 1);
+  project({{shared_gate, w.shared->gate}}, normed_);
+  co_yield feed_forward(w.shared->expert);
+  k_.add_gated(stream_, update_, shared_gate);
+}
+
+void Pass::begin(const Batch& batch) {
+  batch_ = &batch;
+  rows_ = batch.tokens.size();
+  stream_ = a_.stream.shaped(rows_, shape_.width);
+  normed_ = a_.normed.shaped(rows_, shape_.width);
+  update_ = a_.update.shaped(rows_, shape_.width);
+  angles_ = a_.angles.shaped(rows_, shape_.rotary_size);
+  const std::vector<double>& frequencies = network_.weights.rotary_frequencies;
+  for (std::size_t r = 0; r < rows_; ++r) {
+    for (std::size_t j = 0; j < frequencies.size(); ++j) {
+      const double angle = static_cast<double>(batch.first_position + r) * frequencies[j];
+      angles_[r][j] = static_cast<float>(std::cos(angle));
+      angles_[r][frequencies.size() + j] = static_cast<float>(std::sin(angle));
+    }
+  }
+}
+
+void Pass::keep_hidden(Rows before_and_after) {
+  const StateLayout& layout = network_.layout;
+  for (const auto& [position, snapshot] : batch_->saves) {
+    std::copy_n(before_and_after[position - batch_->first_position], shape_.width, snapshot + layout.snapshot_hidden);
+  }
+  for (std::size_t i = 0; i < batch_->log.size(); ++i) {
+    std::copy_n(hidden_[rows_ - batch_->log.size() + i], shape_.width, batch_->log[i] + layout.log_hidden);
+  }
+}
+
+kernels::KvLayer Pass::kv_layer(std::size_t slot) const {
+  return {network_.layout.kv, batch_->pages, slot * network_.layout.layer_page_bytes};
+}
+}  // namespace engine

@@ -1,0 +1,85 @@
+// The forward pass of every supported architecture, for any back end and any number of rows.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "engine/model/activations.h"
+#include "engine/model/state_layout.h"
+#include "engine/steps.h"
+#include "engine/token.h"
+
+namespace engine {
+using kernels::Rows;
+
+// A model on a back end.
+struct Network {
+  const Hyperparameters& shape;
+  const Weights& weights;
+  kernels::Kernels& kernels;
+  StateLayout layout;
+};
+
+struct SnapshotTarget {
+  std::size_t position;  // From the batch's first position to its end.
+  float* snapshot;
+};
+
+// Some consecutive tokens, and the memory that their pass reads and writes.
+struct Batch {
+  std::size_t first_position = 0;
+  std::vector<TokenId> tokens;
+  std::vector<std::byte*> pages;
+
+  // The rest concerns recurrent models alone.
+  const float* snapshot = nullptr;   // Null for the start of the text.
+  std::vector<const float*> replay;  // Log rows, from the snapshot up to the first position.
+  std::vector<SnapshotTarget> saves;
+  std::vector<float*> log;  // To be filled, for the last tokens of the batch.
+};
+
+// Owns its activations, so that it can wait between two ops while another pass runs. It does one thing at a time.
+class Pass {
+ public:
+  explicit Pass(const Network& network) : network_(network), k_(network.kernels), a_(network.kernels) {}
+
+  // Runs the trunk. It also fills the MTP layer's KV, where the pair (h[t−1], x[t]) has position t.
+  Steps run(const Batch& batch);
+  // The final hidden states of the last `run`, one for each token.
+  [[nodiscard]] Rows hidden() const { return hidden_; }
+  // Valid until the next call.
+  [[nodiscard]] Rows logits(Rows hidden, const Matrix& head);
+
+  // Runs the MTP layer on a batch of one token that follows `hidden`, which may be the last `drafted`.
+  Steps draft(const Batch& batch, Rows hidden);
+  [[nodiscard]] Rows drafted() const { return drafted_; }
+
+ private:
+  void begin(const Batch& batch);
+  void keep_hidden(Rows before_and_after);
+  void combine_for_mtp(Rows hidden);
+
+  Steps layer(const LayerWeights& w, std::size_t slot);
+  Steps attention(const AttentionWeights& w, std::size_t slot);
+  void store_keys_and_values(const AttentionWeights& w, std::size_t slot);
+  Steps delta_net(const DeltaNetWeights& w, std::size_t slot);
+  void recur(Rows out, Rows gate, Rows inputs, const DeltaNetWeights& w, std::size_t slot);
+  Steps feed_forward(const FeedForwardWeights& w);
+  Steps mixture(const MixtureWeights& w);
+
+  void project(std::initializer_list<kernels::Projection> projections, Rows in) { k_.project(projections, in); }
+  [[nodiscard]] kernels::KvLayer kv_layer(std::size_t slot) const;
+
+  const Network& network_;
+  const Hyperparameters& shape_ = network_.shape;
+  kernels::Kernels& k_;
+  Activations a_;
+  const Batch* batch_ = nullptr;
+  std::size_t rows_ = 0;
+  Rows stream_, normed_, update_, angles_, hidden_, drafted_;
+};
+
+// The final hidden state of the token before the batch. Null for a plain transformer and at the start of the text.
+[[nodiscard]] const float* hidden_before(const Batch& batch, const StateLayout& layout);
+}  // namespace engine

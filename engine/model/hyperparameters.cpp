@@ -1,0 +1,135 @@
+#include "engine/model/hyperparameters.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+#include <string>
+
+#include "engine/gguf/gguf.h"
+#include "support/error.h"
+
+namespace engine {
+namespace {
+// Experts, a shared expert, biases and a tied head need no entry: the file's keys and tensors show them.
+constexpr std::array kArchitectures = {
+    Architecture{.name = "qwen35moe", .head_norms = true, .hybrid = true},
+    Architecture{.name = "qwen35", .head_norms = true, .hybrid = true},
+    Architecture{.name = "qwen3moe", .head_norms = true},
+    Architecture{.name = "qwen3", .head_norms = true},
+    Architecture{.name = "qwen2"},
+    Architecture{.name = "llama", .rotary_pairs = kernels::RotaryPairs::neighbours},
+};
+
+// Far above any real model, and low enough that no product of sizes can overflow.
+constexpr std::int64_t kLargestSize = 1 << 16;
+constexpr std::int64_t kLargestContext = 1 << 30;
+
+Architecture find_architecture(const Gguf& file) {
+  const std::string_view name = file.string("general.architecture").value_or("");
+  const auto* found = std::ranges::find(kArchitectures, name, &Architecture::name);
+  if (found != kArchitectures.end()) return *found;
+  std::array<std::string_view, kArchitectures.size()> names;
+  std::ranges::transform(kArchitectures, names.begin(), &Architecture::name);
+  throw support::Error(
+      fmt::format("{} has the architecture '{}', which foretype cannot run", file.path().string(), name),
+      fmt::format("choose a model that is one of {}; `foretype models` lists some", fmt::join(names, ", ")));
+}
+
+// The keys under the architecture's prefix.
+class Keys {
+ public:
+  Keys(const Gguf& file, std::string_view architecture) : file_(file), architecture_(architecture) {}
+
+  [[nodiscard]] std::string name(std::string_view key) const { return fmt::format("{}.{}", architecture_, key); }
+
+  void require(bool holds, std::string_view key, std::string_view problem) const {
+    if (holds) return;
+    throw support::Error(fmt::format("in {}, {} {}", file_.path().string(), name(key), problem),
+                         "fetch or convert the model again, or choose another");
+  }
+
+  // Zero is a valid value only where it is also the fallback.
+  [[nodiscard]] std::size_t size(std::string_view key, std::optional<std::size_t> fallback = {},
+                                 std::int64_t largest = kLargestSize) const {
+    const std::optional<std::int64_t> value = file_.integer(name(key));
+    require(value || fallback, key, "is missing");
+    if (!value) return *fallback;
+    require(*value >= (fallback == 0U ? 0 : 1) && *value <= largest, key, fmt::format("is {}, out of range", *value));
+    return *value;
+  }
+
+  [[nodiscard]] double positive(std::string_view key, std::optional<double> fallback = {}) const {
+    const double value = file_.number(name(key)).value_or(fallback.value_or(0));
+    require(std::isfinite(value) && value > 0, key, "is missing or not a positive number");
+    return value;
+  }
+
+  void require_head_size(std::size_t size, std::string_view key) const {
+    require(size > 0 && size % kernels::kHeadSizeStep == 0, key,
+            fmt::format("is {}, but head sizes must be multiples of {}", size, kernels::kHeadSizeStep));
+  }
+
+ private:
+  const Gguf& file_;
+  std::string_view architecture_;
+};
+
+void read_attention(Hyperparameters& h, const Gguf& file, const Keys& keys) {
+  h.heads = keys.size("attention.head_count");
+  h.kv_heads = keys.size("attention.head_count_kv", h.heads);
+  keys.require(h.heads % h.kv_heads == 0, "attention.head_count_kv", "does not divide the number of heads");
+  h.head_size = keys.size("attention.key_length", h.width / h.heads);
+  keys.require_head_size(h.head_size, "attention.key_length");
+  keys.require(keys.size("attention.value_length", h.head_size) == h.head_size, "attention.value_length",
+               "differs from the key length");
+  h.rotary_size = keys.size("rope.dimension_count", h.head_size);
+  keys.require(h.rotary_size % 2 == 0 && h.rotary_size <= h.head_size, "rope.dimension_count", "does not fit a head");
+  h.rotary_base = keys.positive("rope.freq_base", 10000);
+  const std::string_view scaling = file.string(keys.name("rope.scaling.type")).value_or("none");
+  if (scaling != "none") {
+    throw support::Error(fmt::format("{} stretches its context with '{}' RoPE scaling, which foretype does not do",
+                                     file.path().string(), scaling),
+                         "use the model's ordinary file, not its long-context variant");
+  }
+}
+
+void read_delta_net(Hyperparameters& h, const Gguf& file, const Keys& keys) {
+  const std::size_t interval = keys.size("full_attention_interval", 4);
+  const auto listed = file.integers(keys.name("attention.recurrent_layers"));
+  keys.require(!listed || listed->size() >= h.layers(), "attention.recurrent_layers", "lacks some layers");
+  for (std::size_t i = 0; i < h.layers(); ++i) h.recurrent[i] = listed ? (*listed)[i] != 0 : (i + 1) % interval != 0;
+
+  h.delta_net = {.key_heads = keys.size("ssm.group_count"),
+                 .value_heads = keys.size("ssm.time_step_rank"),
+                 .head_size = keys.size("ssm.state_size"),
+                 .conv_taps = keys.size("ssm.conv_kernel")};
+  keys.require_head_size(h.delta_net.head_size, "ssm.state_size");
+  keys.require(h.delta_net.value_heads % h.delta_net.key_heads == 0, "ssm.group_count",
+               "does not divide the value heads");
+  keys.require(keys.size("ssm.inner_size") == h.delta_net.value_width(), "ssm.inner_size",
+               "is not the number of value heads times the state size");
+}
+}  // namespace
+
+Hyperparameters read_hyperparameters(const Gguf& file) {
+  Hyperparameters h{.architecture = find_architecture(file)};
+  const Keys keys(file, h.architecture.name);
+  h.width = keys.size("embedding_length");
+  h.context_tokens = keys.size("context_length", {}, kLargestContext);
+  h.epsilon = static_cast<float>(keys.positive("attention.layer_norm_rms_epsilon"));
+
+  const std::size_t blocks = keys.size("block_count");
+  const std::size_t mtp_blocks = keys.size("nextn_predict_layers", 0);
+  keys.require(mtp_blocks < blocks, "nextn_predict_layers", "leaves no other layers");
+  h.recurrent.resize(blocks - mtp_blocks);
+
+  read_attention(h, file, keys);
+  if (h.architecture.hybrid) read_delta_net(h, file, keys);
+  h.experts = keys.size("expert_count", 0);
+  if (h.experts > 0) h.experts_used = keys.size("expert_used_count", {}, static_cast<std::int64_t>(h.experts));
+  return h;
+}
+}  // namespace engine

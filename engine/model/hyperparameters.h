@@ -1,0 +1,45 @@
+// The shape of a model, and the options of the one forward pass that its architecture switches on.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "kernels/kernels.h"
+
+namespace engine {
+class Gguf;
+
+struct Architecture {
+  std::string_view name;
+  kernels::RotaryPairs rotary_pairs = kernels::RotaryPairs::halves;
+  bool head_norms = false;  // RMSNorm on each query and key head.
+  bool hybrid = false;      // Delta-net layers, and a sigmoid gate on attention's output.
+};
+
+struct Hyperparameters {
+  Architecture architecture;
+  std::size_t width = 0;
+  std::size_t context_tokens = 0;
+  float epsilon = 0;
+  std::vector<bool> recurrent;  // For each layer of the trunk: a delta net, or attention?
+
+  std::size_t heads = 0;
+  std::size_t kv_heads = 0;
+  std::size_t head_size = 0;
+  std::size_t rotary_size = 0;
+  double rotary_base = 0;
+
+  kernels::DeltaNetShape delta_net;
+
+  std::size_t experts = 0;  // None in a dense model.
+  std::size_t experts_used = 0;
+
+  [[nodiscard]] std::size_t layers() const { return recurrent.size(); }
+  // A gated head holds its query, then its gate.
+  [[nodiscard]] std::size_t query_stride() const { return architecture.hybrid ? 2 * head_size : head_size; }
+};
+
+// Throws support::Error for an architecture or a shape that we cannot run.
+[[nodiscard]] Hyperparameters read_hyperparameters(const Gguf& file);
+}  // namespace engine

@@ -1,0 +1,88 @@
+#include "engine/model/model.h"
+
+#include <spdlog/spdlog.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <set>
+
+#include "support/error.h"
+#include "support/hardware.h"
+#include "support/memory_advice.h"
+
+namespace engine {
+namespace fs = std::filesystem;
+
+Model::Model(const EngineOptions& options)
+    : file_(options.model),
+      changed_(fs::last_write_time(options.model)),
+      shape_(read_hyperparameters(file_)),
+      weights_(read_trunk(file_, shape_)),
+      tokenizer_(file_) {
+  if (tokenizer_.size() > weights_.embedding.outputs) {
+    throw support::Error(fmt::format("{} has {} tokens but embeddings for only {}", options.model.string(),
+                                     tokenizer_.size(), weights_.embedding.outputs),
+                         "fetch or convert the model again, or choose another");
+  }
+  if (options.draft != Draft::automatic && options.draft != Draft::mtp) return;
+  if (options.mtp_sidecar) use_sidecar(*options.mtp_sidecar);
+  if (!weights_.mtp) weights_.mtp = read_mtp(file_, shape_, weights_);
+  if (!weights_.mtp && shape_.architecture.hybrid) find_sidecar();
+  if (!weights_.mtp && options.draft == Draft::mtp) {
+    throw support::Error("engine.draft is `mtp`, but " + options.model.string() + " has no MTP layer",
+                         "set engine.draft to `auto`, or engine.mtp to the model's `mtp-*.gguf` file");
+  }
+}
+
+void Model::use_sidecar(const fs::path& path) {
+  Gguf sidecar(path);
+  weights_.mtp = read_mtp(sidecar, shape_, weights_);
+  if (!weights_.mtp) {
+    throw support::Error(fmt::format("{} holds no MTP layer for {}", path.string(), file_.path().string()),
+                         "use the `mtp-*.gguf` file that was published with that model");
+  }
+  sidecar_.emplace(std::move(sidecar));
+}
+
+void Model::find_sidecar() {
+  std::set<fs::path> candidates;
+  std::error_code unlistable;
+  for (const auto& entry : fs::directory_iterator(fs::absolute(file_.path()).parent_path(), unlistable)) {
+    const fs::path& path = entry.path();
+    if (path.filename().string().starts_with("mtp-") && path.extension() == ".gguf") candidates.insert(path);
+  }
+  for (const fs::path& path : candidates) {
+    try {
+      return use_sidecar(path);
+    } catch (const support::Error& error) {
+      spdlog::info("not drafting with a file beside the model: {}", error.what());
+    }
+  }
+}
+
+void Model::page_in(const std::function<void(double)>& progress) const {
+  if (file_.file_bytes() > support::memory().available_bytes) return;
+  std::size_t done = 0;
+  for (const GgufTensor& tensor : file_.tensors()) {
+    const std::byte* data = tensor.bytes.data();
+    const bool only_looked_up = data == weights_.embedding.data && data != weights_.head.data;
+    if (!only_looked_up) support::page_in(tensor.bytes);
+    done += tensor.bytes.size();
+    if (progress) progress(static_cast<double>(done) / static_cast<double>(file_.file_bytes()));
+  }
+}
+
+std::uint64_t Model::fingerprint() const {
+  std::uint64_t hash = changed_.time_since_epoch().count() + (weights_.mtp ? 1 : 0);
+  const auto add = [&](std::span<const std::byte> bytes) {
+    hash = XXH3_64bits_withSeed(bytes.data(), bytes.size(), hash);
+  };
+  for (const Gguf* file : {&file_, sidecar_ ? &*sidecar_ : nullptr}) {
+    if (!file) continue;
+    add(file->header());
+    for (const GgufTensor& tensor : file->tensors())
+      add(tensor.bytes.first(std::min<std::size_t>(tensor.bytes.size(), 4096)));
+  }
+  return hash;
+}
+}  // namespace engine

@@ -15,16 +15,9 @@
 #include "context_builder/focus.h"
 #include "context_builder/pack.h"
 #include "context_builder/scan_report.h"
+#include "context_builder/workspace.h"
 
 namespace context_builder {
-struct Workspace {
-  std::vector<std::filesystem::path> folders;  // of the home folder and `/`, only open buffers are read
-  std::vector<std::string> exclude;            // gitignore-style patterns
-  std::size_t max_files = 50'000;
-
-  bool operator==(const Workspace&) const = default;
-};
-
 // Every method may be called from any thread, also during a scan: queries then see what is indexed so far.
 // It starts no lasting thread. For other folders or patterns, make a new one.
 class Repository {

@@ -1,0 +1,92 @@
+// Times the context builder on a folder: index_speed FOLDER [MAX_FILES]
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "context_builder/repository.h"
+#include "context_builder/text/text.h"
+
+namespace {
+using namespace context_builder;
+
+template <typename Work>
+double milliseconds(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+void print_spread(std::string_view name, std::vector<double> times) {
+  if (times.empty()) return;
+  std::ranges::sort(times);
+  fmt::print("{:<26}median {:.3f} ms, 95th percentile {:.3f} ms\n", name, times[times.size() / 2],
+             times[times.size() * 95 / 100]);
+}
+
+long peak_megabytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss * 1024 / 1'000'000;
+}
+
+// Opens some files of the pack in turn, and types a few keys in the middle of each.
+void time_editing(Repository& repository, const Pack& pack, const TokenCounter& count) {
+  constexpr std::size_t most_files = 100;
+  std::vector<double> opened, edited, keys;
+  for (std::size_t index = 0; index < pack.pieces.size(); index += 1 + pack.pieces.size() / most_files) {
+    Cursor cursor{.file = pack.pieces[index].file};
+    std::string text = clean_text(read_start(cursor.file, std::string::npos).value_or(""));
+    cursor.offset = text.rfind('\n', text.size() / 2) + 1;
+    const auto type = [&](std::string_view key) {
+      cursor.text = std::make_shared<std::string>(text.insert(cursor.offset, key));
+      cursor.offset += key.size();
+      return milliseconds([&] {
+        repository.update_buffer(cursor.file, cursor.text);
+        static_cast<void>(repository.is_excluded(cursor.file, cursor.text) || repository.branch_switched());
+      });
+    };
+    const auto ask = [&] { static_cast<void>(repository.working_set(cursor, {1024, count}, pack)); };
+    type("");
+    opened.push_back(milliseconds(ask));
+    for (const std::string_view key : {"x", "y", "\n"}) keys.push_back(type(key));
+    edited.push_back(milliseconds(ask));
+    repository.close_buffer(cursor.file);
+  }
+  print_spread("working set, file opened", opened);
+  print_spread("working set, file edited", edited);
+  print_spread("key", keys);
+}
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc < 2) {
+    fmt::print(stderr, "usage: index_speed FOLDER [MAX_FILES]\n");
+    return 2;
+  }
+  spdlog::set_level(spdlog::level::warn);
+  Workspace workspace{.folders = {argv[1]}};
+  if (argc > 2) workspace.max_files = std::stoul(argv[2]);
+  Repository repository(workspace);
+
+  ScanReport report;
+  const double first_scan = milliseconds([&] { report = repository.scan(); });
+  fmt::print("first scan                {:.0f} ms for {} files, {:.1f} MB ({} left out); peak memory {} MB\n",
+             first_scan, report.files, static_cast<double>(report.bytes) / 1e6, report.excluded, peak_megabytes());
+  repository.file_changed(workspace.folders[0]);
+  fmt::print("scan after an event       {:.0f} ms\n", milliseconds([&] { repository.scan(); }));
+
+  // No tokenizer, so the times are the context builder's own.
+  const TokenCounter count = [](std::string_view text) { return text.size() / 4 + 1; };
+  Pack pack;
+  const double packing = milliseconds([&] { pack = repository.pack({131072, count}, {}); });
+  fmt::print("pack of 128k tokens       {:.0f} ms, {} files\n", packing, pack.pieces.size());
+  fmt::print("review                    {:.2f} ms\n",
+             milliseconds([&] { static_cast<void>(repository.review(pack)); }));
+  time_editing(repository, pack, count);
+  fmt::print("peak memory               {} MB\n", peak_megabytes());
+}

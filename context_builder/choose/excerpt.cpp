@@ -1,0 +1,53 @@
+// Cuts files at the boundaries of their definitions.
+#include "context_builder/choose/excerpt.h"
+
+namespace context_builder {
+namespace {
+constexpr std::string_view ellipsis = " ...";
+constexpr std::string_view braced_ellipsis = " ... }";
+
+bool is_closer(std::string_view line) { return trim(line).starts_with('}') || trim(line) == "end"; }
+
+// Whether the line opens a block that goes on past it.
+std::string_view ellipsis_after(std::string_view line) {
+  if (line.ends_with('{')) return braced_ellipsis;
+  return line.ends_with(':') ? ellipsis : "";
+}
+}  // namespace
+
+std::vector<LineRange> lines_for(const Source& source, const Definition& definition, bool with_body) {
+  std::vector<LineRange> ranges{with_body ? definition.whole : definition.signature};
+  for (auto index = definition.parent; index; index = source.outline().definitions[*index].parent) {
+    const Definition& holder = source.outline().definitions[*index];
+    ranges.push_back(holder.signature);
+    if (!is_closer(source.lines[holder.whole.last])) continue;
+    ranges.push_back({holder.whole.last, holder.whole.last});
+    const std::uint32_t below = holder.signature.last + 1;
+    if (below < holder.whole.last && trim(source.lines[below]) == "{") ranges.push_back({below, below});
+  }
+  return ranges;
+}
+
+std::string render(const Source& source, const std::set<std::uint32_t>& lines) {
+  std::set<std::uint32_t> bodiless;
+  for (const Definition& definition : source.outline().definitions) {
+    if (definition.signature.last == definition.whole.last || !lines.contains(definition.signature.last)) continue;
+    const auto next = lines.upper_bound(definition.signature.last);
+    if (next == lines.end() || *next > definition.whole.last) bodiless.insert(definition.signature.last);
+  }
+  std::string text;
+  for (const std::uint32_t line : lines) {
+    text += source.lines[line];
+    if (bodiless.contains(line)) text += ellipsis_after(source.lines[line]);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string_view without_ellipsis(std::string_view line) {
+  for (const std::string_view mark : {ellipsis, braced_ellipsis}) {
+    if (line.ends_with(mark)) return line.substr(0, line.size() - mark.size());
+  }
+  return line;
+}
+}  // namespace context_builder

@@ -1,0 +1,38 @@
+// The workspace as the user sees it during one request: open buffers over saved files.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "context_builder/index/buffers.h"
+#include "context_builder/index/saved_files.h"
+#include "context_builder/size_limits.h"
+
+namespace context_builder {
+class LiveFiles {
+ public:
+  // `text` is the newest of the file at `place`, whatever its buffer holds.
+  LiveFiles(SavedFiles& saved, Buffers& buffers, const Place& place, const SharedText& text);
+
+  [[nodiscard]] const SharedSource& in_hand() const { return in_hand_; }
+  // The other open files, the latest first.
+  [[nodiscard]] const std::vector<SharedSource>& open() const { return open_; }
+
+  // Null if the file is gone or excluded. The same each time.
+  [[nodiscard]] SharedSource text_of(const std::string& canonical_file);
+  // Null as well if it would need parsing, and this request has had its share of that.
+  [[nodiscard]] SharedSource outlined(const std::string& canonical_file);
+  [[nodiscard]] SharedSource saved(const std::filesystem::path& file) { return saved_.current(file); }
+
+ private:
+  [[nodiscard]] SharedSource cheapest(const SharedSource& buffer);
+
+  SavedFiles& saved_;
+  std::unordered_map<std::string, SharedSource> known_;
+  SharedSource in_hand_;
+  std::vector<SharedSource> open_;
+  std::size_t parsed_bytes_ = 0;
+};
+}  // namespace context_builder

@@ -1,0 +1,120 @@
+// Follows each key with one comparison of two texts, and leaves all other work until it is asked for.
+#include "context_builder/index/buffers.h"
+
+#include <algorithm>
+
+#include "context_builder/size_limits.h"
+
+namespace context_builder {
+namespace {
+constexpr std::size_t remembered_edits = 16;
+// Changes closer than this are one edit. A change larger than the other is a tool's work, not the user's.
+constexpr std::size_t joining_bytes = 200;
+constexpr std::size_t largest_edit_bytes = 4096;
+
+// The part of `text` in which a secret could stand that `passed` did not hold.
+std::string_view unchecked_part(std::string_view text, const SharedText& passed) {
+  if (!passed) return text;
+  const Difference change = difference(*passed, text);
+  const std::size_t start = change.offset - std::min(change.offset, secret_reach);
+  return text.substr(start, change.offset - start + change.new_bytes + secret_reach);
+}
+}  // namespace
+
+std::list<Buffers::Buffer>::iterator Buffers::find(const std::filesystem::path& file) {
+  return std::ranges::find_if(buffers_, [&](const Buffer& buffer) { return buffer.file.native() == file.native(); });
+}
+
+void Buffers::update(const std::filesystem::path& file, SharedText text) {
+  const std::scoped_lock lock(mutex_);
+  auto buffer = find(file);
+  if (buffer == buffers_.end()) buffer = buffers_.insert(buffer, {.file = file});
+  buffers_.splice(buffers_.begin(), buffers_, buffer);
+  if (buffer->text) note_edit(file, *buffer->text, *text);
+  buffer->text = std::move(text);
+}
+
+void Buffers::note_edit(const std::filesystem::path& file, std::string_view old_text, std::string_view new_text) {
+  const Difference change = difference(old_text, new_text);
+  const bool is_users = std::max(change.old_bytes, change.new_bytes) <= largest_edit_bytes &&
+                        fingerprint(old_text.substr(change.offset, change.old_bytes)) !=
+                            fingerprint(new_text.substr(change.offset, change.new_bytes));
+  const auto moved = [&](std::size_t offset) {
+    if (offset >= change.offset + change.old_bytes) return offset - change.old_bytes + change.new_bytes;
+    return std::min(offset, change.offset + change.new_bytes);
+  };
+  std::size_t start = change.offset;
+  std::size_t end = change.offset + change.new_bytes;
+  std::vector<Edit> others;
+  for (Edit& edit : edits_) {
+    if (edit.file.native() == file.native()) {
+      edit.bytes = moved(edit.offset + edit.bytes) - moved(edit.offset);
+      edit.offset = moved(edit.offset);
+      if (is_users && edit.offset <= end + joining_bytes && start <= edit.offset + edit.bytes + joining_bytes) {
+        start = std::min(start, edit.offset);
+        end = std::max(end, edit.offset + edit.bytes);
+        continue;
+      }
+    }
+    others.push_back(std::move(edit));
+  }
+  edits_ = std::move(others);
+  if (is_users) edits_.insert(edits_.begin(), {file, start, end - start});
+  edits_.resize(std::min(edits_.size(), remembered_edits));
+}
+
+void Buffers::close(const std::filesystem::path& file) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto buffer = find(file); buffer != buffers_.end()) *buffer = {.file = file};
+  buffers_.remove_if([&](const Buffer& buffer) {
+    return !buffer.text && std::ranges::find(edits_, buffer.file, &Edit::file) == edits_.end();
+  });
+}
+
+void Buffers::visit(const std::filesystem::path& file) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto buffer = find(file); buffer != buffers_.end()) buffers_.splice(buffers_.begin(), buffers_, buffer);
+}
+
+bool Buffers::is_excluded(const std::filesystem::path& file, const SharedText& text) {
+  if (exclusion_.place(file).excluded) return true;
+  std::unique_lock lock(mutex_);
+  auto buffer = find(file);
+  const SharedText passed = buffer == buffers_.end() ? nullptr : buffer->passed;
+  lock.unlock();
+  if (passed == text) return false;
+  if (judge_form(*text) || holds_secret(unchecked_part(*text, passed))) return true;
+  lock.lock();
+  if (buffer = find(file); buffer != buffers_.end() && buffer->text) buffer->passed = text;
+  return false;
+}
+
+std::vector<Buffers::Recent> Buffers::recent() {
+  std::unique_lock lock(mutex_);
+  std::vector<Buffer> buffers(buffers_.begin(), buffers_.end());
+  lock.unlock();
+  buffers.resize(std::min(buffers.size(), limits::focus_files));
+
+  std::vector<Recent> recent;
+  for (Buffer& buffer : buffers) {
+    const Place place = exclusion_.place(buffer.file);
+    if (!buffer.text || buffer.text->size() > limits::file_bytes || is_excluded(buffer.file, buffer.text)) {
+      buffer.source = nullptr;
+    } else if (!buffer.source || buffer.source->text != buffer.text) {
+      buffer.source = std::make_shared<Source>(place.file, place.path, buffer.text, limits::parsed_in_request_bytes);
+      const std::scoped_lock keeping(mutex_);
+      if (const auto kept = find(buffer.file); kept != buffers_.end() && kept->text) kept->source = buffer.source;
+    }
+    recent.push_back({place.file, buffer.text != nullptr, buffer.source});
+  }
+  return recent;
+}
+
+std::vector<Edit> Buffers::edits() {
+  std::unique_lock lock(mutex_);
+  std::vector<Edit> edits = edits_;
+  lock.unlock();
+  for (Edit& edit : edits) edit.file = exclusion_.place(edit.file).file;
+  return edits;
+}
+}  // namespace context_builder

@@ -1,0 +1,19 @@
+// The limits that keep indexing quick and small. docs/context.md states them.
+#pragma once
+
+#include <cstddef>
+
+namespace context_builder::limits {
+constexpr std::size_t kib = 1024;
+constexpr std::size_t mib = 1024 * kib;
+
+constexpr std::size_t file_bytes = 2 * mib;
+constexpr std::size_t indexed_bytes = 1024 * mib;
+// A scan parses this much, the most relevant files first. The rest is parsed when a query needs it.
+constexpr std::size_t parsed_ahead_bytes = 12 * mib;
+// Of saved text kept in memory, with its outlines.
+constexpr std::size_t cached_bytes = 64 * mib;
+// A request waits for no more parsing than this, for an unsaved buffer and for files that no scan parsed.
+constexpr std::size_t parsed_in_request_bytes = 32 * kib;
+constexpr std::size_t focus_files = 64;
+}  // namespace context_builder::limits

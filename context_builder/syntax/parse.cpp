@@ -1,0 +1,246 @@
+// Parses, runs the language's query, and turns the captures into an outline.
+#include "context_builder/syntax/parse.h"
+
+#include <fmt/core.h>
+#include <tree_sitter/api.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+#include <tuple>
+
+#include "support/thread_time.h"
+
+namespace context_builder {
+namespace {
+template <auto release>
+struct Release {
+  void operator()(auto* handle) const { release(handle); }
+};
+
+// The first three are in the order of `Kind`.
+enum class Capture : std::uint8_t { function, type, value, name, body, reference, import, member, verb, local };
+constexpr std::array<std::string_view, 10> capture_names = {"function",  "type",   "value",  "name", "body",
+                                                            "reference", "import", "member", "verb", "local"};
+constexpr std::array<std::string_view, 5> import_verbs = {"require", "require_relative", "load", "source", "."};
+
+struct Query {
+  std::once_flag compiled;
+  std::unique_ptr<TSQuery, Release<ts_query_delete>> patterns;
+  std::vector<Capture> captures;
+};
+
+void compile(const Language& language, Query& query) {
+  const std::string text = std::string(language.query).append(language.more_query);
+  std::uint32_t offset = 0;
+  TSQueryError error{};
+  query.patterns.reset(ts_query_new(language.grammar(), text.data(), text.size(), &offset, &error));
+  if (!query.patterns) {
+    throw std::logic_error(fmt::format("the {} query is wrong at: {}", language.name, text.substr(offset, 60)));
+  }
+  for (std::uint32_t id = 0; id < ts_query_capture_count(query.patterns.get()); ++id) {
+    std::uint32_t length = 0;
+    const char* name = ts_query_capture_name_for_id(query.patterns.get(), id, &length);
+    query.captures.push_back(
+        static_cast<Capture>(std::ranges::find(capture_names, std::string_view(name, length)) - capture_names.begin()));
+  }
+}
+
+const Query& query_of(const Language& language) {
+  static std::vector<Query> queries(languages().size());
+  Query& query = queries[&language - languages().data()];
+  std::call_once(query.compiled, compile, language, query);
+  return query;
+}
+
+class Deadline {
+ public:
+  explicit Deadline(std::chrono::microseconds limit) : end_(support::thread_time() + limit) {}
+
+  // tree-sitter's progress callback. It comes every few microseconds, and reading the clock is a system call.
+  template <typename State>
+  static bool check(State* state) {
+    auto& self = *static_cast<Deadline*>(state->payload);
+    if (++self.calls_ % 16 == 0 && support::thread_time() > self.end_) self.passed_ = true;
+    return self.passed_;
+  }
+  [[nodiscard]] bool passed() const { return passed_; }
+
+ private:
+  std::chrono::nanoseconds end_;
+  unsigned calls_ = 0;
+  bool passed_ = false;
+};
+
+std::optional<TSNode> field(TSNode node, std::string_view name) {
+  const TSNode child = ts_node_child_by_field_name(node, name.data(), name.size());
+  return ts_node_is_null(child) ? std::nullopt : std::optional(child);
+}
+
+// Descends from a declarator or a qualified name, such as `*Shape::area() const`, to the bare name.
+TSNode innermost_name(TSNode node, Kind& kind) {
+  while (true) {
+    const std::string_view type = ts_node_type(node);
+    if (type == "function_declarator" && kind == Kind::value) kind = Kind::function;
+    std::optional<TSNode> inner = field(node, "declarator");
+    if (!inner) inner = field(node, "name");
+    if (!inner && type.ends_with("_declarator") && ts_node_named_child_count(node) > 0) {
+      inner = ts_node_named_child(node, 0);
+    }
+    if (!inner) return node;
+    node = *inner;
+  }
+}
+
+class OutlineBuilder {
+ public:
+  OutlineBuilder(const Language& language, std::string_view text, const Lines& lines)
+      : language_(language), text_(text), lines_(lines) {}
+
+  void add(const TSQueryMatch& match, const Query& query) {
+    std::array<std::optional<TSNode>, capture_names.size()> nodes;
+    for (const TSQueryCapture& capture : std::span(match.captures, match.capture_count)) {
+      nodes[static_cast<std::size_t>(query.captures[capture.index])] = capture.node;
+    }
+    const auto node = [&](Capture capture) { return nodes[static_cast<std::size_t>(capture)]; };
+    for (const Kind kind : {Kind::function, Kind::type, Kind::value}) {
+      if (const auto whole = node(static_cast<Capture>(kind))) {
+        add_definition(kind, *whole, *node(Capture::name), node(Capture::body));
+      }
+    }
+    if (const auto local = node(Capture::local)) {
+      found_.push_back({ts_node_start_byte(*local), ts_node_end_byte(*local), std::nullopt});
+    }
+    if (const auto reference = node(Capture::reference)) outline_.references.push_back(name_of(*reference));
+    if (const auto module = node(Capture::import)) add_import(*module, node(Capture::member), node(Capture::verb));
+  }
+
+  // Nests the definitions, and drops those inside a function or a value.
+  Outline finish() && {
+    const auto order = [](const Found& found) {
+      return std::tuple(found.start, ~found.end, found.definition ? found.definition->name.spelling.data() : nullptr,
+                        found.definition ? found.definition->kind : Kind::value);
+    };
+    std::ranges::sort(found_, {}, order);
+    struct Open {
+      const Found* found;
+      std::optional<std::uint32_t> type;  // the index of the definition, if it may have members
+    };
+    std::vector<Open> open;
+    const char* last_name = nullptr;
+    for (Found& found : found_) {
+      // `int a, b;` is one node with two names, and the second is not inside the first.
+      while (!open.empty() && (open.back().found->end <= found.start || found.is_beside(*open.back().found))) {
+        open.pop_back();
+      }
+      if (!open.empty() && !open.back().type) continue;
+      std::optional<std::uint32_t> type;
+      if (found.definition && found.definition->name.spelling.data() != last_name) {
+        last_name = found.definition->name.spelling.data();
+        if (!open.empty()) found.definition->parent = open.back().type;
+        if (found.definition->kind == Kind::type) type = outline_.definitions.size();
+        outline_.definitions.push_back(*found.definition);
+      }
+      open.push_back({&found, type});
+    }
+    outline_.references.shrink_to_fit();
+    return std::move(outline_);
+  }
+
+ private:
+  struct Found {
+    std::uint32_t start;
+    std::uint32_t end;
+    std::optional<Definition> definition;  // none for a function with no name
+
+    [[nodiscard]] bool is_beside(const Found& other) const { return start == other.start && end == other.end; }
+  };
+
+  [[nodiscard]] std::string_view text_of(TSNode node) const {
+    return text_.substr(ts_node_start_byte(node), ts_node_end_byte(node) - ts_node_start_byte(node));
+  }
+
+  [[nodiscard]] Name name_of(TSNode node) const {
+    return {text_of(node), word_of(text_of(node)), std::min(ts_node_start_point(node).row, lines_.count() - 1)};
+  }
+
+  // The line of the last thing before the body that is neither blank nor a comment.
+  [[nodiscard]] std::uint32_t line_before(TSNode body, std::uint32_t name_line) const {
+    std::uint32_t line = lines_.line_at(ts_node_start_byte(body));
+    if (lines_.start_of(line) + indentation(lines_[line]) < ts_node_start_byte(body)) return line;
+    while (line > name_line) {
+      const std::string_view code = trim(lines_[--line]);
+      if (!code.empty() && !code.starts_with('#') && !code.starts_with("//")) break;
+    }
+    return line;
+  }
+
+  void add_definition(Kind kind, TSNode whole, TSNode name_node, std::optional<TSNode> body) {
+    const Name name = name_of(innermost_name(name_node, kind));
+    if (name.spelling.empty()) return;
+    const LineRange lines{lines_.line_at(ts_node_start_byte(whole)), lines_.line_at(ts_node_end_byte(whole) - 1)};
+    if (!body) body = field(whole, "body");
+    // What has no body is all signature, unless it is a long table or macro.
+    const std::uint32_t longest = kind == Kind::function ? 16 : 3;
+    LineRange signature{lines.first, lines.last - lines.first < longest ? lines.last : name.line};
+    if (body) signature.last = std::max(line_before(*body, name.line), name.line);
+    found_.push_back({ts_node_start_byte(whole), ts_node_end_byte(whole),
+                      Definition{.name = name, .kind = kind, .signature = signature, .whole = lines}});
+  }
+
+  void add_import(TSNode module_node, std::optional<TSNode> member, std::optional<TSNode> verb) {
+    if (verb && std::ranges::find(import_verbs, text_of(*verb)) == import_verbs.end()) return;
+    std::string_view module = text_of(module_node);
+    constexpr std::string_view quotes = "\"'`<>()";
+    module.remove_prefix(std::min(module.find_first_not_of(quotes), module.size()));
+    std::string import(module.substr(0, module.find_last_not_of(quotes) + 1));
+    if (member) import.append(import.ends_with('.') ? "" : language_.module_separator).append(text_of(*member));
+    outline_.imports.push_back(std::move(import));
+  }
+
+  const Language& language_;
+  std::string_view text_;
+  const Lines& lines_;
+  std::vector<Found> found_;
+  Outline outline_;
+};
+}  // namespace
+
+std::chrono::microseconds parse_time_limit(std::size_t bytes) {
+  return std::chrono::milliseconds(100) + std::chrono::microseconds(bytes);
+}
+
+void prepare_language(const Language& language) { query_of(language); }
+
+std::optional<Outline> parse_outline(const Language& language, std::string_view text, const Lines& lines,
+                                     std::chrono::microseconds limit) {
+  const Query& query = query_of(language);
+  Deadline deadline(limit);
+  const std::unique_ptr<TSParser, Release<ts_parser_delete>> parser(ts_parser_new());
+  ts_parser_set_language(parser.get(), language.grammar());
+  const auto read = [](void* payload, std::uint32_t offset, TSPoint, std::uint32_t* length) {
+    std::string_view rest = *static_cast<std::string_view*>(payload);
+    rest.remove_prefix(std::min<std::size_t>(offset, rest.size()));
+    *length = rest.size();
+    return rest.data();
+  };
+  const std::unique_ptr<TSTree, Release<ts_tree_delete>> tree(ts_parser_parse_with_options(
+      parser.get(), nullptr, {.payload = &text, .read = read, .encoding = TSInputEncodingUTF8},
+      {.payload = &deadline, .progress_callback = Deadline::check<TSParseState>}));
+  if (!tree) return std::nullopt;
+
+  constexpr std::uint32_t deepest_match = 100;
+  const std::unique_ptr<TSQueryCursor, Release<ts_query_cursor_delete>> cursor(ts_query_cursor_new());
+  ts_query_cursor_set_max_start_depth(cursor.get(), deepest_match);
+  const TSQueryCursorOptions options{.payload = &deadline, .progress_callback = Deadline::check<TSQueryCursorState>};
+  ts_query_cursor_exec_with_options(cursor.get(), query.patterns.get(), ts_tree_root_node(tree.get()), &options);
+  OutlineBuilder builder(language, text, lines);
+  for (TSQueryMatch match; !deadline.passed() && ts_query_cursor_next_match(cursor.get(), &match);) {
+    builder.add(match, query);
+  }
+  if (deadline.passed()) return std::nullopt;
+  return std::move(builder).finish();
+}
+}  // namespace context_builder

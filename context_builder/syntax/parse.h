@@ -1,0 +1,21 @@
+// Outlines a text with tree-sitter.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string_view>
+
+#include "context_builder/syntax/languages.h"
+#include "context_builder/syntax/outline.h"
+
+namespace context_builder {
+// Several times what ordinary code of that size takes.
+[[nodiscard]] std::chrono::microseconds parse_time_limit(std::size_t bytes);
+
+// `lines` views `text`. Broken source is normal input. Gives nothing once the thread has worked for `limit`.
+[[nodiscard]] std::optional<Outline> parse_outline(const Language& language, std::string_view text, const Lines& lines,
+                                                   std::chrono::microseconds limit);
+
+// Compiles the language's queries now, which takes up to some tenths of a second, so that no request has to.
+void prepare_language(const Language& language);
+}  // namespace context_builder

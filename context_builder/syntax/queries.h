@@ -1,0 +1,207 @@
+// The tree-sitter queries of each language. The captures:
+//   @function, @type, @value  a definition, with its @name; the body is its field `body`, or else @body
+//   @reference                a name that is called, used as a type or imported
+//   @import                   a module or a path; with @member, a name from it, which may be a module too
+//   @verb                     a function that is called with @import, which counts only for `require` and the like
+//   @local                    a function with no name, whose definitions are left out like those of any other
+// Of two patterns that find the same name, a function wins over a type, and a type over a value.
+#pragma once
+
+#include <string_view>
+
+namespace context_builder::queries {
+constexpr std::string_view bash = R"(
+(function_definition name: (word) @name) @function
+(program (variable_assignment name: (variable_name) @name) @value)
+(command_name (word) @reference)
+(command name: (command_name) @verb . argument: (_) @import)
+)";
+
+// The name of a function or variable is found by following `declarator` fields down from @name.
+constexpr std::string_view c = R"(
+(function_definition declarator: (_) @name) @function
+(declaration declarator: [(function_declarator) (pointer_declarator declarator: (function_declarator))] @name) @function
+(preproc_function_def name: (_) @name) @function
+(struct_specifier name: (_) @name body: (_)) @type
+(union_specifier name: (_) @name body: (_)) @type
+(enum_specifier name: (_) @name body: (_)) @type
+(type_definition declarator: (_) @name) @type
+(field_declaration declarator: [(function_declarator) (pointer_declarator declarator: (function_declarator))] @name) @function
+(field_declaration declarator: (_) @name) @value
+(declaration declarator: (_) @name) @value
+(enumerator name: (_) @name) @value
+(preproc_def name: (_) @name value: (_)) @value
+(call_expression function: [(identifier) @reference (field_expression field: (field_identifier) @reference)])
+(type_identifier) @reference
+(preproc_include path: (_) @import)
+)";
+
+constexpr std::string_view cpp = R"(
+(class_specifier name: (_) @name body: (_)) @type
+(alias_declaration name: (_) @name) @type
+(concept_definition name: (_) @name) @type
+(qualified_identifier name: (identifier) @reference)
+(qualified_identifier scope: (namespace_identifier) @reference)
+(template_function name: (identifier) @reference)
+)";
+
+constexpr std::string_view c_sharp = R"(
+(method_declaration name: (_) @name) @function
+(constructor_declaration name: (_) @name) @function
+(class_declaration name: (_) @name) @type
+(struct_declaration name: (_) @name) @type
+(record_declaration name: (_) @name) @type
+(interface_declaration name: (_) @name) @type
+(enum_declaration name: (_) @name) @type
+(delegate_declaration name: (_) @name) @type
+(property_declaration name: (_) @name) @value
+(enum_member_declaration name: (_) @name) @value
+(field_declaration (variable_declaration (variable_declarator name: (_) @name))) @value
+(invocation_expression function: [(identifier) @reference (member_access_expression name: (identifier) @reference)])
+(object_creation_expression type: (identifier) @reference)
+(variable_declaration type: (identifier) @reference)
+(parameter type: (identifier) @reference)
+(generic_name (identifier) @reference)
+(base_list (identifier) @reference)
+(using_directive [(qualified_name) (identifier)] @import)
+)";
+
+constexpr std::string_view go = R"(
+(function_declaration name: (_) @name) @function
+(method_declaration name: (_) @name) @function
+(method_elem name: (_) @name) @function
+(type_spec name: (_) @name) @type
+(type_alias name: (_) @name) @type
+(field_declaration name: (_) @name) @value
+(const_spec name: (identifier) @name) @value
+(var_spec name: (identifier) @name) @value
+(call_expression function: [(identifier) @reference (selector_expression field: (_) @reference)])
+(type_identifier) @reference
+(import_spec path: (_) @import)
+)";
+
+constexpr std::string_view java = R"(
+(method_declaration name: (_) @name) @function
+(constructor_declaration name: (_) @name) @function
+(class_declaration name: (_) @name) @type
+(record_declaration name: (_) @name) @type
+(interface_declaration name: (_) @name) @type
+(annotation_type_declaration name: (_) @name) @type
+(enum_declaration name: (_) @name) @type
+(enum_constant name: (_) @name) @value
+(field_declaration declarator: (variable_declarator name: (_) @name)) @value
+(method_invocation name: (_) @reference)
+(type_identifier) @reference
+(import_declaration (scoped_identifier name: (_) @reference) @import)
+)";
+
+constexpr std::string_view ecmascript = R"(
+(function_declaration name: (_) @name) @function
+(generator_function_declaration name: (_) @name) @function
+(method_definition name: (_) @name) @function
+(variable_declarator name: (identifier) @name
+  value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @function
+(assignment_expression left: (member_expression property: (_) @name) right: (function_expression body: (_) @body)) @function
+(class_declaration name: (_) @name) @type
+(variable_declarator name: (identifier) @name) @value
+(call_expression function: [(identifier) @reference (member_expression property: (_) @reference)])
+(new_expression constructor: (identifier) @reference)
+(import_specifier name: (_) @reference)
+(import_clause (identifier) @reference)
+(import_statement source: (_) @import)
+(export_statement source: (_) @import)
+(call_expression function: (identifier) @verb arguments: (arguments . (string) @import))
+[(arrow_function) (function_expression)] @local
+)";
+
+constexpr std::string_view javascript = R"(
+(field_definition property: (_) @name) @value
+(class_heritage (identifier) @reference)
+)";
+
+constexpr std::string_view typescript = R"(
+(function_signature name: (_) @name) @function
+(method_signature name: (_) @name) @function
+(abstract_method_signature name: (_) @name) @function
+(public_field_definition name: (_) @name value: (arrow_function body: (_) @body)) @function
+(abstract_class_declaration name: (_) @name) @type
+(interface_declaration name: (_) @name) @type
+(type_alias_declaration name: (_) @name) @type
+(enum_declaration name: (_) @name) @type
+(public_field_definition name: (_) @name) @value
+(property_signature name: (property_identifier) @name) @value
+(enum_assignment name: (_) @name) @value
+(extends_clause value: (identifier) @reference)
+(type_identifier) @reference
+)";
+
+constexpr std::string_view php = R"(
+(function_definition name: (_) @name) @function
+(method_declaration name: (_) @name) @function
+(class_declaration name: (_) @name) @type
+(interface_declaration name: (_) @name) @type
+(trait_declaration name: (_) @name) @type
+(enum_declaration name: (_) @name) @type
+(enum_case name: (_) @name) @value
+(const_declaration (const_element . (name) @name)) @value
+(property_declaration (property_element (variable_name (name) @name))) @value
+(function_call_expression function: (name) @reference)
+(member_call_expression name: (name) @reference)
+(scoped_call_expression (name) @reference)
+(object_creation_expression (name) @reference)
+(named_type (name) @reference)
+(base_clause (name) @reference)
+(namespace_use_clause (qualified_name (name) @reference) @import)
+(require_expression (_) @import)
+(require_once_expression (_) @import)
+(include_expression (_) @import)
+(include_once_expression (_) @import)
+)";
+
+constexpr std::string_view python = R"(
+(function_definition name: (_) @name) @function
+(class_definition name: (_) @name) @type
+(assignment left: (identifier) @name) @value
+(call function: [(identifier) @reference (attribute attribute: (_) @reference)])
+(class_definition superclasses: (argument_list (identifier) @reference))
+(type (identifier) @reference)
+(import_statement name: [(dotted_name) @import (aliased_import name: (_) @import)])
+(import_from_statement module_name: (_) @import
+  name: [(dotted_name) @member @reference (aliased_import name: (_) @member @reference)])
+(import_from_statement module_name: (_) @import (wildcard_import))
+)";
+
+constexpr std::string_view ruby = R"(
+(method name: (_) @name) @function
+(singleton_method name: (_) @name) @function
+(class name: (_) @name) @type
+(module name: (_) @name) @type
+(assignment left: (constant) @name) @value
+(call method: (identifier) @reference)
+(constant) @reference
+(call method: (identifier) @verb arguments: (argument_list . (string) @import))
+)";
+
+constexpr std::string_view rust = R"(
+(function_item name: (_) @name) @function
+(function_signature_item name: (_) @name) @function
+(macro_definition name: (_) @name) @function
+(struct_item name: (_) @name) @type
+(enum_item name: (_) @name) @type
+(union_item name: (_) @name) @type
+(trait_item name: (_) @name) @type
+(type_item name: (_) @name) @type
+(impl_item type: [(type_identifier) @name (generic_type type: (type_identifier) @name)]) @type
+(const_item name: (_) @name) @value
+(static_item name: (_) @name) @value
+(field_declaration name: (_) @name) @value
+(enum_variant name: (_) @name) @value
+(call_expression function: [(identifier) @reference (field_expression field: (_) @reference)])
+(scoped_identifier name: (identifier) @reference)
+(use_list (identifier) @reference)
+(macro_invocation macro: (identifier) @reference)
+(type_identifier) @reference
+(use_declaration argument: [(scoped_identifier) @import (scoped_use_list path: (_) @import) (use_wildcard (_) @import)])
+(mod_item name: (_) @import !body)
+)";
+}  // namespace context_builder::queries

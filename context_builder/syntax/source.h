@@ -1,0 +1,44 @@
+// One version of one file, with what has been worked out about it.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "context_builder/cursor.h"
+#include "context_builder/syntax/languages.h"
+#include "context_builder/syntax/outline.h"
+
+namespace context_builder {
+// Immutable to its users and safe to share between threads. The outline is made at its first use.
+class Source {
+ public:
+  // Of a text longer than `parsed_bytes` only the start is parsed, for its imports; its definitions are skimmed.
+  Source(std::filesystem::path file, std::string path, SharedText text, std::size_t parsed_bytes = std::string::npos);
+
+  const std::filesystem::path file;
+  const std::string path;  // as the prompt names it
+  const SharedText text;
+  const Lines lines;
+  const Language* const language;  // null if it has no grammar
+  const std::uint64_t fingerprint;
+
+  [[nodiscard]] const Outline& outline() const;
+  [[nodiscard]] bool has_outline() const { return has_outline_; }
+  // The innermost definition of that kind which holds the line, or null.
+  [[nodiscard]] const Definition* enclosing(std::uint32_t line, Kind kind) const;
+
+ private:
+  [[nodiscard]] Outline make_outline() const;
+
+  std::size_t parsed_bytes_;
+  mutable std::once_flag outlined_;
+  mutable std::atomic<bool> has_outline_ = false;
+  mutable Outline outline_;
+};
+
+using SharedSource = std::shared_ptr<const Source>;
+}  // namespace context_builder

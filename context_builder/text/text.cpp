@@ -1,0 +1,149 @@
+// Reading, cleaning, comparing and splitting text.
+#include "context_builder/text/text.h"
+
+#include <utf8proc.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <fstream>
+
+namespace context_builder {
+namespace {
+constexpr std::string_view blanks = " \t\n\r\f\v";
+
+bool is_plain_ascii(std::string_view bytes) {
+  constexpr std::uint64_t high_bits = 0x8080808080808080;
+  std::uint64_t seen = 0;
+  std::size_t at = 0;
+  for (std::uint64_t eight = 0; at + sizeof eight <= bytes.size(); at += sizeof eight) {
+    std::memcpy(&eight, bytes.data() + at, sizeof eight);
+    seen |= eight;
+  }
+  for (; at < bytes.size(); ++at) seen |= static_cast<unsigned char>(bytes[at]);
+  return (seen & high_bits) == 0 && bytes.find('\r') == std::string_view::npos;
+}
+
+using ByteSet = std::array<bool, 256>;
+
+constexpr ByteSet all_but(std::string_view dropped) {
+  ByteSet kept{};
+  kept.fill(true);
+  for (const unsigned char byte : blanks) kept[byte] = false;
+  for (const unsigned char byte : dropped) kept[byte] = false;
+  return kept;
+}
+
+std::string keep_only(std::string_view text, const ByteSet& kept) {
+  std::string result(text.size(), '\0');
+  char* end = result.data();
+  for (const char byte : text) {
+    *end = byte;
+    end += kept[static_cast<unsigned char>(byte)];
+  }
+  result.resize(end - result.data());
+  return result;
+}
+}  // namespace
+
+std::optional<std::string> read_start(const std::filesystem::path& file, std::size_t bytes) {
+  // Read, not mapped: an editor may shorten the file meanwhile.
+  std::error_code error;
+  const std::size_t size = std::filesystem::file_size(file, error);
+  if (error) return std::nullopt;
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream) return std::nullopt;
+  std::string start(std::min(size, bytes), '\0');
+  stream.read(start.data(), static_cast<std::streamsize>(start.size()));
+  start.resize(stream.gcount());
+  return start;
+}
+
+std::string clean_text(std::string bytes) {
+  if (is_plain_ascii(bytes)) return bytes;
+  std::string_view rest = bytes;
+  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
+  std::string text;
+  text.reserve(rest.size());
+  while (!rest.empty()) {
+    const auto special = std::ranges::find_if(rest, [](unsigned char byte) { return byte >= 0x80 || byte == '\r'; });
+    text.append(rest.begin(), special);
+    rest = {special, rest.end()};
+    if (rest.empty()) break;
+    if (rest.front() == '\r') {
+      text += '\n';
+      rest.remove_prefix(rest.starts_with("\r\n") ? 2 : 1);
+      continue;
+    }
+    utf8proc_int32_t code_point = 0;
+    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(rest.data()),
+                                         static_cast<utf8proc_ssize_t>(rest.size()), &code_point);
+    text += length > 0 ? rest.substr(0, length) : "\xEF\xBF\xBD";
+    rest.remove_prefix(length > 0 ? length : 1);
+  }
+  return text;
+}
+
+std::string_view trim(std::string_view text) {
+  text.remove_prefix(indentation(text));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::size_t indentation(std::string_view line) { return std::min(line.find_first_not_of(blanks), line.size()); }
+
+std::uint64_t fingerprint(std::string_view text) {
+  static constexpr ByteSet kept = all_but("\"',;{}()\\");
+  const std::string essence = keep_only(text, kept);
+  return XXH3_64bits(essence.data(), essence.size());
+}
+
+std::string without_layout(std::string_view text) {
+  static constexpr ByteSet kept = all_but("\"',;{}\\");
+  return keep_only(text, kept);
+}
+
+Difference difference(std::string_view old_text, std::string_view new_text) {
+  // Whole blocks first: memcmp is many times faster than a loop over bytes, and this runs on every key.
+  constexpr std::size_t block = 512;
+  const std::size_t shorter = std::min(old_text.size(), new_text.size());
+  std::size_t start = 0;
+  while (start + block <= shorter && old_text.substr(start, block) == new_text.substr(start, block)) start += block;
+  while (start < shorter && old_text[start] == new_text[start]) ++start;
+  old_text.remove_prefix(start);
+  new_text.remove_prefix(start);
+  for (const std::size_t step : {block, std::size_t{1}}) {
+    while (old_text.size() >= step && new_text.ends_with(old_text.substr(old_text.size() - step))) {
+      old_text.remove_suffix(step);
+      new_text.remove_suffix(step);
+    }
+  }
+  return {.offset = start, .old_bytes = old_text.size(), .new_bytes = new_text.size()};
+}
+
+Lines::Lines(std::string_view text) : text_(text), starts_{0} {
+  for (auto end = text.find('\n'); end != std::string_view::npos && end + 1 < text.size();
+       end = text.find('\n', end + 1)) {
+    starts_.push_back(static_cast<std::uint32_t>(end + 1));
+  }
+  starts_.push_back(static_cast<std::uint32_t>(text.size()));
+}
+
+std::uint32_t Lines::line_at(std::size_t offset) const {
+  return static_cast<std::uint32_t>(std::upper_bound(starts_.begin(), starts_.end() - 1, offset) - starts_.begin() - 1);
+}
+
+std::string_view Lines::operator[](std::uint32_t line) const {
+  std::string_view text = (*this)[LineRange{line, line}];
+  if (text.ends_with('\n')) text.remove_suffix(1);
+  return text;
+}
+
+std::string_view Lines::operator[](LineRange range) const {
+  return text_.substr(starts_[range.first], starts_[range.last + 1] - starts_[range.first]);
+}
+
+LineRange Lines::widened(LineRange range, std::uint32_t margin) const {
+  return {range.first - std::min(range.first, margin), std::min(range.last + margin, count() - 1)};
+}
+}  // namespace context_builder

@@ -1,0 +1,39 @@
+// `foretype complete`: the suggestion that an editor would show at a place.
+#include <stdexcept>
+
+#include "cli/commands.h"
+#include "cli/position.h"
+#include "cli/project.h"
+#include "cli/terminal.h"
+#include "lsp/settings/options.h"
+
+namespace cli {
+namespace {
+class Complete : public Command {
+ public:
+  std::vector<Parameter> parameters() override { return {position_parameter(position_)}; }
+
+  ExitCode run(const CommonFlags& flags) override {
+    const completion::Place place = place_at(position_, flags);
+    const lsp::Settings settings = settings_for(flags, place.folders.front());
+    ProgressMeter meter(ProgressMeter::Unit::tokens);
+    const auto engine = engine::load_engine(lsp::engine_options(settings));
+    const completion::Answer answer = completion::complete_once(
+        *engine, place, lsp::completion_options(settings),
+        [&](std::size_t warm, std::size_t total) { meter.show("reading the prompt", warm, total); });
+    meter.end_line();
+    if (answer.kind == completion::Answer::Kind::failed) throw std::runtime_error(answer.error);
+    print_exactly(answer.suggestion.text);
+    end_exact_output();
+    return ExitCode::done;
+  }
+
+ private:
+  Position position_;
+};
+}  // namespace
+
+NamedCommand complete_command() {
+  return {"complete", "Print the suggestion at FILE:LINE:COL", std::make_unique<Complete>()};
+}
+}  // namespace cli

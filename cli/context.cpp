@@ -1,0 +1,49 @@
+// `foretype context`: all that the model is given for a place.
+#include "cli/commands.h"
+#include "cli/json_output.h"
+#include "cli/position.h"
+#include "cli/project.h"
+#include "cli/terminal.h"
+#include "lsp/settings/options.h"
+
+namespace cli {
+namespace {
+nlohmann::json as_json(const completion::PromptReport& prompt) {
+  nlohmann::json layers = nlohmann::json::array();
+  for (const completion::LayerReport& layer : prompt.layers)
+    layers.push_back({{"name", layer.name}, {"tokens", layer.tokens}, {"files", layer.files}});
+  return {{"text", prompt.text}, {"tokens", prompt.tokens.size()}, {"layers", layers}};
+}
+
+class Context : public Command {
+ public:
+  std::vector<Parameter> parameters() override {
+    return {position_parameter(position_),
+            {"--json", "", "Print JSON, with each layer's size and files", take_switch(json_)}};
+  }
+
+  ExitCode run(const CommonFlags& flags) override {
+    const completion::Place place = place_at(position_, flags);
+    const lsp::Settings settings = settings_for(flags, place.folders.front());
+    const auto engine = engine::load_engine(lsp::engine_options(settings));
+    const completion::PromptReport prompt =
+        completion::describe_prompt(*engine, place, lsp::completion_options(settings));
+    if (json_) {
+      print_json(as_json(prompt));
+    } else {
+      print_exactly(prompt.text);
+      end_exact_output();
+    }
+    return ExitCode::done;
+  }
+
+ private:
+  Position position_;
+  bool json_ = false;
+};
+}  // namespace
+
+NamedCommand context_command() {
+  return {"context", "Print the exact prompt for FILE:LINE:COL", std::make_unique<Context>()};
+}
+}  // namespace cli

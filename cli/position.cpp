@@ -1,0 +1,67 @@
+#include "cli/position.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/input_file.h"
+#include "cli/project.h"
+#include "completion/text.h"
+#include "context_builder/text/text.h"
+
+namespace cli {
+namespace {
+namespace fs = std::filesystem;
+
+Position parse_position(const std::string& word) {
+  // From the right, since a file's name may hold colons.
+  const std::size_t before_column = word.rfind(':');
+  const std::size_t before_line = word.substr(0, before_column).rfind(':');
+  if (before_line == std::string::npos || before_line == 0)
+    throw UsageError("'" + word + "' is not a position", "write it as FILE:LINE:COL, such as src/main.py:12:5");
+  Position position{.file = word.substr(0, before_line)};
+  take_count(position.line, 1)(word.substr(before_line + 1, before_column - before_line - 1));
+  take_count(position.column, 1)(word.substr(before_column + 1));
+  return position;
+}
+
+std::size_t offset_of(const Position& position, std::string_view text) {
+  const std::size_t lines = std::ranges::count(text, '\n') + 1;
+  if (position.line > lines) {
+    throw support::Error(fmt::format("line {} is past the end of {}", position.line, position.file.string()),
+                         fmt::format("give a line from 1 to {}", lines));
+  }
+  std::size_t offset = completion::lines_down(text, 0, position.line - 1);
+  const std::size_t end = completion::line_end(text, offset);
+  for (std::size_t column = 1; column < position.column; ++column) {
+    if (offset == end) {
+      throw support::Error(fmt::format("column {} is past the end of line {} of {}", position.column, position.line,
+                                       position.file.string()),
+                           fmt::format("give a column from 1 to {}", column));
+    }
+    const std::size_t character = offset;
+    while (offset < end && completion::character_start(text, offset) == character) ++offset;
+  }
+  return offset;
+}
+
+// The last part stays as it is named: whether a link may be read is for the exclusion rule to say.
+fs::path absolute_file(const fs::path& file, const CommonFlags& flags) {
+  const fs::path path = flags.root && !fs::exists(file) ? *flags.root / file : fs::absolute(file);
+  return fs::weakly_canonical(path.parent_path()) / path.filename();
+}
+}  // namespace
+
+Parameter position_parameter(Position& into) {
+  return {"POSITION", "FILE:LINE:COL", "The cursor; lines and characters count from 1",
+          [&into](const std::string& word) { into = parse_position(word); }, true};
+}
+
+completion::Place place_at(const Position& position, const CommonFlags& flags) {
+  const fs::path file = absolute_file(position.file, flags);
+  const auto text = std::make_shared<const std::string>(context_builder::clean_text(read_input_file(file)));
+  return {.folders = {repository_root(flags, file.parent_path())},
+          .document = {.path = file, .text = text},
+          .offset = offset_of(position, *text)};
+}
+}  // namespace cli

@@ -1,0 +1,64 @@
+#include "cli/terminal.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <iostream>
+#include <utility>
+
+#include "support/byte_size.h"
+
+namespace cli {
+using namespace std::chrono_literals;
+
+void print_exactly(std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
+}
+
+void end_exact_output() {
+  if (::isatty(STDOUT_FILENO) != 0) print_exactly("\n");
+}
+
+std::optional<bool> ask_yes_or_no(const std::string& question) {
+  if (::isatty(STDIN_FILENO) == 0) return std::nullopt;
+  fmt::print(stderr, "{} [y/N] ", question);
+  std::string answer;
+  std::getline(std::cin, answer);
+  return answer.starts_with('y') || answer.starts_with('Y');
+}
+
+void ProgressMeter::show(const std::string& label, std::size_t done, std::size_t total) {
+  static const bool on_terminal = ::isatty(STDERR_FILENO) != 0;
+  const Clock::time_point now = Clock::now();
+  if (label != label_ || done < done_at_start_) {
+    end_line();
+    label_ = label;
+    done_at_start_ = done;
+    started_ = drawn_ = now;
+  }
+  // Bytes are the work of `pull`, whose log should name every step, however quick.
+  const bool finished = done >= total && (unit_ == Unit::bytes || drawn_ != started_);
+  if (!finished && now - drawn_ < (on_terminal ? 200ms : 5000ms)) return;
+  drawn_ = now;
+
+  std::string line = fmt::format("{}: {}% of {}", label, total == 0 ? 100 : done * 100 / total, amount(total));
+  if (!finished && done > done_at_start_) {
+    const double rate = (done - done_at_start_) / std::chrono::duration<double>(now - started_).count();
+    const auto seconds_left = static_cast<std::size_t>((total - done) / rate);
+    line += fmt::format(", {}/s, {}:{:02} left", amount(rate), seconds_left / 60, seconds_left % 60);
+  }
+  fmt::print(stderr, "{}", on_terminal ? "\r" + line + "\x1b[K" : line + "\n");
+  line_open_ = on_terminal;
+  if (finished) end_line();
+}
+
+void ProgressMeter::end_line() {
+  if (std::exchange(line_open_, false)) std::fputc('\n', stderr);
+}
+
+std::string ProgressMeter::amount(std::size_t count) const {
+  return unit_ == Unit::bytes ? support::byte_size(count) : fmt::format("{} tokens", count);
+}
+}  // namespace cli

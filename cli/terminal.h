@@ -1,0 +1,46 @@
+// What commands show and ask on a terminal, and leave out when a script runs them.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace cli {
+// Writes the bytes to stdout as they are, at once.
+void print_exactly(std::string_view text);
+// On a terminal only, so that the shell's prompt starts on a line of its own.
+void end_exact_output();
+
+// Nothing if stdin is no terminal.
+[[nodiscard]] std::optional<bool> ask_yes_or_no(const std::string& question);
+
+// Progress on stderr: one line that is redrawn on a terminal, otherwise a line every few seconds. Work that ends
+// quickly shows nothing.
+class ProgressMeter {
+ public:
+  enum class Unit { bytes, tokens };
+
+  explicit ProgressMeter(Unit unit) : unit_(unit) {}
+  ProgressMeter(const ProgressMeter&) = delete;
+  ProgressMeter& operator=(const ProgressMeter&) = delete;
+  ~ProgressMeter() { end_line(); }
+
+  // A new label starts a new line.
+  void show(const std::string& label, std::size_t done, std::size_t total);
+  void end_line();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  [[nodiscard]] std::string amount(std::size_t count) const;
+
+  Unit unit_;
+  std::string label_;
+  std::size_t done_at_start_ = 0;
+  Clock::time_point started_;
+  Clock::time_point drawn_;
+  bool line_open_ = false;
+};
+}  // namespace cli

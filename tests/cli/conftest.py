@@ -1,0 +1,38 @@
+"""Fixtures for the tests of the commands."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from mock_hub import MockHub
+
+
+@pytest.fixture(scope="session")
+def goldens():
+    return Path(__file__).resolve().parent.parent / "goldens"
+
+
+@pytest.fixture(autouse=True)
+def hub(monkeypatch):
+    """Stands in for the hub in every test, so that none can reach the real one."""
+    with MockHub() as mock:
+        monkeypatch.setenv("HF_ENDPOINT", mock.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.delenv("HF_TOKEN", raising=False)
+        yield mock
+
+
+@pytest.fixture
+def foretype(foretype_binary, tmp_path):
+    """Runs the program in the test's own folder and checks its exit code. Output is decoded with its line ends kept."""
+
+    def run(*arguments, code=0, cwd=tmp_path, **options):
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        command = [foretype_binary, *map(str, arguments)]
+        done = subprocess.run(command, cwd=cwd, capture_output=True, timeout=300, **options)
+        done.stdout, done.stderr = done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
+        assert done.returncode == code, done.stderr
+        return done
+
+    return run

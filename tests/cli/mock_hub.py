@@ -1,0 +1,104 @@
+"""A stand-in for the Hugging Face hub, on the loopback interface."""
+
+import hashlib
+import json
+import threading
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, unquote, urlsplit
+
+
+@dataclass
+class Request:
+    path: str
+    range: str | None
+    authorization: str | None
+
+
+class MockHub:
+    def __init__(self):
+        self.repositories = {}  # Name to {path: bytes}, or to the bytes of a broken listing.
+        self.listed = {}  # Path to the fields that the listing gives instead of the true ones.
+        self.page_size = 1000
+        self.token = None  # If set, every request needs it.
+        self.storage = None  # Another MockHub, to which downloads are redirected.
+        self.honours_ranges = True
+        self.mishaps = []  # One for each coming download: ("cut", bytes sent) or ("status", code).
+        self.may_answer = threading.Event()  # Downloads wait for it.
+        self.may_answer.set()
+        self.download_began = threading.Event()
+        self.requests = []
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server.hub = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self.may_answer.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def downloads(self):
+        return [request for request in self.requests if "/resolve/main/" in request.path]
+
+    def downloaded_files(self):
+        return [request.path.partition("/resolve/main/")[2] for request in self.downloads()]
+
+    def entry(self, path, data):
+        entry = {"type": "file", "path": path, "size": len(data)}
+        if path.endswith((".gguf", ".safetensors")):
+            entry["lfs"] = {"oid": hashlib.sha256(data).hexdigest(), "size": len(data)}
+        return entry | self.listed.get(path, {})
+
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+    def do_GET(self):
+        hub = self.server.hub
+        url = urlsplit(self.path)
+        path = unquote(url.path)
+        hub.requests.append(Request(path, self.headers["Range"], self.headers["Authorization"]))
+        name, _, file = path.removeprefix("/api/models").removesuffix("/tree/main")[1:].partition("/resolve/main/")
+        if hub.token and self.headers["Authorization"] != f"Bearer {hub.token}":
+            self.answer(401)
+        elif name not in hub.repositories:
+            self.answer(404)
+        elif not file:
+            self.list_files(hub, hub.repositories[name], url)
+        elif hub.storage:
+            self.answer(302, b"Moved", {"Location": hub.storage.url + self.path})
+        else:
+            self.send_file(hub, hub.repositories[name][file])
+
+    def list_files(self, hub, files, url):
+        if isinstance(files, bytes):
+            return self.answer(200, files)
+        entries = [{"type": "directory", "path": "docs"}] + [hub.entry(*item) for item in files.items()]
+        start = int(parse_qs(url.query).get("cursor", ["0"])[0])
+        end = start + hub.page_size
+        link = {"Link": f'<{hub.url}{url.path}?recursive=true&cursor={end}>; rel="next"'} if end < len(entries) else {}
+        self.answer(200, json.dumps(entries[start:end]).encode(), link)
+
+    def send_file(self, hub, data):
+        hub.download_began.set()
+        hub.may_answer.wait()
+        mishap, number = hub.mishaps.pop(0) if hub.mishaps else (None, None)
+        if mishap == "status":
+            self.answer(number)
+        elif self.headers["Range"] and hub.honours_ranges:
+            start = int(self.headers["Range"].removeprefix("bytes=").removesuffix("-"))
+            self.answer(206, data[start:], {"Content-Range": f"bytes {start}-{len(data) - 1}/{len(data)}"}, number)
+        else:
+            self.answer(200, data, cut_at=number)
+
+    def answer(self, status, body=b"", headers=None, cut_at=None):
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), **(headers or {})}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body[:cut_at])

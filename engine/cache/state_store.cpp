@@ -122,7 +122,7 @@ void StateStore::write(const Stretch& stretch) const {
   const std::vector<std::span<std::byte>> parts = parts_of(stretch.prefix, stretch.start, memory_);
   std::size_t bytes = sizeof(std::uint64_t);
   for (const std::span<std::byte> part : parts) bytes += part.size();
-  if (bytes > limit_bytes_ || fs::exists(stretch.path)) return;
+  if (bytes > limit_bytes_) return;
   support::create_folder(folder_);
   make_room(bytes);
 

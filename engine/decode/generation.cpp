@@ -74,7 +74,7 @@ Steps Generation::run() {
     co_yield draft_and_check();
   }
   // Past the log's reach, only a snapshot lets a follow-up go on from here.
-  if (stats_.generated_tokens > kLoggedOutput + kFixedMtpDrafts) sequence_.keep_current_state();
+  if (sequence_.length() > job_.prompt.tokens.size() + kLoggedOutput) sequence_.keep_current_state();
 }
 
 Steps Generation::draft_and_check() {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "engine/model/tensor_reader.h"
@@ -109,7 +110,9 @@ std::vector<double> read_rotary_frequencies(const TensorReader& top, const Hyper
 }  // namespace
 
 Weights read_trunk(const Gguf& file, const Hyperparameters& h) {
-  if (!block_reader(file, 0).has("attn_norm.weight") && block_reader(file, h.layers()).has("nextn.eh_proj.weight")) {
+  const auto in_first_block = [](const GgufTensor& tensor) { return tensor.name.starts_with("blk.0."); };
+  if (std::ranges::none_of(file.tensors(), in_first_block) &&
+      block_reader(file, h.layers()).has("nextn.eh_proj.weight")) {
     throw support::Error(file.path().string() + " holds only an MTP layer",
                          "set `model` to the model's main file, and keep this one beside it");
   }

@@ -1,0 +1,77 @@
+// The speed of single ops at the 35B's shapes, for tuning kernels. Weights are cycled so that none is in a cache.
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "kernels/kernels.h"
+#include "support/hardware.h"
+
+namespace {
+using kernels::Rows;
+constexpr std::size_t kWidth = 2048;
+
+kernels::Kernels& cpu() {
+  static const auto kernels = kernels::make_cpu_kernels(support::performance_cores());
+  return *kernels;
+}
+
+// Every byte is 0x11, which is a small normal number in every field of every type.
+std::byte* weight_memory(std::size_t bytes) {
+  static std::vector<std::byte> memory;
+  memory.resize(std::max(memory.size(), bytes), std::byte{0x11});
+  return memory.data();
+}
+
+struct Buffer {
+  Buffer(std::size_t count, std::size_t width)
+      : values(count * (width + 16), 0.01F), rows{values.data(), count, width, width + 16} {}
+  std::vector<float> values;
+  Rows rows;
+};
+
+void report(benchmark::State& state, std::size_t multiply_adds, std::size_t bytes) {
+  state.counters["MAC"] = {static_cast<double>(multiply_adds), benchmark::Counter::kIsIterationInvariantRate};
+  state.counters["bytes"] = {static_cast<double>(bytes), benchmark::Counter::kIsIterationInvariantRate};
+}
+
+void project(benchmark::State& state, kernels::WeightType type) {
+  constexpr std::size_t kOutputs = 8192;
+  const std::size_t rows = state.range(0);
+  const std::size_t bytes = kernels::format_of(type).bytes(kOutputs * kWidth);
+  const std::size_t count = (std::size_t{512} << 20) / bytes;
+  const kernels::MatrixStack weights{{type, weight_memory(count * bytes), kOutputs, kWidth}, count};
+  const Buffer in(rows, kWidth);
+  const Buffer out(rows, kOutputs);
+  for (std::size_t i = 0; state.KeepRunning(); ++i) cpu().project({{{out.rows, weights[i % count]}}}, in.rows);
+  report(state, rows * kOutputs * kWidth, bytes);
+}
+
+void attend(benchmark::State& state, kernels::KvType type) {
+  constexpr std::size_t kTokens = 32768;
+  const std::size_t rows = state.range(0);
+  const kernels::KvShape shape{type, 2, 256};
+  std::vector<std::byte*> pages(kTokens / kernels::kPageTokens);
+  const std::size_t page_bytes = 10 * cpu().page_bytes(shape);
+  std::byte* memory = weight_memory(pages.size() * page_bytes);
+  for (std::size_t i = 0; i < pages.size(); ++i) pages[i] = memory + i * page_bytes;
+  const Buffer queries(rows, 4096);
+  const Buffer out(rows, 4096);
+  for (std::size_t i = 0; state.KeepRunning(); ++i) {
+    cpu().attend({out.rows, 16, 256}, {queries.rows, 16, 256}, std::nullopt, {shape, pages, i % 10 * page_bytes / 10},
+                 kTokens - rows);
+  }
+  report(state, rows * kTokens * 2 * 4096, pages.size() * page_bytes / 10);
+}
+
+void by_rows(benchmark::internal::Benchmark* benchmark) { benchmark->Arg(1)->Arg(4)->Arg(16)->Arg(256)->UseRealTime(); }
+
+BENCHMARK_CAPTURE(project, q8_0, kernels::WeightType::q8_0)->Apply(by_rows);
+BENCHMARK_CAPTURE(project, q4_k, kernels::WeightType::q4_k)->Apply(by_rows);
+BENCHMARK_CAPTURE(project, q5_k, kernels::WeightType::q5_k)->Apply(by_rows);
+BENCHMARK_CAPTURE(project, q6_k, kernels::WeightType::q6_k)->Apply(by_rows);
+BENCHMARK_CAPTURE(project, f16, kernels::WeightType::f16)->Apply(by_rows);
+BENCHMARK_CAPTURE(attend, q8_0, kernels::KvType::q8_0)->Apply(by_rows);
+}  // namespace
+
+BENCHMARK_MAIN();

@@ -1,0 +1,141 @@
+// Sampling, healing, stopping and drafting.
+#include <cmath>
+
+#include "engine/decode/draft_depth.h"
+#include "engine/decode/sampler.h"
+#include "tests/engine/running.h"
+
+namespace engine::test {
+namespace {
+class Sampled : public testing::Test {
+ protected:
+  // The share of each token, when tokens 0 to 3 have the probabilities 0.4, 0.3, 0.2 and 0.1.
+  std::vector<double> shares(const Sampling& sampling) {
+    for (int i = 0; i < 4; ++i) logits[i] = std::log(0.4F - 0.1F * i);
+    Sampler sampler(tokenizer, {.sampling = sampling});
+    std::vector<double> seen(4);
+    for (int i = 0; i < 5000; ++i) seen.at(sampler.next(logits)) += 1.0 / 5000;
+    return seen;
+  }
+  static auto near(const std::vector<double>& expected) {
+    return testing::Pointwise(testing::DoubleNear(0.02), expected);
+  }
+
+  Tokenizer tokenizer{Gguf(golden("qwen35"))};
+  std::vector<float> logits = std::vector<float>(tokenizer.size(), -100);
+};
+
+TEST_F(Sampled, FollowsTemperatureTopKAndTopP) {
+  EXPECT_THAT(shares({}), near({1, 0, 0, 0}));
+  EXPECT_THAT(shares({.temperature = 1}), near({0.4, 0.3, 0.2, 0.1}));
+  EXPECT_THAT(shares({.temperature = 0.5}), near({16 / 30.0, 9 / 30.0, 4 / 30.0, 1 / 30.0}));
+  EXPECT_THAT(shares({.temperature = 1, .top_k = 2}), near({4 / 7.0, 3 / 7.0, 0, 0}));
+  EXPECT_THAT(shares({.temperature = 1, .top_p = 0.75}), near({4 / 9.0, 3 / 9.0, 2 / 9.0, 0}));
+}
+
+TEST_F(Sampled, NeverGivesPaddingOrABannedToken) {
+  ASSERT_FALSE(tokenizer.unused_tokens().empty());
+  logits[tokenizer.unused_tokens()[0]] = 3;
+  logits[7] = 2;
+  logits[9] = 1;
+  EXPECT_EQ(Sampler(tokenizer, {.banned_tokens = {7}}).next(logits), 9);
+}
+
+TEST_F(Sampled, RefusesLogitsThatAreNotNumbers) {
+  std::ranges::fill(logits, NAN);
+  EXPECT_THAT([&] { return Sampler(tokenizer, {}).next(logits); }, is_refused("damaged"));
+}
+
+TEST(Decoding, HealedOutputBeginsWithWhatWasTakenBack) {
+  const auto engine = load_engine({.model = golden("qwen35")});
+  for (const std::string healing : {"x", "retur", "    ", "\xce", "μs = ", "<|"}) {
+    for (const float temperature : {0.0F, 2.0F}) {
+      const Output output = run_recorded(
+          *engine, {.prompt = {{1, 2, 3}}, .max_tokens = 10, .sampling = {temperature}, .healing = healing});
+      EXPECT_THAT(engine->tokenizer().decode(output.tokens), testing::StartsWith(healing));
+    }
+  }
+}
+
+TEST(Decoding, SaysWhyItStopped) {
+  const auto engine = load_engine({.model = golden("qwen35")});
+  Job job{.prompt = {random_tokens(9, 1)}, .max_tokens = 6};
+  const Output whole = run_recorded(*engine, job);
+  EXPECT_EQ(whole.outcome.finish, Finish::length);
+  EXPECT_EQ(whole.outcome.stats.generated_tokens, 6);
+
+  job.stop_tokens = {whole.tokens[3]};
+  const Output ended = run_recorded(*engine, job);
+  EXPECT_EQ(ended.outcome.finish, Finish::stop_token);
+  EXPECT_EQ(ended.tokens, Tokens(whole.tokens.begin(), std::ranges::find(whole.tokens, whole.tokens[3])));
+
+  job.stop_tokens.clear();
+  job.on_token = [](TokenId, std::span<const float>) { return false; };
+  EXPECT_EQ(run_recorded(*engine, job).outcome.finish, Finish::stopped);
+}
+
+TEST(Decoding, StopsAtTheEndOfTheContextAndRefusesALongerPrompt) {
+  const ScratchFolder scratch;
+  EditedGguf model(golden("qwen35"));
+  model.metadata.set_integer("qwen35.context_length", 64);
+  const auto engine = load_engine({.model = model.save(scratch / "short.gguf"), .draft = Draft::mtp});
+  EXPECT_EQ(generate(*engine, {random_tokens(58, 1)}, 50).tokens.size(), 6);
+  EXPECT_THAT(generate(*engine, {random_tokens(65, 1)}).outcome.error, testing::HasSubstr("shorten the prompt"));
+  EXPECT_THAT(generate(*engine, {}).outcome.error, testing::HasSubstr("empty"));
+  EXPECT_EQ(generate(*engine, {{-1}}).outcome.finish, Finish::failed);
+  EXPECT_EQ(generate(*engine, {{1}}).outcome.finish, Finish::length);
+}
+
+// A random model accepts hardly any drafts. With a head that favours only two tokens, it accepts many.
+TEST(Drafting, ChangesNoBitWhetherDraftsAreAcceptedOrNot) {
+  const ScratchFolder scratch;
+  EditedGguf model(golden("qwen35moe"));
+  const GgufTensor& head = *model.original.find_tensor("output.weight");
+  std::vector<float> two_rows = values_of(head);
+  std::fill(two_rows.begin() + head.dims[0], two_rows.end(), 0.0F);
+  for (std::size_t i = 0; i < head.dims[0]; ++i) two_rows[head.dims[0] + i] = -two_rows[i];
+  model.set_tensor("output.weight", head.dims, two_rows);
+  EngineOptions options{.model = model.save(scratch / "two-tokens.gguf"), .threads = 2};
+
+  for (const float temperature : {0.0F, 0.1F}) {
+    const Job job{
+        .prompt = {random_tokens(50, 1)}, .max_tokens = 150, .sampling = {.temperature = temperature, .seed = 5}};
+    options.draft = Draft::off;
+    const Output plain = run_recorded(*load_engine(options), job);
+    EXPECT_EQ(plain.outcome.stats.drafted_tokens, 0);
+    for (const Draft draft : {Draft::mtp, Draft::copy, Draft::automatic}) {
+      options.draft = draft;
+      const Output drafted = run_recorded(*load_engine(options), job);
+      EXPECT_TRUE(drafted.tokens == plain.tokens && drafted.logits == plain.logits);
+      EXPECT_GT(drafted.outcome.stats.drafted_tokens, drafted.outcome.stats.accepted_tokens);
+      if (draft == Draft::automatic) continue;  // Its depth follows the clock.
+      EXPECT_GT(drafted.outcome.stats.accepted_tokens, 5);
+    }
+  }
+}
+
+// The usual depth after a while, where each draft is right with chance `acceptance` and costs `cost` plain steps.
+std::size_t settled_depth(double acceptance, double cost) {
+  DraftDepth depth;
+  std::mt19937 random(1);
+  std::optional<DraftDepth::Round> previous;
+  std::vector<int> chosen(DraftDepth::kDeepest + 1);
+  for (int i = 0; i < 1000; ++i) {
+    DraftDepth::Round round{depth.choose(), 0, 0};
+    round.seconds = 0.01 * (1 + cost * round.drafted);
+    while (round.accepted < round.drafted && random() % 1000 < acceptance * 1000) ++round.accepted;
+    depth.record(round, previous);
+    previous = round;
+    ++chosen[round.drafted];
+  }
+  return std::ranges::max_element(chosen) - chosen.begin();
+}
+
+TEST(Drafting, DepthFollowsAcceptanceAndCost) {
+  EXPECT_EQ(settled_depth(0.9, 0.1), DraftDepth::kDeepest);
+  EXPECT_EQ(settled_depth(0.5, 0.25), 1);
+  EXPECT_EQ(settled_depth(0.1, 0.3), 0);
+  EXPECT_EQ(settled_depth(0.5, 0.9), 0);
+}
+}  // namespace
+}  // namespace engine::test

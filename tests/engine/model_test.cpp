@@ -1,0 +1,59 @@
+// A model that the forward pass cannot run is refused when it is loaded, with the cause.
+#include "tests/engine/running.h"
+
+namespace engine::test {
+namespace {
+void expect_refused(const std::function<void(EditedGguf&)>& edit, const std::string& words) {
+  const ScratchFolder scratch;
+  EditedGguf model(golden("qwen35moe"));
+  edit(model);
+  EXPECT_THAT([&] { return load_engine({.model = model.save(scratch / "model.gguf")}); }, is_refused(words));
+}
+
+TEST(Model, RefusesOtherArchitecturesAndScaledRope) {
+  expect_refused([](EditedGguf& m) { m.metadata.set_string("general.architecture", "gemma3"); },
+                 "architecture 'gemma3'");
+  expect_refused([](EditedGguf& m) { m.metadata.set_string("qwen35moe.rope.scaling.type", "yarn"); }, "'yarn' RoPE");
+}
+
+TEST(Model, RefusesSizesThatDoNotFit) {
+  const std::pair<std::string, int> cases[] = {{"embedding_length", 0},        {"attention.head_count_kv", 3},
+                                               {"attention.key_length", 24},   {"rope.dimension_count", 9999},
+                                               {"expert_used_count", 999},     {"nextn_predict_layers", 99},
+                                               {"ssm.group_count", 3},         {"ssm.inner_size", 16},
+                                               {"full_attention_interval", 0}, {"block_count", 1 << 30}};
+  for (const auto& bad : cases) {
+    expect_refused([&](EditedGguf& m) { m.metadata.set_integer("qwen35moe." + bad.first, bad.second); }, bad.first);
+  }
+}
+
+TEST(Model, RefusesEveryMissingOrMisshapenTensor) {
+  const Gguf original(golden("qwen35moe"));
+  for (const GgufTensor& tensor : original.tensors()) {
+    const std::string name(tensor.name);
+    expect_refused([&](EditedGguf& m) { m.set_tensor(name, {3, 5}, std::vector<float>(15)); }, name);
+    const bool optional =
+        name == "output.weight" || name.ends_with("eh_proj.weight") || name.ends_with("shared_head_norm.weight");
+    if (!optional) expect_refused([&](EditedGguf& m) { m.erase_tensor(name); }, name);
+  }
+}
+
+TEST(Model, ExplainsWhatIsWrongWithAnMtpFile) {
+  EXPECT_THAT([] { return load_engine({.model = golden("qwen35moe", "mtp-sidecar.gguf")}); },
+              is_refused("only an MTP layer"));
+  EXPECT_THAT([] { return load_engine({.model = golden("qwen3"), .draft = Draft::mtp}); },
+              is_refused("has no MTP layer"));
+  EXPECT_THAT([] { return load_engine({.model = golden("qwen35"), .mtp_sidecar = golden("qwen3")}); },
+              is_refused("holds no MTP layer"));
+}
+
+TEST(Model, RunsWithoutDraftsWhenTheSidecarBesideItIsBroken) {
+  const ScratchFolder scratch;
+  std::filesystem::copy(golden("qwen35moe", "trunk-without-mtp.gguf"), scratch / "model.gguf");
+  write_file(scratch / "mtp-model.gguf", "GGUF, cut short");
+  const auto engine = load_engine({.model = scratch / "model.gguf"});
+  EXPECT_FALSE(engine->info().drafts_with_mtp);
+  EXPECT_TRUE(generate(*engine, {{1, 2}}).logits == generate_cold({.model = golden("qwen35moe")}, {1, 2}).logits);
+}
+}  // namespace
+}  // namespace engine::test

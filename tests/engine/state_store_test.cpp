@@ -1,0 +1,101 @@
+// State on disk gives the same bits after a restart, or is a miss.
+#include "tests/engine/running.h"
+
+namespace engine::test {
+namespace {
+namespace fs = std::filesystem;
+
+class SavedState : public testing::Test {
+ protected:
+  // In an engine of its own.
+  std::size_t reused() {
+    const Output output = generate(*load_engine(options), prompt);
+    EXPECT_TRUE(output.logits == generate_cold(options, prompt.tokens).logits);
+    return output.outcome.stats.reused_tokens;
+  }
+  [[nodiscard]] std::vector<fs::path> files() const { return {fs::directory_iterator(*options.state_folder), {}}; }
+
+  ScratchFolder scratch;
+  EngineOptions options{.model = golden("qwen35moe"), .state_folder = scratch / "state"};
+  Prompt prompt{random_tokens(420, 1), {{150, true}, {333, true}, {400, false}}};
+};
+
+TEST_F(SavedState, ARestartResumesAtTheLastSavedJoint) {
+  for (const char* architecture : {"qwen35moe", "qwen2"}) {
+    options.model = golden(architecture);
+    EXPECT_EQ(reused(), 0);
+    EXPECT_EQ(reused(), 333);
+  }
+}
+
+TEST_F(SavedState, OtherTokensNumericsOrWeightsAreAMiss) {
+  reused();
+  prompt.tokens[200] ^= 1;
+  EXPECT_EQ(reused(), 150);
+  options.kv = KvType::q4_0;
+  EXPECT_EQ(reused(), 0);
+  options.draft = Draft::off;
+  EXPECT_EQ(reused(), 0);
+
+  EditedGguf model(options.model);
+  options.model = model.save(scratch / "model.gguf");
+  reused();
+  const fs::file_time_type changed = fs::last_write_time(options.model);
+  const std::size_t width = *model.original.integer("qwen35moe.embedding_length");
+  model.set_tensor("blk.0.attn_norm.weight", {width}, std::vector<float>(width, 1));
+  fs::last_write_time(model.save(options.model), changed);
+  EXPECT_EQ(reused(), 0);
+}
+
+TEST_F(SavedState, DamageIsAMissAndIsMended) {
+  const std::vector<std::function<void(std::string&)>> damages = {
+      [](std::string& bytes) { bytes[bytes.size() / 3] ^= 1; },
+      [](std::string& bytes) { bytes[bytes.size() - 20] ^= 1; },
+      [](std::string& bytes) { bytes.resize(bytes.size() / 2); }, [](std::string& bytes) { bytes.clear(); }};
+  reused();
+  for (const auto& damage : damages) {
+    for (const fs::path& file : files()) {
+      std::string bytes = read_file(file);
+      damage(bytes);
+      write_file(file, bytes);
+    }
+    EXPECT_EQ(reused(), 0);
+    EXPECT_EQ(reused(), 333);
+  }
+}
+
+TEST_F(SavedState, AFileUnderAnotherNameIsAMiss) {
+  reused();
+  const std::vector<fs::path> saved = files();
+  ASSERT_EQ(saved.size(), 2);
+  const std::string first = read_file(saved[0]);
+  write_file(saved[0], read_file(saved[1]));
+  write_file(saved[1], first);
+  EXPECT_EQ(reused(), 0);
+}
+
+TEST_F(SavedState, StaysUnderItsLimitByDroppingTheOldest) {
+  const auto total = [&] {
+    std::size_t bytes = 0;
+    for (const fs::path& file : files()) bytes += fs::file_size(file);
+    return bytes;
+  };
+  reused();
+  options.state_folder_bytes = total() * 5 / 2;
+  for (unsigned seed = 2; seed < 7; ++seed) {
+    prompt.tokens = random_tokens(420, seed);
+    reused();
+    EXPECT_LE(total(), options.state_folder_bytes);
+  }
+  EXPECT_EQ(reused(), 333);
+  prompt.tokens = random_tokens(420, 1);
+  EXPECT_EQ(reused(), 0);
+}
+
+TEST_F(SavedState, AFolderThatCannotBeWrittenCostsOnlyTheSaving) {
+  write_file(scratch / "state", "a file in the way");
+  EXPECT_EQ(reused(), 0);
+  EXPECT_EQ(reused(), 0);
+}
+}  // namespace
+}  // namespace engine::test

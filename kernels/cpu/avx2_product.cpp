@@ -15,7 +15,7 @@ HWY_PUSH_ATTRIBUTES("avx2,fma,f16c")
 
 namespace kernels::cpu::avx2 {
 namespace {
-constexpr std::size_t kStripRows = 8;
+constexpr std::size_t kLanes = 8;
 
 HWY_INLINE void store_bytes(std::int8_t* to, __m256i bytes) {
   _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), bytes);
@@ -97,15 +97,9 @@ template <bool kOneRow>
 struct Accumulator {
   InputTile in;
   __m256* sums;
-  // The next strip is fetched while this one is worked on, at the same pace.
-  const std::byte* upcoming;
-  std::size_t group_bytes;
 
   template <class Group>
   HWY_INLINE void add(const Group& weights) {
-#pragma GCC unroll 5
-    for (int line = 0; line <= Group::kBits / 2; ++line) _mm_prefetch(upcoming + 64 * line, _MM_HINT_T0);
-    upcoming += group_bytes;
     const std::size_t rows = kOneRow ? 1 : in.rows;
     for (std::size_t row = 0; row < rows; ++row) {
       const InputGroup& x = in.groups[row];
@@ -122,36 +116,46 @@ struct Accumulator {
   }
 };
 
+// Each lane walks down its own eighth of the rows. A core reads eight long streams far faster than it reads one.
 template <class Type, bool kOneRow>
 HWY_NOINLINE void multiply_strips(Rows out, const Matrix& weights, const InputTile& in) {
-  const WeightFormat& format = format_of(weights.type);
+  const std::size_t strips = weights.outputs / kLanes;
   const std::size_t row_bytes = weights.row_bytes();
-  const std::size_t block_bytes = format.block_bytes;
-  const std::size_t group_bytes = kStripRows * block_bytes * kGroupSize / format.block_weights;
+  const std::size_t block_bytes = format_of(weights.type).block_bytes;
   const std::size_t rows = kOneRow ? 1 : in.rows;
-  for (std::size_t first = 0; first < weights.outputs; first += kStripRows) {
-    const std::byte* strip = weights.data + first * row_bytes;
+  Blocks blocks{weights.data, strips * row_bytes};
+  for (std::size_t strip = 0; strip < strips; ++strip) {
     __m256 sums[kOneRow ? 1 : kTileRows];
     for (std::size_t row = 0; row < rows; ++row) sums[row] = _mm256_setzero_ps();
-    Accumulator<kOneRow> accumulator{in, sums, strip + kStripRows * row_bytes, group_bytes};
-    for (std::size_t at = 0; at < row_bytes; at += block_bytes) Type::unpack({strip + at, row_bytes}, accumulator);
-    for (std::size_t row = 0; row < rows; ++row) _mm256_storeu_ps(out[row] + first, sums[row]);
+    Accumulator<kOneRow> accumulator{in, sums};
+    for (const std::byte* end = blocks.first + row_bytes; blocks.first < end; blocks.first += block_bytes) {
+      Type::unpack(blocks, accumulator);
+    }
+    for (std::size_t row = 0; row < rows; ++row) {
+#pragma GCC unroll 8
+      for (std::size_t lane = 0; lane < kLanes; ++lane) out[row][lane * strips + strip] = sums[row][lane];
+    }
   }
 }
 
 template <class Type>
 void multiply(Rows out, const Matrix& weights, const InputTile& in) {
-  const auto strips = in.rows == 1 ? multiply_strips<Type, true> : multiply_strips<Type, false>;
-  const std::size_t left_over = weights.outputs % kStripRows;
-  const std::size_t whole = weights.outputs - left_over;
-  strips(out, weights.slice(0, whole), in);
+  const auto run = in.rows == 1 ? multiply_strips<Type, true> : multiply_strips<Type, false>;
+  std::size_t done = 0;
+  while (weights.outputs - done >= kLanes) {
+    // An odd number of strips keeps the streams out of each other's cache sets.
+    const std::size_t count = (((weights.outputs - done) / kLanes - 1) | 1) * kLanes;
+    run(out.columns(done, count), weights.slice(done, count), in);
+    done += count;
+  }
+  const std::size_t left_over = weights.outputs - done;
   if (left_over == 0) return;
 
-  std::vector<std::byte> padded(kStripRows * weights.row_bytes());
-  std::copy_n(weights.row(whole), left_over * weights.row_bytes(), padded.begin());
-  float results[kTileRows][kStripRows];
-  strips({results[0], in.rows, kStripRows}, {weights.type, padded.data(), kStripRows, weights.inputs}, in);
-  for (std::size_t row = 0; row < in.rows; ++row) std::copy_n(results[row], left_over, out[row] + whole);
+  std::vector<std::byte> padded(kLanes * weights.row_bytes());
+  std::copy_n(weights.row(done), left_over * weights.row_bytes(), padded.begin());
+  float results[kTileRows][kLanes];
+  run({results[0], in.rows, kLanes}, {weights.type, padded.data(), kLanes, weights.inputs}, in);
+  for (std::size_t row = 0; row < in.rows; ++row) std::copy_n(results[row], left_over, out[row] + done);
 }
 
 Int8Kernels::Product product_for(WeightType type) {

@@ -36,9 +36,15 @@ struct Blocks {
     out[2] = _mm256_unpacklo_epi64(ab_high, cd_high);
     out[3] = _mm256_unpackhi_epi64(ab_high, cd_high);
   }
+  // Also asks for what lies further down each row's stream.
   HWY_INLINE void transpose32(__m256i* out, std::size_t at) const {
+    prefetch(at);
     transpose16(out, at);
     transpose16(out + 4, at + 16);
+  }
+  HWY_INLINE void prefetch(std::size_t at) const {
+#pragma GCC unroll 8
+    for (std::size_t row = 0; row < 8; ++row) _mm_prefetch(first + row * stride + at + 512, _MM_HINT_T0);
   }
   // One f16 of each row.
   [[nodiscard]] HWY_INLINE __m256 halves(std::size_t at) const {
@@ -88,6 +94,7 @@ struct Q4Or5_0 {
   static HWY_INLINE void unpack(const Blocks& blocks, auto& sink) {
     __m256i nibbles[4];
     __m256i fifth[4];
+    blocks.prefetch(0);
     blocks.transpose16(nibbles, kBits == 5 ? 6 : 2);
     if constexpr (kBits == 5) blocks.transpose16(fifth, 2);
     WeightGroup<kBits> group;

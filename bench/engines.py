@@ -1,0 +1,102 @@
+"""Runs one greedy generation on foretype or on llama.cpp's server, for the scripts that compare them."""
+
+import argparse
+import json
+import socket
+import subprocess
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+
+
+@dataclass(frozen=True)
+class Generated:
+    text: str
+    prompt_tokens: int
+    prefill_rate: float  # Tokens a second.
+    decode_rate: float
+    drafted: int
+    accepted: int
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("llama", type=Path, help="the folder that holds llama.cpp's programs")
+    parser.add_argument("model", type=Path, help="a GGUF file")
+    parser.add_argument("text", type=Path, help="a text file to take prompts from")
+    parser.add_argument("--threads", default="2")
+    return parser
+
+
+def foretype(args: argparse.Namespace, prompt: str, max_tokens: int, draft: str) -> Generated:
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.write(prompt)
+        file.flush()
+        command = [str(BUILD / "foretype"), "generate", "--json", "--model", args.model, "--threads", args.threads]
+        command += ["--prompt-file", file.name, "--max-tokens", str(max_tokens), "--set", f"engine.draft={draft}"]
+        result = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    stats = result["stats"]
+    return Generated(
+        text=result["text"],
+        prompt_tokens=stats["promptTokens"],
+        prefill_rate=1000 * stats["computedTokens"] / stats["prefillMs"],
+        decode_rate=1000 * (stats["generatedTokens"] - 1) / stats["decodeMs"],
+        drafted=stats["draftedTokens"],
+        accepted=stats["acceptedTokens"],
+    )
+
+
+@dataclass(frozen=True)
+class LlamaServer:
+    url: str
+
+    def call(self, path: str, body: Any = None) -> Any:
+        with urllib.request.urlopen(self.url + path, None if body is None else json.dumps(body).encode()) as reply:
+            return json.load(reply)
+
+    def cut(self, text: str, first: int, count: int) -> str:
+        """The text of `count` tokens."""
+        tokens = self.call("/tokenize", {"content": text})["tokens"][first : first + count]
+        return str(self.call("/detokenize", {"tokens": tokens})["content"])
+
+    def generate(self, prompt: str, max_tokens: int) -> Generated:
+        body = {"prompt": prompt, "n_predict": max_tokens, "temperature": 0, "cache_prompt": False}
+        result = self.call("/completion", body)
+        timings = result["timings"]
+        return Generated(
+            text=result["content"],
+            prompt_tokens=timings["prompt_n"],
+            prefill_rate=timings["prompt_per_second"],
+            decode_rate=timings["predicted_per_second"],
+            drafted=timings.get("draft_n", 0),
+            accepted=timings.get("draft_n_accepted", 0),
+        )
+
+
+@contextmanager
+def llama_server(args: argparse.Namespace, *flags: str) -> Iterator[LlamaServer]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = str(probe.getsockname()[1])
+    command = [args.llama / "llama-server", "-m", args.model, "-t", args.threads, "-c", "2048", "-np", "1"]
+    command += ["--host", "127.0.0.1", "--port", port, *flags]
+    server = LlamaServer(f"http://127.0.0.1:{port}")
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            while process.poll() is None:
+                try:
+                    server.call("/health")
+                    break
+                except OSError:
+                    time.sleep(0.2)
+            else:
+                raise RuntimeError(f"llama-server ended with status {process.returncode}; run {command} to see why")
+            yield server
+        finally:
+            process.kill()

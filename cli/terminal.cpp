@@ -39,8 +39,9 @@ void ProgressMeter::show(const std::string& label, std::size_t done, std::size_t
     started_ = drawn_ = now;
   }
   // Bytes are the work of `pull`, whose log should name every step, however quick.
-  const bool finished = done >= total && (unit_ == Unit::bytes || drawn_ != started_);
-  if (!finished && now - drawn_ < (on_terminal ? 200ms : 5000ms)) return;
+  const bool finished = done >= total;
+  const bool must_draw = finished && (unit_ == Unit::bytes || drawn_ != started_);
+  if (!must_draw && now - drawn_ < (on_terminal ? 200ms : 5000ms)) return;
   drawn_ = now;
 
   std::string line = fmt::format("{}: {}% of {}", label, total == 0 ? 100 : done * 100 / total, amount(total));

@@ -16,8 +16,7 @@ void end_exact_output();
 // Nothing if stdin is no terminal.
 [[nodiscard]] std::optional<bool> ask_yes_or_no(const std::string& question);
 
-// Progress on stderr: one line that is redrawn on a terminal, otherwise a line every few seconds. Work that ends
-// quickly shows nothing.
+// Progress on stderr: one line that is redrawn on a terminal, otherwise a line every few seconds.
 class ProgressMeter {
  public:
   enum class Unit { bytes, tokens };

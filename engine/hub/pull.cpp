@@ -126,6 +126,7 @@ class Pull {
   fs::path fetch_gguf(const Variant& variant, const std::string& quant) const {
     fs::path model = folder_ / variant.files.front();
     std::vector<Download> shards;
+    shards.reserve(variant.files.size());
     for (const std::string& path : variant.files) shards.push_back({remote(path), folder_ / path});
     std::vector<Download> sidecar = sidecar_for(model, quant);
     drop_finished(shards);

@@ -97,4 +97,4 @@ def test_the_quickstart_demonstration(foretype_binary, starter_model):
     command = [script, "--model", starter_model]
     environment = os.environ | {"FORETYPE_BINARY": str(foretype_binary)}
     output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True, timeout=300).stdout
-    assert "▮return fmt::format(" in output.decode()
+    assert '▮return xdg_folder("XDG_CACHE_HOME"' in output.decode()

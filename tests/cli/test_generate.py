@@ -5,6 +5,8 @@ import math
 
 import pytest
 
+FIRST_PADDING_TOKEN = 314  # The model has logits for these rows, but they are never sampled.
+
 
 @pytest.fixture
 def generate(foretype, goldens, tmp_path):
@@ -25,7 +27,8 @@ def test_json_describes_the_greedy_text(generate):
     assert len(result["prompt_tokens"]) == result["stats"]["promptTokens"] == result["stats"]["computedTokens"]
     for token, best in zip(result["tokens"], result["top_logprobs"], strict=True):
         logprobs = [logprob for _, logprob in best]
-        assert len(best) == 10 and best[0][0] == token
+        assert len(best) == 10
+        assert token == next(candidate for candidate, _ in best if candidate < FIRST_PADDING_TOKEN)
         assert logprobs == sorted(logprobs, reverse=True)
         assert 0 < sum(map(math.exp, logprobs)) <= 1
 

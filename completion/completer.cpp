@@ -64,17 +64,12 @@ class Completer::Worker {
     open({path, known == documents_.end() ? "" : known->second.language, text});
   }
 
-  void save(const std::filesystem::path& path) { session().saved(path); }
-
   void close(const std::filesystem::path& path) {
     documents_.erase(path);
     session().close(path);
   }
 
-  // The prompt quotes an open document from its buffer, whatever the disk holds.
-  void file_changed(const std::filesystem::path& path) {
-    documents_.contains(path) ? session().saved(path) : session().changed_on_disk(path);
-  }
+  void file_changed(const std::filesystem::path& path) { session().file_changed(path, documents_.contains(path)); }
 
   void suggest(const Cursor& cursor, const std::stop_token& cancelled, const Session::Reply& reply) {
     const auto document = documents_.find(cursor.path);
@@ -171,9 +166,7 @@ void Completer::change(std::filesystem::path path, Text text) {
   worker_->call([&worker = *worker_, path = std::move(path), text = std::move(text)] { worker.change(path, text); });
 }
 
-void Completer::save(std::filesystem::path path) {
-  worker_->call([&worker = *worker_, path = std::move(path)] { worker.save(path); });
-}
+void Completer::save(std::filesystem::path path) { files_changed({std::move(path)}); }
 
 void Completer::close(std::filesystem::path path) {
   worker_->call([&worker = *worker_, path = std::move(path)] { worker.close(path); });

@@ -54,9 +54,16 @@ Chain Builder::small(const Spot& spot, const PackPart& part, const SnippetSource
 
 Chain Builder::wide(const Spot& spot, const PackPart& part, std::size_t pack_tokens,
                     const SnippetSource& source) const {
-  const std::size_t left = minus(shares_.total, std::max(pack_tokens, part.tokens().size()));
-  const std::size_t local = minus(std::min(left, shares_.local_limit), shares_.tail);
-  return chain(spot, part, {.tokens = local * 3 / 5}, local, source);
+  pack_tokens = std::max(pack_tokens, part.tokens().size());
+  return chain(spot, part, wide_frame(pack_tokens), wide_local_tokens(pack_tokens), source);
+}
+
+std::size_t Builder::wide_local_tokens(std::size_t pack_tokens) const {
+  return minus(std::min(minus(shares_.total, pack_tokens), shares_.local_limit), shares_.tail);
+}
+
+FrameLimits Builder::wide_frame(std::size_t pack_tokens) const {
+  return {.tokens = wide_local_tokens(pack_tokens) * 3 / 5};
 }
 
 Chain Builder::chain(const Spot& spot, const PackPart& part, FrameLimits limits, std::size_t local_tokens,

@@ -44,11 +44,13 @@ class Builder {
   // All that the budget allows beside a pack of `pack_tokens`, which `part` may be on its way to.
   [[nodiscard]] Chain wide(const Spot& spot, const PackPart& part, std::size_t pack_tokens,
                            const SnippetSource& source) const;
+  [[nodiscard]] FrameLimits wide_frame(std::size_t pack_tokens) const;
   // A frame within `limits`, and a working set that brings the two to at most `local_tokens`.
   [[nodiscard]] Chain chain(const Spot& spot, const PackPart& part, FrameLimits limits, std::size_t local_tokens,
                             const SnippetSource& source) const;
 
  private:
+  [[nodiscard]] std::size_t wide_local_tokens(std::size_t pack_tokens) const;
   void add_frame(Chain& chain, const Spot& spot, const FrameLimits& limits) const;
   void add_working_set(Chain& chain, const Spot& spot, std::size_t max_tokens, const SnippetSource& source) const;
 

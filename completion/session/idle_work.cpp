@@ -27,7 +27,7 @@ void Session::advance() {
   if (chore_running_) return;
   if (failure_) return rest();
   // The first scan is needed whatever the user does.
-  if (start_preparing() || (!packed_revision_ && start_scanning()) || request_) return;
+  if (start_preparing() || (!has_scanned_ && start_scanning()) || request_) return;
   if (Clock::now() < idle_from_) {
     alarm_ = idle_from_;
     return;
@@ -65,7 +65,7 @@ bool Session::start_scanning() {
     index_is_of_old_branch_ = false;
     return false;
   }
-  if (!packed_revision_ || index_is_of_old_branch_) show("Indexing the workspace");
+  if (!std::exchange(has_scanned_, true) || index_is_of_old_branch_) show("Indexing the workspace");
   run_chore([this](const std::stop_token& stop) -> Mailbox::Task {
     repository_.scan(stop);
     return [this] { index_is_of_old_branch_ = index_is_of_old_branch_ && scan_due_; };

@@ -55,20 +55,19 @@ void Session::close(const std::filesystem::path& path) {
   note_activity();
 }
 
-void Session::saved(const std::filesystem::path& path) {
+void Session::file_changed(const std::filesystem::path& path, bool is_open) {
+  const std::uint64_t revision = repository_.revision();
   repository_.file_changed(path);
+  if (repository_.revision() == revision) return;  // A build's output must not keep idle work from starting.
   if (holds_ignore_rules(path)) {
     spot_.reset();
     drop_chains_if([](const Chain&) { return true; });
+  } else if (!is_open) {  // An open file is quoted from its buffer, whatever the disk holds.
+    drop_chains_if([&](const Chain& chain) { return quotes_from(chain, path); });
   }
   scan_due_ = true;
   failure_.reset();
   note_activity();
-}
-
-void Session::changed_on_disk(const std::filesystem::path& path) {
-  saved(path);
-  drop_chains_if([&](const Chain& chain) { return quotes_from(chain, path); });
 }
 
 void Session::suggest(const Document& document, std::size_t offset, const std::stop_token& cancelled,
@@ -96,10 +95,10 @@ Fit Session::fit_for(const Spot& spot) {
     const PackPart part = packs_.warmest(engine_);
     const SnippetSource source = index_is_of_old_branch_ ? SnippetSource() : snippets_from(repository_, part);
     found = fit(std::make_shared<const Chain>(builder_->small(spot, part, source)), spot, engine_.tokenizer());
-    if (!job_) warmed_.reset();  // If the engine has dropped some of the pack, it is warmed again.
   }
   if (found->chain != chains_.published()) {
     chains_.publish(found->chain);
+    if (!job_) warmed_.reset();  // If the engine has dropped some of the pack, it is warmed again.
     widening_due_ = true;
     if (job_ && job_->chain && !job_->chain->tail_at(spot, engine_.tokenizer())) job_->stop.request_stop();
   }

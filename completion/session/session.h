@@ -32,8 +32,7 @@ class Session {
 
   void update(const Document& document);
   void close(const std::filesystem::path& path);
-  void saved(const std::filesystem::path& path);
-  void changed_on_disk(const std::filesystem::path& path);
+  void file_changed(const std::filesystem::path& path, bool is_open);
   void suggest(const Document& document, std::size_t offset, const std::stop_token& cancelled, const Reply& reply);
 
   // Starts the next piece of idle work, if it is time. Call it after every event, and at the `alarm`.
@@ -91,6 +90,7 @@ class Session {
   std::optional<std::string> failure_;  // Idle work rests until a file is saved.
 
   context_builder::Repository repository_;
+  bool has_scanned_ = false;
   bool scan_due_ = true;
   bool index_is_of_old_branch_ = false;
   std::optional<std::uint64_t> reviewed_revision_;

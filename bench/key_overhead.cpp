@@ -1,0 +1,117 @@
+// Times the completer's own work for each key, at 128k tokens in a file of 16,000 lines, with a model that takes none.
+// Usage: key_overhead MODEL.gguf REPOSITORY    (only the model's tokenizer is read)
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <future>
+#include <thread>
+
+#include "completion/completer.h"
+#include "engine/engine.h"
+#include "engine/gguf/gguf.h"
+#include "engine/tokenizer/tokenizer.h"
+
+namespace {
+class InstantEngine : public engine::Engine {
+ public:
+  explicit InstantEngine(const std::filesystem::path& model) : tokenizer_(engine::Gguf(model)) {}
+
+  [[nodiscard]] const engine::ModelInfo& info() const override { return info_; }
+  [[nodiscard]] const engine::Tokenizer& tokenizer() const override { return tokenizer_; }
+  [[nodiscard]] std::size_t warm_tokens(std::span<const engine::TokenId> prompt) const override {
+    return prompt.size();
+  }
+  [[nodiscard]] engine::Speed measure_speed() override { return {}; }
+
+  void submit(engine::Job job) override {
+    if (job.on_token) {
+      for (const engine::TokenId token : tokenizer_.encode(job.healing + "(first, second) + third\n")) {
+        if (!job.on_token(token, {})) break;
+      }
+    }
+    job.on_done({.finish = engine::Finish::stopped, .stats = {.prompt_tokens = job.prompt.tokens.size()}});
+  }
+
+ private:
+  engine::ModelInfo info_{.name = "instant", .context_tokens = 262144};
+  engine::Tokenizer tokenizer_;
+};
+
+// About 80 bytes a line.
+std::string functions(int from, int to) {
+  std::string text;
+  for (int index = from; index < to; ++index) {
+    text += fmt::format("def recompute_the_running_total_{}(previous_total, new_entries, rounding_mode):\n", index);
+    for (int step = 0; step < 7; ++step) {
+      text +=
+          fmt::format("    previous_total = apply_rounding(previous_total + new_entries[{}], rounding_mode)\n", step);
+    }
+  }
+  return text;
+}
+
+class Typist {
+ public:
+  Typist(const std::filesystem::path& model, const std::filesystem::path& root)
+      : file_(root / "long_file.py"),
+        completer_(std::make_shared<InstantEngine>(model), {root}, {.context_tokens = 131072}) {
+    completer_.open({file_, "python", std::make_shared<const std::string>(text_)});
+  }
+
+  void pause() const {
+    while (completer_.status().state == completion::Status::State::warming) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+  }
+
+  void jump_up(std::size_t bytes) { cursor_ = text_.find("\ndef ", cursor_ - bytes); }
+
+  // From the edit to the answer, with the copy of the text that an incremental change makes.
+  double milliseconds_for(char key) {
+    text_.insert(cursor_++, 1, key);
+    const auto start = std::chrono::steady_clock::now();
+    std::promise<completion::Answer> reply;
+    completer_.change(file_, std::make_shared<const std::string>(text_));
+    completer_.suggest({file_, cursor_}, {}, [&](completion::Answer answer) { reply.set_value(std::move(answer)); });
+    prompt_tokens_ = reply.get_future().get().stats.value().prompt_tokens;
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  }
+
+  void report(std::string_view event, std::vector<double> times) const {
+    std::ranges::sort(times);
+    fmt::print("{} x {}: median {:.2f} ms, 95th percentile {:.2f} ms; prompt {} tokens, file {} lines and {} bytes\n",
+               times.size(), event, times[times.size() / 2], times[times.size() * 95 / 100], prompt_tokens_,
+               std::ranges::count(text_, '\n'), text_.size());
+  }
+
+ private:
+  std::string text_ = functions(0, 2000);
+  std::size_t cursor_ = text_.find("\ndef ", text_.size() / 2);
+  std::size_t prompt_tokens_ = 0;
+  std::filesystem::path file_;
+  completion::Completer completer_;
+};
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc != 3) {
+    fmt::print(stderr, "usage: key_overhead MODEL.gguf REPOSITORY\n");
+    return 2;
+  }
+  Typist typist(argv[1], std::filesystem::canonical(argv[2]));
+  typist.pause();
+  typist.milliseconds_for('\n');
+  typist.pause();
+
+  std::vector<double> keys;
+  for (const char key : functions(2000, 2001)) keys.push_back(typist.milliseconds_for(key));
+  typist.report("key", keys);
+
+  std::vector<double> jumps(20);
+  for (double& jump : jumps) {
+    typist.jump_up(20'000);
+    jump = typist.milliseconds_for('\n');
+  }
+  typist.report("jump", jumps);
+}

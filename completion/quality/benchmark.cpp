@@ -1,0 +1,135 @@
+// Does the context help? Measured on lines that are hidden in the user's own repository.
+#include "completion/quality/benchmark.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "completion/inline_job.h"
+#include "completion/quality/trial.h"
+#include "completion/text.h"
+#include "engine/tokenizer/tokenizer.h"
+#include "support/error.h"
+
+namespace completion::quality {
+namespace {
+constexpr std::size_t room_for_the_line = 256;
+
+double log_probability(std::span<const float> logits, engine::TokenId token) {
+  const float top = std::ranges::max(logits);
+  double sum = 0;
+  for (const float logit : logits) sum += std::exp(logit - top);
+  return logits[token] - top - std::log(sum);
+}
+
+engine::Outcome run_or_throw(engine::Engine& engine, engine::Job job) {
+  engine::Outcome outcome = engine::run(engine, std::move(job));
+  if (outcome.finish == engine::Finish::failed) throw support::Error("the model could not be scored", outcome.error);
+  return outcome;
+}
+
+double log_likelihood(engine::Engine& engine, engine::Prompt prompt, const Tokens& line) {
+  const std::size_t start = prompt.tokens.size();
+  append(prompt.tokens, line);
+  double sum = 0;
+  engine::Job job{.prompt = std::move(prompt), .score_from = start};
+  job.on_score = [&](std::size_t position, std::span<const float> logits) {
+    if (position - start < line.size()) sum += log_probability(logits, line[position - start]);
+  };
+  run_or_throw(engine, std::move(job));
+  return sum;
+}
+
+void add_score(Scores& scores, engine::Engine& engine, const Format& format, const Spot& spot, const Chain& chain,
+               const std::string& hidden) {
+  const Tail tail = *chain.tail_at(spot, engine.tokenizer());
+  const engine::Prompt prompt = chain.prompt(tail);
+  const Tokens line = engine.tokenizer().encode(tail.healing + hidden);
+
+  // A suggestion that is much longer than the line cannot be the line.
+  const Options one_line{.max_tokens = line.size() + 4, .multiline = Multiline::never};
+  Answer answer;
+  engine::Job job = inline_job(engine, format, one_line, spot, prompt, tail.healing,
+                               [&](Answer given) { answer = std::move(given); });
+  const auto finish = job.on_done;
+  finish(run_or_throw(engine, std::move(job)));
+
+  scores.prompt_tokens.push_back(static_cast<double>(prompt.tokens.size()));
+  scores.exact_match.push_back(trim(answer.suggestion.text) == trim(hidden) ? 1 : 0);
+  scores.log_likelihood.push_back(log_likelihood(engine, prompt, line));
+}
+}  // namespace
+
+Benchmark::Benchmark(engine::Engine& engine, const std::filesystem::path& root, Options options, std::size_t holes,
+                     std::uint64_t seed)
+    : engine_(engine),
+      options_(std::move(options)),
+      workspace_{.folders = {root}, .exclude = options_.exclude},
+      repository_(workspace_),
+      holes_(context_builder::cut_holes(workspace_, holes, seed)) {
+  if (holes_.empty()) {
+    throw support::Error(fmt::format("no line in {} uses a definition from another file", root.string()),
+                         "name a larger repository with --root");
+  }
+  for (const std::string& problem : repository_.scan().problems) spdlog::warn("{}", problem);
+}
+
+std::size_t Benchmark::largest_scored_size() const {
+  return fit_prompt(engine_.info().context_tokens, room_for_the_line, engine_.info());
+}
+
+std::vector<context_builder::Hole> Benchmark::some_holes(std::size_t count) const {
+  count = std::min(count, holes_.size());
+  std::vector<context_builder::Hole> holes;
+  holes.reserve(count);
+  for (std::size_t index = 0; index < count; ++index) holes.push_back(holes_[index * holes_.size() / count]);
+  return holes;
+}
+
+std::vector<Recall> Benchmark::recall(std::span<const std::size_t> sizes, std::size_t count, const Progress& progress) {
+  const context_builder::Bm25Baseline baseline(workspace_);
+  const std::vector<context_builder::Hole> holes = some_holes(count);
+  std::vector<Recall> recalls;
+  std::size_t done = 0;
+  for (const std::size_t size : sizes) {
+    const Builder builder(engine_.tokenizer(), workspace_.folders, size, options_.order);
+    Recall& recall = recalls.emplace_back(Recall{.context_tokens = size});
+    for (const context_builder::Hole& hole : holes) {
+      progress(done++, sizes.size() * holes.size());
+      const Trial trial(repository_, hole, builder);
+      const Chain ours = trial.full(builder);
+      const Chain retrieved = trial.retrieved(baseline);
+      if (trial.shows_hidden_line(ours) || trial.shows_hidden_line(retrieved)) continue;
+      ++recall.holes;
+      recall.ours += trial.shows_needed_definition(ours) ? 1 : 0;
+      recall.bm25 += trial.shows_needed_definition(retrieved) ? 1 : 0;
+    }
+  }
+  return recalls;
+}
+
+std::vector<Scores> Benchmark::score(std::size_t context_tokens, std::size_t count, const Progress& progress) {
+  const Order other_order = options_.order == Order::tail ? Order::psm : Order::tail;
+  const Builder builder(engine_.tokenizer(), workspace_.folders, context_tokens, options_.order);
+  const Builder reordered(engine_.tokenizer(), workspace_.folders, context_tokens, other_order);
+  std::vector<Scores> scores{{"full context"}, {"small frame"}, {"file alone"}};
+  const bool has_orders = builder.format().fills_middle();
+  if (has_orders) scores.push_back({other_order == Order::psm ? "full, psm order" : "full, tail order"});
+
+  const std::vector<context_builder::Hole> holes = some_holes(count);
+  std::size_t done = 0;
+  for (const context_builder::Hole& hole : holes) {
+    progress(done++, holes.size());
+    const Trial trial(repository_, hole, builder);
+    std::vector<Chain> chains{trial.full(builder), trial.small_frame(), trial.file_alone()};
+    if (has_orders) chains.push_back(trial.full(reordered));
+    if (std::ranges::any_of(chains, [&](const Chain& chain) { return trial.shows_hidden_line(chain); })) continue;
+    for (std::size_t kind = 0; kind < chains.size(); ++kind) {
+      add_score(scores[kind], engine_, builder.format(), trial.spot(), chains[kind], hole.hidden);
+    }
+  }
+  return scores;
+}
+}  // namespace completion::quality

@@ -60,6 +60,7 @@ void ProgressMeter::end_line() {
 }
 
 std::string ProgressMeter::amount(std::size_t count) const {
-  return unit_ == Unit::bytes ? support::byte_size(count) : fmt::format("{} tokens", count);
+  if (unit_ == Unit::bytes) return support::byte_size(count);
+  return fmt::format("{} {}", count, unit_ == Unit::tokens ? "tokens" : "holes");
 }
 }  // namespace cli

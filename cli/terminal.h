@@ -19,7 +19,7 @@ void end_exact_output();
 // Progress on stderr: one line that is redrawn on a terminal, otherwise a line every few seconds.
 class ProgressMeter {
  public:
-  enum class Unit { bytes, tokens };
+  enum class Unit { bytes, tokens, holes };
 
   explicit ProgressMeter(Unit unit) : unit_(unit) {}
   ProgressMeter(const ProgressMeter&) = delete;

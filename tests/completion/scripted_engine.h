@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -87,8 +88,7 @@ class ScriptedEngine : public engine::Engine {
     const std::scoped_lock lock(mutex_);
     std::size_t warm = 0;
     for (const engine::Prompt& known : cache_) {
-      const std::size_t same =
-          std::ranges::mismatch(prompt.first(prompt.size() - 1), known.tokens).in1 - prompt.begin();
+      const std::size_t same = common_start(prompt.first(prompt.size() - 1), known.tokens);
       if (same + 16 >= known.tokens.size()) warm = std::max(warm, same);
       for (const engine::Joint& joint : known.joints) {
         if (joint.position <= same) warm = std::max(warm, joint.position);
@@ -98,6 +98,13 @@ class ScriptedEngine : public engine::Engine {
   }
 
  private:
+  // By halving, since a loop over single tokens is slow in an unoptimised build.
+  static std::size_t common_start(std::span<const engine::TokenId> a, std::span<const engine::TokenId> b) {
+    const auto agree_through = [&](std::size_t last) { return std::equal(a.data(), a.data() + last + 1, b.data()); };
+    const auto positions = std::views::iota(std::size_t{0}, std::min(a.size(), b.size()));
+    return std::ranges::partition_point(positions, agree_through) - positions.begin();
+  }
+
   void work(const engine::Job& job) {
     if (job.cancelled.stop_requested()) return job.on_done({.finish = engine::Finish::cancelled});
     if (!error_.empty()) return job.on_done({.finish = engine::Finish::failed, .error = error_});

@@ -40,6 +40,7 @@ struct ModelInfo {
   std::string back_end;            // Such as "cpu (AVX2, 2 threads)".
   std::size_t context_tokens = 0;  // The most that the model was trained for: prompt and output together.
   std::size_t file_bytes = 0;
+  std::size_t weight_bytes_per_token = 0;  // Read in one step of plain decoding.
   std::size_t kv_bytes_per_token = 0;
   std::size_t state_bytes = 0;  // One recurrent snapshot; 0 for a plain transformer.
   bool drafts_with_mtp = false;

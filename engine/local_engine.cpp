@@ -14,6 +14,7 @@ ModelInfo describe(const Runtime& runtime) {
           .back_end = runtime.kernels->description(),
           .context_tokens = model.shape().context_tokens,
           .file_bytes = model.file().file_bytes(),
+          .weight_bytes_per_token = model.bytes_per_token(),
           .kv_bytes_per_token = runtime.network.layout.page_bytes / kernels::kPageTokens,
           .state_bytes = runtime.network.layout.snapshot_bytes,
           .drafts_with_mtp = model.weights().mtp.has_value()};

@@ -1,10 +1,10 @@
 #include "engine/decode/speed.h"
 
 #include <algorithm>
-#include <chrono>
 #include <numeric>
 
 #include "engine/cache/sequence.h"
+#include "support/stopwatch.h"
 
 namespace engine {
 namespace {
@@ -12,12 +12,6 @@ constexpr std::size_t kLayers = 4;  // One period of the hybrid models.
 constexpr std::size_t kPrefillRows = 256;
 constexpr std::size_t kAttentionRows = 24;
 constexpr std::size_t kAttentionPages = 64;
-
-double seconds_for(const auto& action) {
-  const auto start = std::chrono::steady_clock::now();
-  action();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 double attention_seconds(const Network& network, const Block& page) {
   const Hyperparameters& shape = network.shape;
@@ -30,7 +24,7 @@ double attention_seconds(const Network& network, const Block& page) {
     network.kernels.attend(both.slice(0, kAttentionRows), both.slice(kAttentionRows, kAttentionRows), std::nullopt,
                            {network.layout.kv, pages}, position);
   };
-  const double seconds = std::min(seconds_for(attend), seconds_for(attend));
+  const double seconds = std::min(support::seconds_taken(attend), support::seconds_taken(attend));
   return seconds * static_cast<double>(network.layout.attention_layers) /
          static_cast<double>(kAttentionRows * position);
 }
@@ -52,14 +46,14 @@ Speed estimate_speed(const Network& network) {
   std::iota(tokens.begin(), tokens.end(), 0);
   const auto time_batch = [&](std::span<const TokenId> rows) {
     const Batch batch = sequence.prepare(rows, rows.size(), {.log_from = sequence.length() + rows.size()});
-    const double seconds = seconds_for([&] { pass.run(batch).finish(); });
+    const double seconds = support::seconds_taken([&] { pass.run(batch).finish(); });
     sequence.commit(rows);
     return seconds * depth / static_cast<double>(rows.size());
   };
   Speed speed;
   speed.prefill_seconds = time_batch(tokens);
   speed.decode_seconds = time_batch(std::span(tokens).first(1));
-  speed.decode_seconds += seconds_for([&] { static_cast<void>(pass.logits(pass.hidden(), weights.head)); });
+  speed.decode_seconds += support::seconds_taken([&] { static_cast<void>(pass.logits(pass.hidden(), weights.head)); });
   if (shallow.layout.attention_layers > 0)
     speed.attention_seconds = attention_seconds(network, sequence.pages().front());
   return speed;

@@ -60,6 +60,17 @@ void Model::find_sidecar() {
   }
 }
 
+std::size_t Model::bytes_per_token() const {
+  const std::string mtp_block = fmt::format("blk.{}.", shape_.layers());
+  std::size_t bytes = weights_.head.outputs * weights_.head.row_bytes();
+  for (const GgufTensor& tensor : file_.tensors()) {
+    if (!tensor.name.starts_with("blk.") || tensor.name.starts_with(mtp_block)) continue;
+    const bool routed = shape_.experts > 0 && tensor.name.ends_with("_exps.weight");
+    bytes += routed ? tensor.bytes.size() / shape_.experts * shape_.experts_used : tensor.bytes.size();
+  }
+  return bytes;
+}
+
 void Model::page_in(const std::function<void(double)>& progress) const {
   if (file_.file_bytes() > support::memory().available_bytes) return;
   std::size_t done = 0;

@@ -21,6 +21,8 @@ class Model {
   [[nodiscard]] const Weights& weights() const { return weights_; }
   [[nodiscard]] const Tokenizer& tokenizer() const { return tokenizer_; }
 
+  // Of the weights that one step of the trunk reads.
+  [[nodiscard]] std::size_t bytes_per_token() const;
   // Reads the weights into memory in file order, which is far quicker than faulting them in as experts are chosen.
   void page_in(const std::function<void(double)>& progress) const;
   // Differs for other weights, without reading them all: it covers headers, times of change and a piece of each tensor.

@@ -96,10 +96,11 @@ void Repository::update_buffer(const std::filesystem::path& file, SharedText tex
 void Repository::close_buffer(const std::filesystem::path& file) { state_->buffers.close(file); }
 
 void Repository::file_changed(const std::filesystem::path& file) {
+  const Place place = state_->exclusion.place_anew(file);
+  state_->saved.doubt(place.file);
   if (is_ignore_file(file)) {
     state_->exclusion.forget();
-  } else if (const Place place = state_->exclusion.place_anew(file);
-             place.excluded && place.excluded != Reason::link && !state_->index.graph()->find_file(file.native())) {
+  } else if (place.excluded && place.excluded != Reason::link && !state_->index.graph()->find_file(file.native())) {
     return;  // a build writes thousands of these
   }
   state_->scan_is_due = true;

@@ -13,7 +13,8 @@ constexpr std::size_t indexed_bytes = 1024 * mib;
 constexpr std::size_t parsed_ahead_bytes = 12 * mib;
 // Of saved text kept in memory, with its outlines.
 constexpr std::size_t cached_bytes = 64 * mib;
-// A request waits for no more parsing than this, for an unsaved buffer and for files that no scan parsed.
-constexpr std::size_t parsed_in_request_bytes = 32 * kib;
+// A request parses no longer text than this, be it an unsaved buffer or a file that no scan parsed: it skims it.
+constexpr std::size_t parsed_in_request_bytes = 8 * kib;
+constexpr std::size_t skimmed_in_request_bytes = 256 * kib;
 constexpr std::size_t focus_files = 64;
 }  // namespace context_builder::limits

@@ -1,6 +1,8 @@
 // Picks each file's newest text, and rations the parsing that a request waits for.
 #include "context_builder/choose/live_files.h"
 
+#include <algorithm>
+
 namespace context_builder {
 LiveFiles::LiveFiles(SavedFiles& saved, Buffers& buffers, const Place& place, const SharedText& text) : saved_(saved) {
   for (const auto& [file, is_open, source] : buffers.recent()) {
@@ -18,8 +20,7 @@ LiveFiles::LiveFiles(SavedFiles& saved, Buffers& buffers, const Place& place, co
 
 SharedSource LiveFiles::cheapest(const SharedSource& buffer) {
   SharedSource saved = saved_.current(buffer->file);
-  const bool is_quick = saved && (saved->has_outline() || saved->text->size() <= limits::parsed_in_request_bytes);
-  return is_quick && *saved->text == *buffer->text ? saved : buffer;
+  return saved && saved->has_outline() && *saved->text == *buffer->text ? saved : buffer;
 }
 
 SharedSource LiveFiles::text_of(const std::string& canonical_file) {
@@ -28,15 +29,27 @@ SharedSource LiveFiles::text_of(const std::string& canonical_file) {
   return entry->second;
 }
 
+bool LiveFiles::may_differ_from(const Piece& piece) const {
+  const auto known = known_.find(piece.file.native());
+  if (known != known_.end()) return known->second && known->second->fingerprint != piece.fingerprint;
+  return saved_.last_fingerprint(piece.file) != piece.fingerprint;
+}
+
 SharedSource LiveFiles::outlined(const std::string& canonical_file) {
   SharedSource source = text_of(canonical_file);
   if (!source || source->has_outline()) return source;
-  if (parsed_bytes_ >= 2 * limits::parsed_in_request_bytes) return nullptr;
-  if (source->text->size() > limits::parsed_in_request_bytes && source == saved_.current(canonical_file)) {
-    source = std::make_shared<Source>(source->file, source->path, source->text, limits::parsed_in_request_bytes);
-    known_[canonical_file] = source;
+  const std::size_t bytes = source->text->size();
+  const bool is_open = std::ranges::find(open_, source) != open_.end();
+  if (bytes <= limits::parsed_in_request_bytes && parsed_bytes_ < limits::parsed_in_request_bytes) {
+    parsed_bytes_ += bytes;
+  } else if (skimmed_bytes_ < limits::skimmed_in_request_bytes) {
+    skimmed_bytes_ += bytes;
+    // A stand-in, so that the saved file still gets its true outline later.
+    if (!is_open)
+      known_[canonical_file] = source = std::make_shared<Source>(source->file, source->path, source->text, 0);
+  } else {
+    return nullptr;
   }
-  parsed_bytes_ += std::min(source->text->size(), limits::parsed_in_request_bytes);
   static_cast<void>(source->outline());
   return source;
 }

@@ -8,6 +8,7 @@
 
 #include "context_builder/index/buffers.h"
 #include "context_builder/index/saved_files.h"
+#include "context_builder/pack.h"
 #include "context_builder/size_limits.h"
 
 namespace context_builder {
@@ -22,7 +23,9 @@ class LiveFiles {
 
   // Null if the file is gone or excluded. The same each time.
   [[nodiscard]] SharedSource text_of(const std::string& canonical_file);
-  // Null as well if it would need parsing, and this request has had its share of that.
+  // By what is known already, without a look at the disk.
+  [[nodiscard]] bool may_differ_from(const Piece& piece) const;
+  // Null as well if it would need parsing or skimming, and this request has had its share of that.
   [[nodiscard]] SharedSource outlined(const std::string& canonical_file);
   [[nodiscard]] SharedSource saved(const std::filesystem::path& file) { return saved_.current(file); }
 
@@ -34,5 +37,6 @@ class LiveFiles {
   SharedSource in_hand_;
   std::vector<SharedSource> open_;
   std::size_t parsed_bytes_ = 0;
+  std::size_t skimmed_bytes_ = 0;
 };
 }  // namespace context_builder

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <unordered_set>
 
 #include "context_builder/index/imports.h"
 
@@ -30,6 +31,7 @@ constexpr float mention_demand = 0.3F;
 constexpr float peer_demand = 1.0F;
 constexpr float repository_demand = 0.1F;
 constexpr float declaring_share = 0.7F;  // a peer that declares a name mentions it, but may not use it
+constexpr float least_demand = 0.02F;
 constexpr std::size_t most_peers = 24;
 
 // Scores.
@@ -69,6 +71,12 @@ float onward_tie(const Source& imported) {
   return imported.language != nullptr && imported.language->family == "c" ? tie_through_header : tie_through_import;
 }
 
+std::unordered_set<Word> referred_words(const Source& source) {
+  std::unordered_set<Word> words;
+  for (const Name& reference : source.outline().references) words.insert(reference.word);
+  return words;
+}
+
 std::string_view family_of(const Source& source) { return source.language ? source.language->family : ""; }
 }  // namespace
 
@@ -78,17 +86,17 @@ Relevance::Relevance(const Graph& graph, const SourceOf& source_of, std::span<co
       used_(wanted),
       ties_(graph.file_count(), least_tie),
       worth_(graph.file_count()),
-      name_demand_(graph.name_count()),
-      name_ties_(graph.name_count()) {
+      name_demand_(graph.name_count()) {
   for (std::size_t age = 0; age < std::min(seeds.size(), most_seeds); ++age) {
     const float weight = 1.0F / static_cast<float>(1 + 2 * age);
     families_.push_back(family_of(*seeds[age]));
     add_ties(*seeds[age], weight, source_of);
-    add_uses(*seeds[age], weight);
-    add_peers(*seeds[age], weight);
+    const std::vector<Word> words = distinct_words(*seeds[age]->text);
+    add_uses(*seeds[age], words, weight);
+    add_peers(*seeds[age], words, weight);
   }
   for (const auto& [word, weight] : used_) {
-    if (const auto name = graph_.find_name(word)) name_demand_[*name] += weight;
+    if (const auto name = graph_.find_name(word)) add_demand(*name, weight);
   }
   weigh_files();
 }
@@ -120,11 +128,7 @@ void Relevance::add_ties(const Source& seed, float weight, const SourceOf& sourc
   for (const FileId file : graph_.modules_named(subject_of(path))) {
     raise(file, folder_of(graph_[file].file) == folder_of(path) ? 1 : open_file_tie);
   }
-  std::vector<Word> referred;
-  for (const Name& reference : seed.outline().references) referred.push_back(reference.word);
-  std::ranges::sort(referred);
-  referred.erase(std::unique(referred.begin(), referred.end()), referred.end());
-  for (const Word word : referred) {
+  for (const Word word : referred_words(seed)) {
     const auto name = graph_.find_name(word);
     if (!name || graph_.declaring(*name).size() > 2) continue;
     for (const FileId file : graph_.declaring(*name)) ties[file] += shared_name_tie;
@@ -132,18 +136,16 @@ void Relevance::add_ties(const Source& seed, float weight, const SourceOf& sourc
   for (FileId file = 0; file < ties.size(); ++file) ties_[file] += weight * std::min(ties[file], 2.0F);
 }
 
-void Relevance::add_uses(const Source& seed, float weight) {
-  WordWeights uses;
-  for (const Word word : distinct_words(*seed.text)) uses[word] = mention_demand;
-  for (const Name& reference : seed.outline().references) uses[reference.word] = 1;
-  for (const auto& [word, use] : uses) used_[word] += weight * use;
+void Relevance::add_uses(const Source& seed, std::span<const Word> words, float weight) {
+  const std::unordered_set<Word> referred = referred_words(seed);
+  for (const Word word : words) used_[word] += weight * (referred.contains(word) ? 1 : mention_demand);
 }
 
-void Relevance::add_peers(const Source& seed, float weight) {
+void Relevance::add_peers(const Source& seed, std::span<const Word> words, float weight) {
   // Cosine similarity over names, each weighted by its rarity.
   constexpr std::size_t commonest = 500;
   std::vector<float> likeness(graph_.file_count());
-  for (const Word word : distinct_words(*seed.text)) {
+  for (const Word word : words) {
     const auto name = graph_.find_name(word);
     if (!name || graph_.mentioning(*name).size() > commonest) continue;
     const float rarity =
@@ -163,41 +165,56 @@ void Relevance::add_peers(const Source& seed, float weight) {
   for (const FileId peer : peers) {
     const float share = weight * likeness[peer] / total;
     worth_[peer] += 10 * share;
-    for (const NameId name : graph_.mentioned_by(peer)) name_demand_[name] += peer_demand * share;
+    for (const NameId name : graph_.mentioned_by(peer)) add_demand(name, peer_demand * share);
     for (const NameId name : graph_.declared_by(peer)) name_demand_[name] -= peer_demand * share * declaring_share;
   }
 }
 
+void Relevance::add_demand(NameId name, float demand) {
+  if (demand > 0 && name_demand_[name] == 0) demanded_.push_back(name);
+  name_demand_[name] += demand;
+}
+
+// Visits every file but only the names in demand: a large repository has half a million.
 void Relevance::weigh_files() {
-  for (FileId file = 0; file < ties_.size(); ++file) {
-    ties_[file] *= graph_[file].is_code ? family_factor(graph_[file].family) : foreign_factor;
-    for (const NameId name : graph_.declared_by(file)) name_ties_[name] += ties_[file];
+  std::vector<float> reaches(ties_.size());
+  for (FileId id = 0; id < ties_.size(); ++id) {
+    const SkimmedFile& file = graph_[id];
+    ties_[id] *= file.is_code ? family_factor(file.family) : foreign_factor;
+    reaches[id] = reach(ties_[id], file.family);
+    worth_[id] += ties_[id] + reaches[id] * repository_demand * graph_.standing(id);
+    if (!file.is_code && last_part_of(file.file).starts_with("README")) worth_[id] += least_tie;
   }
-  for (FileId file = 0; file < ties_.size(); ++file) {
-    float declared = 0;
-    for (const NameId name : graph_.declared_by(file)) declared += demand(name) / name_ties_[name];
-    worth_[file] +=
-        ties_[file] * (1 + declared * family_factor(graph_[file].family) * std::min(1.0F, untied_factor + ties_[file]));
-    if (last_part_of(graph_[file].file).starts_with("README")) worth_[file] += least_tie;
+  for (const NameId name : demanded_) {
+    if (name_demand_[name] < least_demand) continue;
+    const float chance_per_tie = chance_of_meaning(name, least_tie) / least_tie;
+    for (const FileId file : graph_.declaring(name)) {
+      worth_[file] += name_demand_[name] * std::min(1.0F, ties_[file] * chance_per_tie) * reaches[file];
+    }
   }
+}
+
+// That a use of the name means the definition in a file with this tie, and not another file's.
+float Relevance::chance_of_meaning(NameId name, float file_tie) const {
+  constexpr std::size_t most_summed = 64;
+  const std::span<const FileId> rivals = graph_.declaring(name);
+  float ties = 0;
+  if (rivals.size() > most_summed) {
+    ties = 1 + least_tie * static_cast<float>(rivals.size());
+  } else {
+    for (const FileId file : rivals) ties += ties_[file];
+  }
+  return file_tie / std::max(file_tie, ties);
+}
+
+// That it means something in the repository at all, and not in a library.
+float Relevance::reach(float file_tie, std::string_view family) const {
+  return family_factor(family) * std::min(1.0F, untied_factor + file_tie);
 }
 
 float Relevance::family_factor(std::string_view family) const {
   if (families_.empty()) return family.empty() ? untied_factor : 1;
   return std::ranges::find(families_, family) != families_.end() ? 1 : foreign_factor;
-}
-
-float Relevance::demand(NameId name) const {
-  const auto users =
-      static_cast<float>(graph_.mentioning(name).size()) - static_cast<float>(graph_.declaring(name).size());
-  return name_demand_[name] +
-         repository_demand * std::sqrt(std::max(users, 0.0F) / static_cast<float>(graph_.file_count()));
-}
-
-float Relevance::demand(Word word) const {
-  if (const auto name = graph_.find_name(word)) return demand(*name);
-  const auto found = used_.find(word);
-  return found == used_.end() ? 0 : found->second;
 }
 
 std::vector<FileId> Relevance::best_files(std::size_t count) const { return highest(worth_, count); }
@@ -206,25 +223,33 @@ float Relevance::tie(std::optional<FileId> file) const { return file ? ties_[*fi
 
 std::vector<float> Relevance::scores(const Source& source) const {
   const float file_tie = tie(graph_.find_file(source.file.native()));
-  const float reach = family_factor(family_of(source)) * std::min(1.0F, untied_factor + file_tie);
-  const std::vector<Definition>& definitions = source.outline().definitions;
+  const float file_reach = reach(file_tie, family_of(source));
+  const auto demand = [&](Word word) {
+    if (const auto name = graph_.find_name(word)) {
+      return (name_demand_[*name] + repository_demand * graph_.popularity(*name)) * chance_of_meaning(*name, file_tie);
+    }
+    const auto found = used_.find(word);
+    return found == used_.end() ? 0 : found->second * std::min(file_tie, 1.0F);
+  };
+
   std::vector<float> scores;
-  std::unordered_map<Word, int> namesakes;
-  for (const Definition& definition : definitions) {
-    const auto name = graph_.find_name(definition.name.word);
-    const float is_meant = name ? file_tie / std::max(file_tie, name_ties_[*name]) : std::min(file_tie, 1.0F);
+  const Definition* previous = nullptr;
+  float overloads = 0;
+  for (const Definition& definition : source.outline().definitions) {
+    const std::string_view name = definition.name.spelling;
     const float holder = definition.parent ? std::min(scores[*definition.parent], 2.0F) : 0;
-    const std::string_view spelling = definition.name.spelling;
-    const bool is_constructor = spelling == "__init__" || spelling == "constructor" || spelling == "initialize";
-    float score = demand(definition.name.word) * is_meant * reach + file_tie * tied_prior + holder * member_prior;
-    if (is_constructor) {
+    float score = demand(definition.name.word) * file_reach + file_tie * tied_prior;
+    if (definition.kind == Kind::value) score *= definition.parent ? value_factor : global_value_factor;
+    score += holder * member_prior;
+    if (name == "__init__" || name == "constructor" || name == "initialize") {
       score = holder * constructor_factor;
-    } else if (spelling.starts_with('_') || spelling.starts_with('#')) {
+    } else if (name.starts_with('_') || name.starts_with('#')) {
       score *= private_factor;
     }
-    if (definition.kind == Kind::value) score *= definition.parent ? value_factor : global_value_factor;
     // One overload says most of what the next would.
-    scores.push_back(score / static_cast<float>(++namesakes[definition.name.word]));
+    overloads = previous != nullptr && previous->name.word == definition.name.word ? overloads + 1 : 1;
+    previous = &definition;
+    scores.push_back(score / overloads);
   }
   return scores;
 }

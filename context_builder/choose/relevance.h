@@ -34,11 +34,12 @@ class Relevance {
 
  private:
   void add_ties(const Source& seed, float weight, const SourceOf& source_of);
-  void add_uses(const Source& seed, float weight);
-  void add_peers(const Source& seed, float weight);
+  void add_uses(const Source& seed, std::span<const Word> words, float weight);
+  void add_peers(const Source& seed, std::span<const Word> words, float weight);
+  void add_demand(NameId name, float demand);
   void weigh_files();
-  [[nodiscard]] float demand(NameId name) const;
-  [[nodiscard]] float demand(Word word) const;
+  [[nodiscard]] float chance_of_meaning(NameId name, float file_tie) const;
+  [[nodiscard]] float reach(float file_tie, std::string_view family) const;
   [[nodiscard]] float family_factor(std::string_view family) const;
 
   const Graph& graph_;
@@ -47,6 +48,6 @@ class Relevance {
   std::vector<float> ties_;                 // by file: how directly the seeds can see it
   std::vector<float> worth_;                // by file
   std::vector<float> name_demand_;          // by name: use by the seeds and by files like them
-  std::vector<float> name_ties_;            // by name: the sum of the ties of the files that declare it
+  std::vector<NameId> demanded_;            // the names that have some
 };
 }  // namespace context_builder

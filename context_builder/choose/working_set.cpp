@@ -12,6 +12,7 @@
 namespace context_builder {
 namespace {
 constexpr std::size_t most_files = 48;
+constexpr std::size_t most_definitions = 5000;
 constexpr std::size_t most_callers = 3;
 constexpr std::uint32_t longest_stretch_lines = 24;
 
@@ -60,17 +61,31 @@ class Chooser {
     for (const Piece& piece : pack.pieces) packed_.emplace(piece.file.native(), Packed{&piece});
   }
 
-  void offer_definitions() {
-    std::vector<std::string> candidates{in_hand_.file.native()};
-    for (const FileId file : relevance_.best_files(most_files)) candidates.push_back(graph_[file].file);
-    for (const SharedSource& source : files_.open()) candidates.push_back(source->file.native());
-    std::unordered_set<std::string_view> seen;
-    for (const std::string& file : candidates) {
-      const bool is_all_shown =
-          file == in_hand_.file.native() && shown_.first == 0 && shown_.last + 1 == in_hand_.lines.count();
-      if (is_all_shown || !seen.insert(file).second) continue;
-      const SharedSource source = file == in_hand_.file.native() ? files_.in_hand() : files_.outlined(file);
-      if (source && !is_packed_whole(*source)) offer_definitions_of(source);
+  void offer_definitions(std::size_t most) {
+    struct Scored {
+      float score;
+      const SharedSource* source;
+      const Definition* definition;
+    };
+    const std::vector<SharedSource> sources = sources_of_definitions();
+    std::vector<Scored> scored;
+    for (const SharedSource& source : sources) {
+      std::vector<float> scores = relevance_.scores(*source);
+      clues_.sharpen(*source, relevance_.tie(graph_.find_file(source->file.native())), scores);
+      const float factor = source == files_.in_hand() ? own_file_factor : 1;
+      for (std::size_t index = 0; index < scores.size(); ++index) {
+        scored.push_back({factor * scores[index], &source, &source->outline().definitions[index]});
+      }
+    }
+    most = std::min(most, scored.size());
+    std::ranges::nth_element(scored, scored.begin() + static_cast<std::ptrdiff_t>(most), std::greater{},
+                             &Scored::score);
+    for (const auto [score, source, definition] : std::span(scored).first(most)) {
+      offers_.push_back({*source, lines_for(**source, *definition, false), score});
+      const std::uint32_t body_lines = definition->whole.last - definition->signature.last;
+      if (body_lines > 0 && body_lines <= 2 * longest_stretch_lines) {
+        offers_.push_back({*source, lines_for(**source, *definition, true), score * body_factor});
+      }
     }
   }
 
@@ -113,7 +128,7 @@ class Chooser {
       offer_stretches(source, new_stretches(*source, saved ? std::string_view(*saved->text) : ""), score);
     }
     for (const Piece& piece : pack.pieces) {
-      const SharedSource source = files_.text_of(piece.file.native());
+      const SharedSource source = files_.may_differ_from(piece) ? files_.text_of(piece.file.native()) : nullptr;
       if (!source || source->fingerprint == piece.fingerprint) continue;
       if (piece.whole) {
         offer_stretches(source, new_stretches(*source, piece.text), newer_text_score);
@@ -148,18 +163,23 @@ class Chooser {
     return std::nullopt;
   }
 
-  void offer_definitions_of(const SharedSource& source) {
-    std::vector<float> scores = relevance_.scores(*source);
-    clues_.sharpen(*source, relevance_.tie(graph_.find_file(source->file.native())), scores);
-    for (std::size_t index = 0; index < scores.size(); ++index) {
-      const Definition& definition = source->outline().definitions[index];
-      const float score = scores[index] * (source == files_.in_hand() ? own_file_factor : 1);
-      offers_.push_back({source, lines_for(*source, definition, false), score});
-      const std::uint32_t body_lines = definition.whole.last - definition.signature.last;
-      if (body_lines > 0 && body_lines <= 2 * longest_stretch_lines) {
-        offers_.push_back({source, lines_for(*source, definition, true), score * body_factor});
-      }
+  std::vector<SharedSource> sources_of_definitions() {
+    std::vector<SharedSource> sources;
+    if (shown_.first > 0 || shown_.last + 1 < in_hand_.lines.count()) sources.push_back(files_.in_hand());
+    const auto add = [&](const std::string& file) -> std::size_t {
+      const SharedSource text = files_.text_of(file);
+      const SharedSource source =
+          text && text != files_.in_hand() && !is_packed_whole(*text) ? files_.outlined(file) : nullptr;
+      if (!source || std::ranges::find(sources, source) != sources.end()) return 0;
+      sources.push_back(source);
+      return source->outline().definitions.size();
+    };
+    std::size_t definitions = 0;
+    for (const FileId file : relevance_.best_files(most_files)) {
+      if (definitions < most_definitions) definitions += add(graph_[file].file);
     }
+    for (const SharedSource& source : files_.open()) add(source->file.native());
+    return sources;
   }
 
   // With a line on each side, under the signature of its function.
@@ -207,7 +227,8 @@ std::vector<Snippet> choose_working_set(const Graph& graph, SavedFiles& saved, B
                                         const Cursor& cursor, const Budget& budget, const Pack& in_use) {
   LiveFiles files(saved, buffers, place, cursor.text);
   Chooser chooser(graph, files, cursor, in_use);
-  chooser.offer_definitions();
+  // Several times what can fit, as the pack may hold most of them.
+  chooser.offer_definitions(400 + budget.tokens / 2);
   chooser.offer_callers();
   chooser.offer_edits(buffers.edits());
   chooser.offer_newer_text(in_use);

@@ -2,6 +2,7 @@
 #include "context_builder/index/graph.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "context_builder/syntax/skim.h"
@@ -53,6 +54,17 @@ Graph::Graph(std::vector<std::shared_ptr<const SkimmedFile>> files) : files_(std
   mentioned_by_ = names_in(&SkimmedFile::mentioned);
   declaring_ = declared_by_.inverted(names_.size());
   mentioning_ = mentioned_by_.inverted(names_.size());
+
+  standing_.resize(files_.size());
+  for (NameId name = 0; name < names_.size(); ++name) {
+    const float share = popularity(name) / static_cast<float>(declaring(name).size());
+    for (const FileId file : declaring(name)) standing_[file] += share;
+  }
+}
+
+float Graph::popularity(NameId name) const {
+  const std::size_t users = mentioning(name).size() - std::min(mentioning(name).size(), declaring(name).size());
+  return std::sqrt(static_cast<float>(users) / static_cast<float>(files_.size()));
 }
 
 Graph::Lists Graph::names_in(std::vector<Word> SkimmedFile::* words) const {

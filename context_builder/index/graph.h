@@ -48,6 +48,11 @@ class Graph {
   [[nodiscard]] std::span<const FileId> declaring(NameId name) const { return declaring_[name]; }
   [[nodiscard]] std::span<const FileId> mentioning(NameId name) const { return mentioning_[name]; }
 
+  // From 0 to 1: the root of the share of files that mention the name without declaring it.
+  [[nodiscard]] float popularity(NameId name) const;
+  // The popularity of all that a file declares. A name's is divided among the files that declare it.
+  [[nodiscard]] float standing(FileId file) const { return standing_[file]; }
+
   [[nodiscard]] std::span<const FileId> files_in(std::string_view folder) const;
   // The code files whose `module_path` ends in this part.
   [[nodiscard]] std::span<const FileId> modules_named(std::string_view last_part) const;
@@ -71,6 +76,7 @@ class Graph {
   std::vector<Word> names_;                                // sorted
   std::vector<NameId> first_name_by_prefix_;               // by a word's top bits, to shorten the search
   Lists declared_by_, mentioned_by_, declaring_, mentioning_;
+  std::vector<float> standing_;
   FilesByKey by_folder_, by_module_;
 };
 

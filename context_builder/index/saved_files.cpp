@@ -69,6 +69,18 @@ void SavedFiles::keep(const std::filesystem::path& file, Kept kept) {
   }
 }
 
+std::optional<std::uint64_t> SavedFiles::last_fingerprint(const std::filesystem::path& canonical_file) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = kept_.find(canonical_file.native());
+  if (found == kept_.end() || !found->second.source || !found->second.stamp) return std::nullopt;
+  return found->second.source->fingerprint;
+}
+
+void SavedFiles::doubt(const std::filesystem::path& canonical_file) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = kept_.find(canonical_file.native()); found != kept_.end()) found->second.stamp.reset();
+}
+
 void SavedFiles::pretend(const std::filesystem::path& canonical_file, std::optional<std::string> text) {
   const std::scoped_lock lock(mutex_);
   if (text) {

@@ -27,6 +27,10 @@ class SavedFiles {
   // Null if the file is gone, excluded or not to be read. Lately used files are kept, with their outlines.
   [[nodiscard]] SharedSource current(const std::filesystem::path& file);
 
+  // Of the text that `current` last gave, unless the file has been doubted since.
+  [[nodiscard]] std::optional<std::uint64_t> last_fingerprint(const std::filesystem::path& canonical_file) const;
+  void doubt(const std::filesystem::path& canonical_file);
+
   void pretend(const std::filesystem::path& canonical_file, std::optional<std::string> text);
 
  private:

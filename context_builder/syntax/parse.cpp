@@ -183,7 +183,7 @@ class OutlineBuilder {
     const LineRange lines{lines_.line_at(ts_node_start_byte(whole)), lines_.line_at(ts_node_end_byte(whole) - 1)};
     if (!body) body = field(whole, "body");
     // What has no body is all signature, unless it is a long table or macro.
-    const std::uint32_t longest = kind == Kind::function ? 16 : 3;
+    const std::uint32_t longest = kind == Kind::function ? 16 : kind == Kind::type ? 8 : 3;
     LineRange signature{lines.first, lines.last - lines.first < longest ? lines.last : name.line};
     if (body) signature.last = std::max(line_before(*body, name.line), name.line);
     found_.push_back({ts_node_start_byte(whole), ts_node_end_byte(whole),
@@ -211,8 +211,6 @@ class OutlineBuilder {
 std::chrono::microseconds parse_time_limit(std::size_t bytes) {
   return std::chrono::milliseconds(100) + std::chrono::microseconds(bytes);
 }
-
-void prepare_language(const Language& language) { query_of(language); }
 
 std::optional<Outline> parse_outline(const Language& language, std::string_view text, const Lines& lines,
                                      std::chrono::microseconds limit) {

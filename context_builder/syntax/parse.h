@@ -16,6 +16,4 @@ namespace context_builder {
 [[nodiscard]] std::optional<Outline> parse_outline(const Language& language, std::string_view text, const Lines& lines,
                                                    std::chrono::microseconds limit);
 
-// Compiles the language's queries now, which takes up to some tenths of a second, so that no request has to.
-void prepare_language(const Language& language);
 }  // namespace context_builder

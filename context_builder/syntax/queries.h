@@ -129,7 +129,8 @@ constexpr std::string_view typescript = R"(
 (type_alias_declaration name: (_) @name) @type
 (enum_declaration name: (_) @name) @type
 (public_field_definition name: (_) @name) @value
-(property_signature name: (property_identifier) @name) @value
+(interface_body (property_signature name: (property_identifier) @name) @value)
+(type_alias_declaration value: (object_type (property_signature name: (property_identifier) @name) @value))
 (enum_assignment name: (_) @name) @value
 (extends_clause value: (identifier) @reference)
 (type_identifier) @reference

@@ -81,6 +81,17 @@ std::optional<Declared> after_keyword(const Head& head) {
   }
   return std::nullopt;
 }
+
+void add_references(std::string_view code, std::uint32_t line, const std::optional<Declared>& declared,
+                    std::vector<Name>& references) {
+  if ("#/*\""sv.find(code.front()) != std::string_view::npos) return;
+  for_each_word(code, [&](std::string_view word) {
+    if (declared && word.data() == declared->name.data()) return;
+    if (is_capital(word.front()) || std::string_view(word.end(), code.end()).starts_with('(')) {
+      references.push_back({word, word_of(word), line});
+    }
+  });
+}
 }  // namespace
 
 std::optional<Declared> skim_line(std::string_view line) {
@@ -124,6 +135,7 @@ Outline outline_by_lines(const Lines& lines) {
 
     const bool is_local = !open.empty() && definitions[open.back()].kind != Kind::type;
     const auto declared = is_local ? std::nullopt : skim_line(line);
+    add_references(code, number, declared, outline.references);
     if (!declared) continue;
     definitions.push_back({.name = {declared->name, word_of(declared->name), number},
                            .kind = declared->kind,

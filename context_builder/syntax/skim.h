@@ -15,6 +15,7 @@ struct Declared {
 // What one line seems to declare.
 [[nodiscard]] std::optional<Declared> skim_line(std::string_view line);
 
-// For text that no grammar reads in time. Indentation says where a definition ends. It finds no imports.
+// For text that no grammar reads in time. Indentation says where a definition ends. Calls and
+// capitalised words are its references. It finds no imports.
 [[nodiscard]] Outline outline_by_lines(const Lines& lines);
 }  // namespace context_builder

@@ -3,6 +3,9 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+
+#include "context_builder/size_limits.h"
 #include "context_builder/syntax/parse.h"
 #include "context_builder/syntax/skim.h"
 
@@ -27,16 +30,25 @@ const Outline& Source::outline() const {
 
 Outline Source::make_outline() const {
   if (language == nullptr) return is_prose_or_data(file) ? Outline{} : outline_by_lines(lines);
-  const bool is_long = text->size() > parsed_bytes_;
-  const std::string_view parsed(text->data(),
-                                is_long ? lines.start_of(lines.line_at(parsed_bytes_ / 4)) : text->size());
-  std::optional<Outline> outline = parse_outline(*language, parsed, lines, parse_time_limit(parsed.size()));
-  if (!outline) {
+  if (text->size() <= parsed_bytes_) {
+    if (auto outline = parse_outline(*language, *text, lines, parse_time_limit(text->size())))
+      return std::move(*outline);
     spdlog::info("{} took too long to parse, so it is read by lines", path);
-    return outline_by_lines(lines);
   }
-  if (is_long) outline->definitions = outline_by_lines(lines).definitions;
-  return std::move(*outline);
+
+  // Imports stand before the first function or type.
+  Outline outline = outline_by_lines(lines);
+  std::uint32_t end = lines.line_at(std::min(parsed_bytes_, limits::parsed_in_request_bytes));
+  const auto first =
+      std::ranges::find_if(outline.definitions, [](const auto& each) { return each.kind != Kind::value; });
+  if (first != outline.definitions.end()) end = std::min(end, first->whole.first);
+  if (end == 0) return outline;
+  const std::string_view start = lines[LineRange{0, end - 1}];
+  if (auto parsed = parse_outline(*language, start, lines, parse_time_limit(start.size()))) {
+    outline.imports = std::move(parsed->imports);
+    outline.references.insert(outline.references.end(), parsed->references.begin(), parsed->references.end());
+  }
+  return outline;
 }
 
 const Definition* Source::enclosing(std::uint32_t line, Kind kind) const {

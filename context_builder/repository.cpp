@@ -124,8 +124,9 @@ std::string Repository::prompt_path(const std::filesystem::path& file) const {
 
 Focus Repository::focus() {
   Focus focus;
-  for (const auto& [file, is_open, source] : state_->buffers.recent()) {
-    const bool is_allowed = is_open ? source != nullptr : state_->saved.current(file) != nullptr;
+  for (const Buffers::Recent& recent : state_->buffers.recent()) {
+    const std::filesystem::path& file = recent.place.file;
+    const bool is_allowed = recent.is_open ? recent.text != nullptr : state_->saved.current(file) != nullptr;
     if (is_allowed && file.is_absolute() && std::ranges::count(focus.files, file) == 0) focus.files.push_back(file);
   }
   return focus;
@@ -144,7 +145,8 @@ Staleness Repository::review(const Pack& pack) {
 }
 
 std::vector<Snippet> Repository::working_set(const Cursor& cursor, const Budget& budget, const Pack& in_use) {
-  if (budget.tokens == 0 || is_excluded(cursor.file, cursor.text)) return {};
+  if (budget.tokens == 0 || cursor.text->size() > limits::file_bytes || is_excluded(cursor.file, cursor.text))
+    return {};
   state_->buffers.visit(cursor.file);
   return choose_working_set(*state_->index.graph(), state_->saved, state_->buffers,
                             state_->exclusion.place(cursor.file), cursor, budget, in_use);

@@ -55,7 +55,7 @@ class Repository {
   [[nodiscard]] Pack pack(const Budget& budget, const Focus& focus);
   // Looks at the disk itself (microseconds a piece), so it is right even before the next scan.
   [[nodiscard]] Staleness review(const Pack& pack);
-  // What the cursor needs and `in_use` lacks, the most useful first. Empty for a cursor in an excluded file.
+  // What the cursor needs and `in_use` lacks, the most useful first. Empty in an excluded or too large file.
   [[nodiscard]] std::vector<Snippet> working_set(const Cursor& cursor, const Budget& budget, const Pack& in_use);
 
   // For benchmarks, which must hide a line from the index too: takes `text` for the saved text of `file`, until it

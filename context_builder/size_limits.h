@@ -15,6 +15,6 @@ constexpr std::size_t parsed_ahead_bytes = 12 * mib;
 constexpr std::size_t cached_bytes = 64 * mib;
 // A request parses no longer text than this, be it an unsaved buffer or a file that no scan parsed: it skims it.
 constexpr std::size_t parsed_in_request_bytes = 8 * kib;
-constexpr std::size_t skimmed_in_request_bytes = 256 * kib;
+constexpr std::size_t skimmed_in_request_bytes = 128 * kib;
 constexpr std::size_t focus_files = 64;
 }  // namespace context_builder::limits

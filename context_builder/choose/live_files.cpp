@@ -5,20 +5,22 @@
 
 namespace context_builder {
 LiveFiles::LiveFiles(SavedFiles& saved, Buffers& buffers, const Place& place, const SharedText& text) : saved_(saved) {
-  for (const auto& [file, is_open, source] : buffers.recent()) {
-    if (file == place.file) {
-      if (source && source->text == text) in_hand_ = source;
-    } else if (is_open) {
+  for (const Buffers::Recent& recent : buffers.recent()) {
+    if (recent.place.file == place.file) {
+      if (recent.text == text) in_hand_ = saved_or(buffers.source_of(recent));
+    } else if (recent.is_open) {
       // While its buffer is excluded, a file's saved text stays out too.
-      const auto [entry, is_new] = known_.emplace(file.native(), source ? cheapest(source) : nullptr);
-      if (is_new && source) open_.push_back(entry->second);
+      const SharedSource source = recent.text ? saved_or(buffers.source_of(recent)) : nullptr;
+      if (known_.emplace(recent.place.file.native(), source).second && source) open_.push_back(source);
     }
   }
-  if (!in_hand_) in_hand_ = std::make_shared<Source>(place.file, place.path, text, limits::parsed_in_request_bytes);
-  known_[place.file.native()] = in_hand_ = cheapest(in_hand_);
+  if (!in_hand_)
+    in_hand_ = saved_or(std::make_shared<Source>(place.file, place.path, text, limits::parsed_in_request_bytes));
+  known_[place.file.native()] = in_hand_;
 }
 
-SharedSource LiveFiles::cheapest(const SharedSource& buffer) {
+// The saved file if it has the same text and is parsed already.
+SharedSource LiveFiles::saved_or(const SharedSource& buffer) {
   SharedSource saved = saved_.current(buffer->file);
   return saved && saved->has_outline() && *saved->text == *buffer->text ? saved : buffer;
 }

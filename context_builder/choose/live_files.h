@@ -30,7 +30,7 @@ class LiveFiles {
   [[nodiscard]] SharedSource saved(const std::filesystem::path& file) { return saved_.current(file); }
 
  private:
-  [[nodiscard]] SharedSource cheapest(const SharedSource& buffer);
+  [[nodiscard]] SharedSource saved_or(const SharedSource& buffer);
 
   SavedFiles& saved_;
   std::unordered_map<std::string, SharedSource> known_;

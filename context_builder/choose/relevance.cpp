@@ -1,8 +1,8 @@
 // score(definition) = demand(its name) × P(the name means this file's) + tie(its file) × prior
 //
 // Demand comes from the seeds' own references, from files that use the same rare names as a seed (its peers), and
-// from the whole repository. Ties come from imports, folders and shared names. The weights were set on the recall
-// benchmark of docs/context.md.
+// from the whole repository. Ties come from imports, folders and shared names. The weights are estimates, not a fit;
+// `foretype bench --quality` judges a change to them.
 #include "context_builder/choose/relevance.h"
 
 #include <algorithm>
@@ -15,6 +15,8 @@
 namespace context_builder {
 namespace {
 constexpr std::size_t most_seeds = 8;
+// A name that more files declare says next to nothing about any of them.
+constexpr std::size_t most_rivals = 32;
 
 // Ties.
 constexpr float least_tie = 0.03F;
@@ -143,7 +145,7 @@ void Relevance::add_uses(const Source& seed, std::span<const Word> words, float 
 
 void Relevance::add_peers(const Source& seed, std::span<const Word> words, float weight) {
   // Cosine similarity over names, each weighted by its rarity.
-  constexpr std::size_t commonest = 500;
+  constexpr std::size_t commonest = 300;
   std::vector<float> likeness(graph_.file_count());
   for (const Word word : words) {
     const auto name = graph_.find_name(word);
@@ -186,7 +188,7 @@ void Relevance::weigh_files() {
     if (!file.is_code && last_part_of(file.file).starts_with("README")) worth_[id] += least_tie;
   }
   for (const NameId name : demanded_) {
-    if (name_demand_[name] < least_demand) continue;
+    if (name_demand_[name] < least_demand || graph_.declaring(name).size() > most_rivals) continue;
     const float chance_per_tie = chance_of_meaning(name, least_tie) / least_tie;
     for (const FileId file : graph_.declaring(name)) {
       worth_[file] += name_demand_[name] * std::min(1.0F, ties_[file] * chance_per_tie) * reaches[file];
@@ -196,10 +198,9 @@ void Relevance::weigh_files() {
 
 // That a use of the name means the definition in a file with this tie, and not another file's.
 float Relevance::chance_of_meaning(NameId name, float file_tie) const {
-  constexpr std::size_t most_summed = 64;
   const std::span<const FileId> rivals = graph_.declaring(name);
   float ties = 0;
-  if (rivals.size() > most_summed) {
+  if (rivals.size() > most_rivals) {
     ties = 1 + least_tie * static_cast<float>(rivals.size());
   } else {
     for (const FileId file : rivals) ties += ties_[file];

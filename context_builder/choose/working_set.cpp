@@ -174,11 +174,11 @@ class Chooser {
       sources.push_back(source);
       return source->outline().definitions.size();
     };
+    for (const SharedSource& source : files_.open()) add(source->file.native());
     std::size_t definitions = 0;
     for (const FileId file : relevance_.best_files(most_files)) {
       if (definitions < most_definitions) definitions += add(graph_[file].file);
     }
-    for (const SharedSource& source : files_.open()) add(source->file.native());
     return sources;
   }
 

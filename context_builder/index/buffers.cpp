@@ -90,24 +90,29 @@ bool Buffers::is_excluded(const std::filesystem::path& file, const SharedText& t
 }
 
 std::vector<Buffers::Recent> Buffers::recent() {
-  std::unique_lock lock(mutex_);
-  std::vector<Buffer> buffers(buffers_.begin(), buffers_.end());
-  lock.unlock();
-  buffers.resize(std::min(buffers.size(), limits::focus_files));
-
   std::vector<Recent> recent;
-  for (Buffer& buffer : buffers) {
-    const Place place = exclusion_.place(buffer.file);
-    if (!buffer.text || buffer.text->size() > limits::file_bytes || is_excluded(buffer.file, buffer.text)) {
-      buffer.source = nullptr;
-    } else if (!buffer.source || buffer.source->text != buffer.text) {
-      buffer.source = std::make_shared<Source>(place.file, place.path, buffer.text, limits::parsed_in_request_bytes);
-      const std::scoped_lock keeping(mutex_);
-      if (const auto kept = find(buffer.file); kept != buffers_.end() && kept->text) kept->source = buffer.source;
-    }
-    recent.push_back({place.file, buffer.text != nullptr, buffer.source});
+  std::unique_lock lock(mutex_);
+  for (auto buffer = buffers_.begin(); buffer != buffers_.end() && recent.size() < limits::focus_files; ++buffer) {
+    recent.push_back({.name = buffer->file, .is_open = buffer->text != nullptr, .text = buffer->text});
+  }
+  lock.unlock();
+  for (Recent& each : recent) {
+    each.place = exclusion_.place(each.name);
+    if (each.text && (each.text->size() > limits::file_bytes || is_excluded(each.name, each.text))) each.text = nullptr;
   }
   return recent;
+}
+
+SharedSource Buffers::source_of(const Recent& recent) {
+  std::unique_lock lock(mutex_);
+  auto buffer = find(recent.name);
+  if (buffer != buffers_.end() && buffer->source && buffer->source->text == recent.text) return buffer->source;
+  lock.unlock();
+  auto source =
+      std::make_shared<Source>(recent.place.file, recent.place.path, recent.text, limits::parsed_in_request_bytes);
+  lock.lock();
+  if (buffer = find(recent.name); buffer != buffers_.end() && buffer->text) buffer->source = source;
+  return source;
 }
 
 std::vector<Edit> Buffers::edits() {

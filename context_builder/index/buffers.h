@@ -31,12 +31,15 @@ class Buffers {
   [[nodiscard]] bool is_excluded(const std::filesystem::path& file, const SharedText& text);
 
   struct Recent {
-    std::filesystem::path file;  // canonical
+    std::filesystem::path name;  // the editor's
+    Place place;
     bool is_open = false;
-    SharedSource source;  // null if it is closed or excluded
+    SharedText text;  // null if it is closed or excluded
   };
   // The open and lately edited files, the latest first.
   [[nodiscard]] std::vector<Recent> recent();
+  // Of one that has a text. It is kept, with its outline, until the text changes.
+  [[nodiscard]] SharedSource source_of(const Recent& recent);
   // The latest first.
   [[nodiscard]] std::vector<Edit> edits();
 

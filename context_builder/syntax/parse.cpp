@@ -209,7 +209,7 @@ class OutlineBuilder {
 }  // namespace
 
 std::chrono::microseconds parse_time_limit(std::size_t bytes) {
-  return std::chrono::milliseconds(100) + std::chrono::microseconds(bytes);
+  return std::chrono::milliseconds(100) + std::chrono::microseconds(2 * bytes);
 }
 
 std::optional<Outline> parse_outline(const Language& language, std::string_view text, const Lines& lines,

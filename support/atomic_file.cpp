@@ -1,15 +1,19 @@
 #include "support/atomic_file.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <system_error>
 
 #include "support/error.h"
 
 namespace support {
 AtomicFile::AtomicFile(const std::filesystem::path& path)
-    : path_(path), draft_path_(path.string() + ".part"), draft_(std::fopen(draft_path_.c_str(), "wbe"), std::fclose) {
+    : path_(path), draft_path_(path.string() + ".draft-XXXXXX"), draft_(nullptr, std::fclose) {
+  const int descriptor = ::mkostemp(draft_path_.data(), O_CLOEXEC);
+  if (descriptor >= 0) draft_.reset(::fdopen(descriptor, "wb"));
   if (!draft_) fail();
 }
 

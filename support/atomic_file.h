@@ -6,9 +6,11 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string>
 
 namespace support {
-// Writes to `<path>.part`, which is removed unless committed. Every call throws Error on failure.
+// Writes to a draft of its own beside the path, which is removed unless committed. Only the user may read the file.
+// Every call throws Error on failure.
 class AtomicFile {
  public:
   explicit AtomicFile(const std::filesystem::path& path);
@@ -24,7 +26,7 @@ class AtomicFile {
   [[noreturn]] void fail() const;
 
   std::filesystem::path path_;
-  std::filesystem::path draft_path_;
+  std::string draft_path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> draft_;
 };
 }  // namespace support

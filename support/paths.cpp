@@ -1,13 +1,12 @@
 #include "support/paths.h"
 
-#include <fcntl.h>
 #include <pwd.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
 #include <system_error>
 
+#include "support/atomic_file.h"
 #include "support/error.h"
 
 namespace support {
@@ -16,19 +15,6 @@ namespace {
 std::filesystem::path xdg_folder(const char* variable, const char* below_home) {
   const std::filesystem::path folder = environment_variable(variable).value_or("");
   return (folder.is_absolute() ? folder : home_folder() / below_home) / "foretype";
-}
-
-bool write_all(int descriptor, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) bytes.remove_prefix(written);
-  }
-  return true;
-}
-
-Error write_error(const std::filesystem::path& path, std::error_code failure) {
-  return {"cannot write " + path.string() + ": " + failure.message(), "check the permissions and the free space there"};
 }
 }  // namespace
 
@@ -55,22 +41,16 @@ std::filesystem::path expand_home(std::string_view path) {
 void create_folder(const std::filesystem::path& folder) {
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);
-  if (failure) throw write_error(folder, failure);
+  if (failure) {
+    throw Error("cannot write " + folder.string() + ": " + failure.message(),
+                "check the permissions and the free space there");
+  }
 }
 
 void write_file_atomically(const std::filesystem::path& path, std::initializer_list<std::string_view> parts) {
   if (path.has_parent_path()) create_folder(path.parent_path());
-  std::string temporary = path.string() + ".tmp-XXXXXX";
-  const int descriptor = ::mkostemp(temporary.data(), O_CLOEXEC);
-  if (descriptor < 0) throw write_error(path, {errno, std::generic_category()});
-
-  bool written = true;
-  for (const std::string_view part : parts) written = written && write_all(descriptor, part);
-  written = written && ::fsync(descriptor) == 0 && ::rename(temporary.c_str(), path.c_str()) == 0;
-  const std::error_code failure(errno, std::generic_category());
-  ::close(descriptor);
-  if (written) return;
-  ::unlink(temporary.c_str());
-  throw write_error(path, failure);
+  AtomicFile file(path);
+  for (const std::string_view part : parts) file.write(std::as_bytes(std::span(part)));
+  file.commit();
 }
 }  // namespace support

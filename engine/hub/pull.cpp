@@ -171,7 +171,10 @@ class Pull {
     const auto on_progress = [&](std::size_t done, std::size_t total) {
       callbacks_.on_progress({"converting", name, done, total});
     };
-    convert_checkpoint(checkpoint, model, {.name = name, .progress = on_progress});
+    // Inside the checkpoint's folder, so that the draft of a conversion that was killed goes with it.
+    const fs::path converted = checkpoint / "converted";
+    convert_checkpoint(checkpoint, converted, {.name = name, .progress = on_progress});
+    fs::rename(converted, model);
     fs::remove_all(checkpoint);
     return model;
   }

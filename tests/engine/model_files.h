@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -16,6 +15,7 @@
 #include "engine/gguf/gguf.h"
 #include "engine/gguf/writer.h"
 #include "support/error.h"
+#include "tests/support/scratch_folder.h"
 
 namespace engine::test {
 inline constexpr std::array kArchitectures = {"qwen35moe", "qwen35", "qwen3moe", "qwen3", "qwen2", "llama"};
@@ -47,19 +47,7 @@ inline auto is_refused(const std::string& words) {
   return testing::ThrowsMessage<support::Error>(testing::HasSubstr(words));
 }
 
-// Removed, with all that it holds, when the test ends.
-class ScratchFolder {
- public:
-  ScratchFolder() { EXPECT_NE(::mkdtemp(path_.data()), nullptr); }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ~ScratchFolder() { std::filesystem::remove_all(path_); }
-
-  [[nodiscard]] std::filesystem::path path() const { return path_; }
-  std::filesystem::path operator/(std::string_view name) const { return path() / name; }
-
- private:
-  std::string path_ = testing::TempDir() + "foretype-XXXXXX";
-};
+using support::ScratchFolder;
 
 // A GGUF file to be changed and saved elsewhere:
 //   EditedGguf model(golden("qwen3"));

@@ -1,5 +1,6 @@
 // `foretype bench`: measurements on this machine and this repository.
 #include "cli/bench_quality.h"
+#include "cli/bench_speed.h"
 #include "cli/commands.h"
 
 namespace cli {
@@ -16,8 +17,11 @@ class Bench : public Command {
   }
 
   ExitCode run(const CommonFlags& flags) override {
-    if (!quality_) throw UsageError("no measurement was named", "add --quality");
-    quality_bench_.run(flags, as_json_);
+    if (quality_) {
+      quality_bench_.run(flags, as_json_);
+    } else {
+      run_speed_bench(flags, as_json_);
+    }
     return ExitCode::done;
   }
 

@@ -11,6 +11,13 @@ using kernels::kPageTokens;
 
 // The newest serves the next key, and the one before it a run of backspaces.
 constexpr std::size_t kTrailingSnapshots = 2;
+
+std::size_t common_length(std::span<const TokenId> a, std::span<const TokenId> b) {
+  // Nearly every run matches whole, and `equal` is many times quicker than `mismatch`.
+  const std::size_t shorter = std::min(a.size(), b.size());
+  if (std::equal(a.data(), a.data() + shorter, b.data())) return shorter;
+  return std::ranges::mismatch(a, b).in1 - a.begin();
+}
 }  // namespace
 
 struct PrefixCache::Node {
@@ -67,7 +74,7 @@ PrefixCache::Match PrefixCache::match(std::span<const TokenId> tokens) const {
     const auto node = std::ranges::find(children, rest.front(), [](const Node& child) { return child.tokens.front(); });
     if (node == children.end()) break;
     found.last = &*node;
-    found.length += std::ranges::mismatch(rest, node->tokens).in1 - rest.begin();
+    found.length += common_length(rest, node->tokens);
     if (node->snapshot && found.length == node->end()) {
       found.base = found.last;
       found.resumable = found.length;

@@ -96,7 +96,9 @@ Steps Prefill::run_chunk() {
   const std::span<const TokenId> chunk = tokens_.subspan(start, left / chunks);
 
   const Keep keep{snapshots_, log_from_, tokens_.size()};
-  const Batch batch = sequence_.prepare(chunk, chunk.size(), keep);
+  Batch batch = sequence_.prepare(chunk, chunk.size(), keep);
+  batch.first_wanted =
+      std::clamp(job_.score_from.value_or(tokens_.size()) - 1, start, start + chunk.size() - 1) - start;
   useful_from_ =
       std::clamp(std::max(log_from_, tokens_.size() - std::min(left, kRewindTokens)), start + 1, start + chunk.size());
   co_yield pass_.run(batch);

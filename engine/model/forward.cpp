@@ -30,8 +30,11 @@ Steps Pass::run(const Batch& batch) {
   }
 
   k_.embed(stream_, w.embedding, batch.tokens);
-  for (std::size_t i = 0; i < w.layers.size(); ++i) co_yield layer(w.layers[i], network_.layout.slots[i]);
-  k_.rms_norm(hidden_, stream_, w.final_norm, shape_.epsilon);
+  for (std::size_t i = 0; i < w.layers.size(); ++i) {
+    const std::size_t first_needed = i + 1 == w.layers.size() ? first_needed_row() : 0;
+    co_yield layer(w.layers[i], network_.layout.slots[i], first_needed);
+  }
+  k_.rms_norm(hidden_.slice(hidden_.count - rows_, rows_), stream_, w.final_norm, shape_.epsilon);
   keep_hidden(all_hidden);
 
   // Later drafts need only this layer's keys and values, so the rest of it is skipped.
@@ -67,9 +70,11 @@ void Pass::combine_for_mtp(Rows hidden) {
 }
 
 // x += Mix(N(x));  x += FFN(N(x))
-Steps Pass::layer(const LayerWeights& w, std::size_t slot) {
+Steps Pass::layer(const LayerWeights& w, std::size_t slot, std::size_t first_needed) {
   k_.rms_norm(normed_, stream_, w.mixer_norm, shape_.epsilon);
   if (const auto* weights = std::get_if<AttentionWeights>(&w.mixer)) {
+    store_keys_and_values(*weights, slot);
+    drop_rows_before(first_needed);
     co_yield attention(*weights, slot);
   } else {
     co_yield delta_net(std::get<DeltaNetWeights>(w.mixer), slot);
@@ -89,13 +94,12 @@ Steps Pass::layer(const LayerWeights& w, std::size_t slot) {
 
 // update = W_o · (softmax(q·k / √d) v ⊙ σ(gate))
 Steps Pass::attention(const AttentionWeights& w, std::size_t slot) {
-  store_keys_and_values(w, slot);
   const Heads queries{a_.first.shaped(rows_, w.query.outputs), shape_.heads, shape_.head_size, shape_.query_stride()};
   project({{queries.rows, w.query, w.query_bias}}, normed_);
   k_.norm_and_rotate(queries, w.query_norm, shape_.epsilon, angles_, shape_.architecture.rotary_pairs);
 
   const Heads attended{a_.second.shaped(rows_, w.output.inputs), shape_.heads, shape_.head_size};
-  const std::size_t row_cost = 2 * w.output.inputs * (batch_->first_position + rows_);
+  const std::size_t row_cost = 2 * w.output.inputs * (first_position_ + rows_);
   const std::size_t step =
       kLeastAttentionRows * std::max<std::size_t>(kAttentionStepCost / row_cost / kLeastAttentionRows, 1);
   for (std::size_t first = 0; first < rows_; first += step) {
@@ -107,7 +111,7 @@ Steps Pass::attention(const AttentionWeights& w, std::size_t slot) {
       gates->rows.data += shape_.head_size;
     }
     k_.attend(attended.slice(first, count), queries.slice(first, count), gates, kv_layer(slot),
-              batch_->first_position + first);
+              first_position_ + first);
   }
   co_yield Pause{};
   project({{update_, w.output, w.output_bias}}, attended.rows);
@@ -118,7 +122,7 @@ void Pass::store_keys_and_values(const AttentionWeights& w, std::size_t slot) {
   const Heads values{a_.third.shaped(rows_, w.value.outputs), shape_.kv_heads, shape_.head_size};
   project({{keys.rows, w.key, w.key_bias}, {values.rows, w.value, w.value_bias}}, normed_);
   k_.norm_and_rotate(keys, w.key_norm, shape_.epsilon, angles_, shape_.architecture.rotary_pairs);
-  k_.store_kv(kv_layer(slot), keys, values, batch_->first_position);
+  k_.store_kv(kv_layer(slot), keys, values, first_position_);
 }
 
 // update = W_out · (N(DeltaRule(Conv(W_qkv·x), W_a·x, W_b·x)) ⊙ SiLU(W_z·x))
@@ -186,6 +190,7 @@ Steps Pass::mixture(const MixtureWeights& w) {
 
 void Pass::begin(const Batch& batch) {
   batch_ = &batch;
+  first_position_ = batch.first_position;
   rows_ = batch.tokens.size();
   stream_ = a_.stream.shaped(rows_, shape_.width);
   normed_ = a_.normed.shaped(rows_, shape_.width);
@@ -201,13 +206,29 @@ void Pass::begin(const Batch& batch) {
   }
 }
 
+// Of a row whose hidden state nobody reads, the last layer need give only the keys and values. MTP reads them all.
+std::size_t Pass::first_needed_row() const {
+  if (network_.weights.mtp) return 0;
+  std::size_t first = std::min(batch_->first_wanted, rows_ - batch_->log.size());
+  for (const SnapshotTarget& save : batch_->saves) {
+    if (save.position > first_position_) first = std::min(first, save.position - first_position_ - 1);
+  }
+  return first;
+}
+
+void Pass::drop_rows_before(std::size_t first) {
+  first_position_ += first;
+  rows_ -= first;
+  for (Rows* rows : {&stream_, &normed_, &update_, &angles_}) *rows = rows->slice(first, rows_);
+}
+
 void Pass::keep_hidden(Rows before_and_after) {
   const StateLayout& layout = network_.layout;
   for (const auto& [position, snapshot] : batch_->saves) {
     std::copy_n(before_and_after[position - batch_->first_position], shape_.width, snapshot + layout.snapshot_hidden);
   }
   for (std::size_t i = 0; i < batch_->log.size(); ++i) {
-    std::copy_n(hidden_[rows_ - batch_->log.size() + i], shape_.width, batch_->log[i] + layout.log_hidden);
+    std::copy_n(hidden_[hidden_.count - batch_->log.size() + i], shape_.width, batch_->log[i] + layout.log_hidden);
   }
 }
 

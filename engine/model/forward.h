@@ -31,6 +31,7 @@ struct Batch {
   std::size_t first_position = 0;
   std::vector<TokenId> tokens;
   std::vector<std::byte*> pages;
+  std::size_t first_wanted = 0;  // The caller reads no hidden state of an earlier row.
 
   // The rest concerns recurrent models alone.
   const float* snapshot = nullptr;   // Null for the start of the text.
@@ -46,7 +47,7 @@ class Pass {
 
   // Runs the trunk. It also fills the MTP layer's KV, where the pair (h[t−1], x[t]) has position t.
   Steps run(const Batch& batch);
-  // The final hidden states of the last `run`, one for each token.
+  // The final hidden states of the last `run`, one for each token. Unwanted ones may be left unset.
   [[nodiscard]] Rows hidden() const { return hidden_; }
   // Valid until the next call.
   [[nodiscard]] Rows logits(Rows hidden, const Matrix& head);
@@ -57,10 +58,12 @@ class Pass {
 
  private:
   void begin(const Batch& batch);
+  [[nodiscard]] std::size_t first_needed_row() const;
+  void drop_rows_before(std::size_t first);
   void keep_hidden(Rows before_and_after);
   void combine_for_mtp(Rows hidden);
 
-  Steps layer(const LayerWeights& w, std::size_t slot);
+  Steps layer(const LayerWeights& w, std::size_t slot, std::size_t first_needed = 0);
   Steps attention(const AttentionWeights& w, std::size_t slot);
   void store_keys_and_values(const AttentionWeights& w, std::size_t slot);
   Steps delta_net(const DeltaNetWeights& w, std::size_t slot);
@@ -76,6 +79,7 @@ class Pass {
   kernels::Kernels& k_;
   Activations a_;
   const Batch* batch_ = nullptr;
+  std::size_t first_position_ = 0;  // Of the rows that are still being worked on.
   std::size_t rows_ = 0;
   Rows stream_, normed_, update_, angles_, hidden_, drafted_;
 };

@@ -127,7 +127,7 @@ class Editor {
   void restart() {
     engine_.reset();
     options_.threads = 1 + below(2);
-    options_.draft = std::array{Draft::automatic, Draft::automatic, Draft::copy}[below(3)];
+    options_.draft = std::array{Draft::automatic, Draft::off, Draft::copy}[below(3)];
     options_.cache_bytes = below(2) == 0 ? std::nullopt : std::optional(below(1'000'000));
     engine_ = load_engine(options_);
   }

@@ -38,13 +38,15 @@ bool LiveFiles::may_differ_from(const Piece& piece) const {
 }
 
 SharedSource LiveFiles::outlined(const std::string& canonical_file) {
+  const bool is_spent = skimmed_bytes_ >= limits::skimmed_in_request_bytes;
+  if (is_spent && !known_.contains(canonical_file) && !saved_.last_fingerprint(canonical_file)) return nullptr;
   SharedSource source = text_of(canonical_file);
   if (!source || source->has_outline()) return source;
   const std::size_t bytes = source->text->size();
   const bool is_open = std::ranges::find(open_, source) != open_.end();
   if (bytes <= limits::parsed_in_request_bytes && parsed_bytes_ < limits::parsed_in_request_bytes) {
     parsed_bytes_ += bytes;
-  } else if (skimmed_bytes_ < limits::skimmed_in_request_bytes) {
+  } else if (!is_spent) {
     skimmed_bytes_ += bytes;
     // A stand-in, so that the saved file still gets its true outline later.
     if (!is_open)

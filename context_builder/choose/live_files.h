@@ -25,7 +25,7 @@ class LiveFiles {
   [[nodiscard]] SharedSource text_of(const std::string& canonical_file);
   // By what is known already, without a look at the disk.
   [[nodiscard]] bool may_differ_from(const Piece& piece) const;
-  // Null as well if it would need parsing or skimming, and this request has had its share of that.
+  // Null as well if it would need reading or outlining, and this request has had its share of that.
   [[nodiscard]] SharedSource outlined(const std::string& canonical_file);
   [[nodiscard]] SharedSource saved(const std::filesystem::path& file) { return saved_.current(file); }
 

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <numeric>
 #include <unordered_set>
+#include <utility>
 
 #include "context_builder/index/imports.h"
 
@@ -105,7 +106,7 @@ Relevance::Relevance(const Graph& graph, const SourceOf& source_of, std::span<co
 
 void Relevance::add_ties(const Source& seed, float weight, const SourceOf& source_of) {
   std::vector<float> ties(graph_.file_count());
-  const auto raise = [&](FileId file, float tie) { return tie > ties[file] && (ties[file] = tie) > 0; };
+  const auto raise = [&](FileId file, float tie) { return tie > std::exchange(ties[file], std::max(tie, ties[file])); };
   const std::string& path = seed.file.native();
   if (const auto self = graph_.find_file(path)) ties[*self] = 1;
 

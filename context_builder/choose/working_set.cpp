@@ -167,10 +167,9 @@ class Chooser {
     std::vector<SharedSource> sources;
     if (shown_.first > 0 || shown_.last + 1 < in_hand_.lines.count()) sources.push_back(files_.in_hand());
     const auto add = [&](const std::string& file) -> std::size_t {
-      const SharedSource text = files_.text_of(file);
-      const SharedSource source =
-          text && text != files_.in_hand() && !is_packed_whole(*text) ? files_.outlined(file) : nullptr;
-      if (!source || std::ranges::find(sources, source) != sources.end()) return 0;
+      const SharedSource source = files_.outlined(file);
+      if (!source || source == files_.in_hand() || is_packed_whole(*source)) return 0;
+      if (std::ranges::find(sources, source) != sources.end()) return 0;
       sources.push_back(source);
       return source->outline().definitions.size();
     };

@@ -141,7 +141,8 @@ std::optional<Reason> Exclusion::judge(const fs::path& path, bool is_folder, con
       if (rules != nullptr && rules->ignores(path, is_folder)) reason = Reason::ignored;
     }
   } catch (const support::Error&) {
-    // The folder is gone, and its ignore files with it. A scan reports that.
+    // Rules that cannot be read might name anything, unless they are gone with their folder.
+    if (std::error_code error; fs::exists(folder, error)) reason = Reason::unreadable;
   }
   if (is_folder) folders_[path.native()] = reason;
   return reason;

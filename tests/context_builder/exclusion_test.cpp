@@ -39,9 +39,8 @@ TEST(Exclusion, IgnoreFilesWorkAsInGitWithOrWithoutIt) {
   Project project(
       {{".gitignore", "\xEF\xBB\xBF*.tmp\r\n!keep.tmp\r\n/top.py\r\nout/\r\n!out/back.py\r\ndocs/**/draft*\r\n"},
        {"src/.gitignore", "local.py\n"}});
-  for (const char* path :
-       {"a.tmp", "keep.tmp", "top.py", "src/top.py", "out/back.py", "src/out/b.py", "src/local.py", "local.py",
-        "docs/x/y/draft1.md", "docs/final.md", "[slug]/my app/c.py", "lib/out"}) {
+  for (const char* path : {"a.tmp", "keep.tmp", "top.py", "src/top.py", "out/back.py", "src/out/b.py", "src/local.py",
+                           "local.py", "docs/x/y/draft1.md", "docs/final.md", "[slug]/my app/c.py", "lib/out"}) {
     project.write(path, "x = 1\n");
   }
   const Paths without_git = packed_paths(project);
@@ -163,7 +162,9 @@ TEST(Exclusion, ABufferIsOutExactlyWhileItHoldsASecret) {
   const std::string token = fake_token();
   const std::string filler = functions("work", 100);
   for (std::size_t typed = 0; typed <= token.size(); ++typed) {
-    const Cursor cursor = project.open("client.py", filler + "TOKEN = '" + token.substr(0, typed) + "'\n" + filler);
+    std::string text = filler + filler;
+    const Cursor cursor =
+        project.open("client.py", text.insert(filler.size(), "TOKEN = '" + token.substr(0, typed) + "'\n"));
     EXPECT_EQ(project.repository().is_excluded(cursor.file, cursor.text), typed == token.size());
   }
   EXPECT_EQ(project.working_set("main.py", "TOKEN$0"), "");

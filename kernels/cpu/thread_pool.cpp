@@ -40,19 +40,21 @@ void ThreadPool::run(std::size_t count, const void* context, Call call) {
   context_ = context;
   call_ = call;
   count_ = count;
-  unfinished_ = count;
+  unfinished_ = static_cast<int>(count);
   unclaimed_ = count;
   ++runs_;
   if (sleepers_ > 0) runs_.notify_all();
   take_tasks();
-  while (!spin_until([this] { return unfinished_ == 0; })) std::this_thread::yield();
+  if (spin_until([this] { return unfinished_ == 0; })) return;
+  // On a busy machine the straggler may be waiting for this very core.
+  for (int left = unfinished_; left > 0; left = unfinished_) unfinished_.wait(left);
 }
 
 void ThreadPool::take_tasks() {
   for (std::size_t left = unclaimed_; left > 0;) {
     if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
     call_(context_, count_ - left);
-    --unfinished_;
+    if (--unfinished_ == 0) unfinished_.notify_one();
     left = unclaimed_;
   }
 }

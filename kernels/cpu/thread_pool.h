@@ -46,7 +46,7 @@ class ThreadPool {
   std::size_t count_ = 0;
 
   alignas(64) std::atomic<std::size_t> unclaimed_ = 0;
-  alignas(64) std::atomic<std::size_t> unfinished_ = 0;
+  alignas(64) std::atomic<int> unfinished_ = 0;
   alignas(64) std::atomic<int> runs_ = 0;
   std::atomic<int> sleepers_ = 0;
   std::atomic<bool> stopping_ = false;

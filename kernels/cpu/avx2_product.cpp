@@ -17,10 +17,6 @@ namespace kernels::cpu::avx2 {
 namespace {
 constexpr std::size_t kLanes = 8;
 
-HWY_INLINE void store_bytes(std::int8_t* to, __m256i bytes) {
-  _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), bytes);
-}
-
 void quantize(const InputTile& tile, std::size_t row, std::span<const float> values) {
   for (std::size_t first = 0, index = row; first < values.size(); first += kGroupSize, index += tile.rows) {
     __m256 x[4];
@@ -44,52 +40,61 @@ void quantize(const InputTile& tile, std::size_t row, std::span<const float> val
     const __m256i halves = _mm256_add_epi64(eighths, _mm256_bsrli_epi128(eighths, 8));
     const __m256 half_sums = _mm256_cvtepi32_ps(halves) - 16 * 128;
     InputGroup& group = tile.groups[index];
-    store_bytes(group.codes, codes);
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(group.codes), codes);
     group.scale = largest[0] * (1.0F / 127);
     group.half_sums[0] = half_sums[0];
     group.half_sums[1] = half_sums[4];
     group.sum = half_sums[0] + half_sums[4];
-
-    // A low nibble of 8 or more counts as negative, and carries one into the high part.
-    const __m256i eight = _mm256_set1_epi8(8);
-    store_bytes(tile.split[index].low, _mm256_sub_epi8(bits(codes, 0, 4) ^ eight, eight));
-    store_bytes(tile.split[index].high,
-                _mm256_sub_epi8(_mm256_add_epi8(bits(biased, 4, 4), bits(biased, 3, 1)), eight));
   }
 }
 
-// Σ weight code · input code over `kQuads` times four inputs, times `factor`. It must fit 16 bits in pairs.
-template <int kQuads>
-HWY_INLINE __m256i dot_run(const __m256i* weights, const std::int8_t* inputs, std::int16_t factor = 1) {
-  __m256i pairs = _mm256_setzero_si256();
+// Inputs 4i to 4i + 3, in every lane.
+HWY_INLINE __m256i quad(const InputGroup& in, int i) {
+  std::int32_t codes;
+  std::memcpy(&codes, in.codes + 4 * i, sizeof codes);
+  return _mm256_set1_epi32(codes);
+}
+
+HWY_INLINE __m256i add_pairs(__m256i pairs) { return _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)); }
+
+// Keeps the compiler from reordering a sum into a tree, for which it has too few registers.
+HWY_INLINE __m256i in_order(__m256i sum) {
+  asm("" : "+x"(sum));
+  return sum;
+}
+
+// The weights' dot product with the input's codes. Narrow codes are summed in 16 bits for as long as that is safe.
+template <int kBits, int kParts>
+HWY_INLINE __m256 dot(const WeightGroup<kBits, kParts>& weights, const InputGroup& in) {
+  constexpr int kQuads = 8 / kParts;
+  constexpr int kRun = std::min(kQuads, 128 >> kBits);
+  __m256 total = _mm256_setzero_ps();
+#pragma GCC unroll 2
+  for (int part = 0; part < kParts; ++part) {
+    __m256i sum = _mm256_setzero_si256();
+    __m256i pairs = sum;
 #pragma GCC unroll 8
-  for (int i = 0; i < kQuads; ++i) {
-    std::int32_t quad;
-    std::memcpy(&quad, inputs + 4 * i, sizeof quad);
-    pairs = _mm256_add_epi16(pairs, _mm256_maddubs_epi16(weights[i], _mm256_set1_epi32(quad)));
-    // Keeps the compiler from reordering the sum into a tree, for which it has too few registers.
-    asm("" : "+x"(pairs));
+    for (int i = part * kQuads; i < (part + 1) * kQuads; ++i) {
+      const __m256i products = _mm256_maddubs_epi16(weights.codes[i], quad(in, i));
+      pairs = i % kRun == 0 ? products : in_order(_mm256_add_epi16(pairs, products));
+      if ((i + 1) % kRun == 0) sum = _mm256_add_epi32(sum, add_pairs(pairs));
+    }
+    const __m256 exact = _mm256_cvtepi32_ps(sum);
+    total = part == 0 ? exact * weights.scale[0] : _mm256_fmadd_ps(exact, weights.scale[part], total);
+    total = _mm256_fnmadd_ps(weights.offset[part], _mm256_set1_ps(kParts == 1 ? in.sum : in.half_sums[part]), total);
   }
-  return _mm256_madd_epi16(pairs, _mm256_set1_epi16(factor));
+  return total;
 }
 
-// The exact dot product over one part of a group.
-template <class Group>
-HWY_INLINE __m256i dot(const Group& weights, int part, const InputGroup& in, const SplitCodes& split) {
-  constexpr int kQuads = 8 / Group::kParts;
-  const __m256i* codes = weights.codes + part * kQuads;
-  const int first = 4 * part * kQuads;
-  if constexpr (Group::kBits == 8) {
-    return _mm256_add_epi32(dot_run<kQuads>(codes, split.high + first, 16), dot_run<kQuads>(codes, split.low + first));
-  } else {
-    constexpr int kRun = std::min(kQuads, 128 >> Group::kBits);
-    __m256i sum = dot_run<kRun>(codes, in.codes + first);
-#pragma GCC unroll 4
-    for (int i = kRun; i < kQuads; i += kRun) {
-      sum = _mm256_add_epi32(sum, dot_run<kRun>(codes + i, in.codes + first + 4 * i));
-    }
-    return sum;
+// The instruction takes one unsigned operand, so each weight's sign moves to its input.
+HWY_INLINE __m256 dot(const ByteGroup& weights, const InputGroup& in) {
+  __m256i sum = _mm256_setzero_si256();
+#pragma GCC unroll 8
+  for (int i = 0; i < 8; ++i) {
+    const __m256i inputs = _mm256_sign_epi8(quad(in, i), weights.codes[i]);
+    sum = in_order(_mm256_add_epi32(sum, add_pairs(_mm256_maddubs_epi16(weights.magnitudes[i], inputs))));
   }
+  return _mm256_cvtepi32_ps(sum) * weights.scale;
 }
 
 // Runs each unpacked group, while it sits in registers, past every row of the input tile.
@@ -103,16 +108,9 @@ struct Accumulator {
     const std::size_t rows = kOneRow ? 1 : in.rows;
     for (std::size_t row = 0; row < rows; ++row) {
       const InputGroup& x = in.groups[row];
-      __m256 term = _mm256_cvtepi32_ps(dot(weights, 0, x, in.split[row])) * weights.scale[0];
-      term = _mm256_fnmadd_ps(weights.offset[0], _mm256_set1_ps(Group::kParts == 1 ? x.sum : x.half_sums[0]), term);
-      if constexpr (Group::kParts == 2) {
-        term = _mm256_fmadd_ps(_mm256_cvtepi32_ps(dot(weights, 1, x, in.split[row])), weights.scale[1], term);
-        term = _mm256_fnmadd_ps(weights.offset[1], _mm256_set1_ps(x.half_sums[1]), term);
-      }
-      sums[row] = _mm256_fmadd_ps(term, _mm256_set1_ps(x.scale), sums[row]);
+      sums[row] = _mm256_fmadd_ps(dot(weights, x), _mm256_set1_ps(x.scale), sums[row]);
     }
     in.groups += rows;
-    in.split += rows;
   }
 };
 

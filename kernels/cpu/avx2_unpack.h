@@ -12,13 +12,18 @@
 
 namespace kernels::cpu::avx2 {
 // 32 weights of each of eight rows, in one or two parts: weight = scale · code − offset, with unsigned codes.
-template <int kCodeBits, int kPartCount = 1>
+template <int kBits, int kParts = 1>
 struct WeightGroup {
-  static constexpr int kBits = kCodeBits;
-  static constexpr int kParts = kPartCount;
   __m256i codes[8];  // Weights 4i to 4i + 3 of every row.
   __m256 scale[kParts];
   __m256 offset[kParts];
+};
+
+// Signed bytes, which have no room for an offset: weight = scale · code.
+struct ByteGroup {
+  __m256i codes[8];
+  __m256i magnitudes[8];
+  __m256 scale;
 };
 
 // The same block of eight rows.
@@ -79,12 +84,11 @@ HWY_INLINE __m256 signed_byte(__m256i lanes, int index) {
 // Each unpacker hands the groups of its block to `sink.add`, in order.
 struct Q8_0 {
   static HWY_INLINE void unpack(const Blocks& blocks, auto& sink) {
-    WeightGroup<8> group;
+    ByteGroup group;
     blocks.transpose32(group.codes, 2);
 #pragma GCC unroll 8
-    for (__m256i& codes : group.codes) codes ^= _mm256_set1_epi8(-128);
-    group.scale[0] = blocks.halves(0);
-    group.offset[0] = group.scale[0] * 128;
+    for (int i = 0; i < 8; ++i) group.magnitudes[i] = _mm256_abs_epi8(group.codes[i]);
+    group.scale = blocks.halves(0);
     sink.add(group);
   }
 };

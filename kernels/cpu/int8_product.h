@@ -24,16 +24,9 @@ struct InputGroup {
   float half_sums[2];
 };
 
-// The same codes as 16 · high + low, each within ±8, so that 8-bit weights cannot overflow a 16-bit sum.
-struct SplitCodes {
-  std::int8_t high[kGroupSize];
-  std::int8_t low[kGroupSize];
-};
-
-// A few input rows, both arrays as [group][row].
+// A few input rows, as [group][row].
 struct InputTile {
   InputGroup* groups = nullptr;
-  SplitCodes* split = nullptr;
   std::size_t rows = 0;
 };
 

@@ -7,7 +7,7 @@
 namespace kernels::cpu {
 namespace {
 // A tile of inputs is read once for each strip of weights, so it must stay in a core's second-level cache.
-constexpr std::size_t kTileValues = 65536;
+constexpr std::size_t kTileValues = 131072;
 // Tasks start on multiples of this many outputs, so that two threads never write to one cache line.
 constexpr std::size_t kOutputStep = 16;
 // Fetching and unpacking a weight costs about as much as using it on this many rows.
@@ -56,11 +56,10 @@ void Multiplier::quantize_tiles() {
   for (const Tile& tile : tiles_) total += tile.quantized ? tile.rows.size() * tile.width / kGroupSize : 0;
   if (total == 0) return;
   InputGroup* groups = groups_.reserve(total);
-  SplitCodes* split = split_.reserve(total);
   rows_to_quantize_.clear();
   for (std::size_t used = 0; Tile & tile : tiles_) {
     if (!tile.quantized) continue;
-    tile.codes = {groups + used, split + used, tile.rows.size()};
+    tile.codes = {groups + used, tile.rows.size()};
     used += tile.rows.size() * tile.width / kGroupSize;
     for (std::size_t row = 0; row < tile.rows.size(); ++row) rows_to_quantize_.emplace_back(&tile, row);
   }

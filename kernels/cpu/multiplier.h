@@ -48,6 +48,5 @@ class Multiplier {
   std::vector<Task> tasks_;
   std::vector<std::pair<const Tile*, std::size_t>> rows_to_quantize_;
   Scratch<InputGroup> groups_;
-  Scratch<SplitCodes> split_;
 };
 }  // namespace kernels::cpu

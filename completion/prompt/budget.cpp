@@ -31,10 +31,12 @@ bool fits_in_memory(std::size_t tokens, const engine::ModelInfo& model, std::siz
 }  // namespace
 
 Shares share_out(std::size_t total_tokens) {
-  // What is near the cursor matters most, so a small prompt spends nothing on the pack.
+  // What is near the cursor matters most, so a small prompt spends nothing on a pack too small to be of use.
   constexpr std::size_t least_local = 1600;
+  constexpr std::size_t least_pack = 1024;
   const std::size_t local_limit = std::max<std::size_t>(4096, total_tokens / 16);
-  const std::size_t local = std::min(total_tokens, std::clamp(total_tokens / 5, least_local, local_limit));
+  const std::size_t local =
+      total_tokens < least_local + least_pack ? total_tokens : std::clamp(total_tokens / 5, least_local, local_limit);
   return {.total = total_tokens,
           .pack = total_tokens - local,
           .local_limit = local_limit,

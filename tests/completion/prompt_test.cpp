@@ -119,7 +119,7 @@ TEST(Chain, FitsItsBudgetAndIsTrueOfAnyText) {
 
 TEST(Budget, GivesThePackFourFifthsFrom8kUp) {
   for (const std::size_t total : {8192, 16384, 65536, 131072}) EXPECT_GE(share_out(total).pack, total * 4 / 5);
-  EXPECT_EQ(share_out(1024).pack, 0);
+  EXPECT_EQ(share_out(2048).pack, 0);
 }
 
 TEST(Budget, IsTheLargestThatTheMachineAffords) {

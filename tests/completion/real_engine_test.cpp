@@ -54,7 +54,7 @@ class RealEngine : public testing::TestWithParam<unsigned> {
         .model = model,
         .cache_bytes = below(2) == 0 ? std::optional<std::size_t>(1 << 20) : std::nullopt,
         .state_folder = project.state() / "engine"};
-    Options options = project.options(2048);
+    Options options = project.options(2700);
     options.max_tokens = 6;
     options.state_folder = project.state();
     editor.emplace(project, std::make_shared<RecordingEngine>(engine_options, records), options);

@@ -48,7 +48,8 @@ void ProgressMeter::show(const std::string& label, std::size_t done, std::size_t
   if (!finished && done > done_at_start_) {
     const double rate = (done - done_at_start_) / std::chrono::duration<double>(now - started_).count();
     const auto seconds_left = static_cast<std::size_t>((total - done) / rate);
-    line += fmt::format(", {}/s, {}:{:02} left", amount(rate), seconds_left / 60, seconds_left % 60);
+    if (rate >= 1) line += fmt::format(", {}/s", amount(rate));
+    line += fmt::format(", {}:{:02} left", seconds_left / 60, seconds_left % 60);
   }
   fmt::print(stderr, "{}", on_terminal ? "\r" + line + "\x1b[K" : line + "\n");
   line_open_ = on_terminal;

@@ -33,7 +33,8 @@ void Session::advance() {
     return;
   }
   follow_disk();
-  if (start_scanning() || job_ || start_packing() || start_widening() || start_warming_pack()) return;
+  if (start_scanning() || job_ || start_packing() || start_remembering()) return;
+  if (start_widening() || start_warming_pack()) return;
   rest();
 }
 
@@ -51,6 +52,7 @@ bool Session::start_preparing() {
       pack_file_ = file;
       status_.context_tokens = builder->shares().total;
       if (!layer) return;
+      remembered_ = layer;
       packs_.adopt(layer);
       packs_.review(repository_);
       if (!packs_.wanted_is_stale()) next_packing_ = Clock::now() + options_.pace.rebuild_interval;
@@ -84,22 +86,26 @@ bool Session::start_packing() {
   }
   packed_focus_ = focus;
   packed_revision_ = revision;
-  run_chore(
-      [this, builder = builder_, packs = packs_, file = *pack_file_, focus](const std::stop_token&) -> Mailbox::Task {
-        Packs::Layer layer = builder->pack(repository_, focus);
-        if (packs.is_worth_adopting(*layer)) {
-          file.write(layer->pack());
-        } else {
-          layer.reset();
-        }
-        return [this, layer] {
-          next_packing_ = Clock::now() + options_.pace.rebuild_interval;
-          if (!layer) return;
-          packs_.adopt(layer);
-          // A request may have reviewed the other packs while this one was being made.
-          if (repository_.revision() != packed_revision_) packs_.review(repository_);
-        };
-      });
+  run_chore([this, builder = builder_, packs = packs_, focus](const std::stop_token&) -> Mailbox::Task {
+    const Packs::Layer layer = builder->pack(repository_, focus);
+    return [this, layer, is_better = packs.is_worth_adopting(*layer)] {
+      next_packing_ = Clock::now() + options_.pace.rebuild_interval;
+      if (!is_better) return;
+      packs_.adopt(layer);
+      // A request may have reviewed the other packs while this one was being made.
+      if (repository_.revision() != packed_revision_) packs_.review(repository_);
+    };
+  });
+  return true;
+}
+
+bool Session::start_remembering() {
+  const Packs::Layer layer = packs_.wanted();
+  if (std::exchange(remembered_, layer) == layer) return false;
+  run_chore([file = *pack_file_, layer](const std::stop_token&) -> Mailbox::Task {
+    file.write(layer->pack());
+    return [] {};
+  });
   return true;
 }
 

@@ -69,6 +69,7 @@ class Session {
   [[nodiscard]] bool start_preparing();
   [[nodiscard]] bool start_scanning();
   [[nodiscard]] bool start_packing();
+  [[nodiscard]] bool start_remembering();
   [[nodiscard]] bool start_widening();
   [[nodiscard]] bool start_warming_pack();
   void warm_chain(const std::shared_ptr<const Chain>& chain, const std::optional<Tail>& warmed);
@@ -97,6 +98,7 @@ class Session {
 
   std::shared_ptr<const Builder> builder_;  // Has a modest budget until `pack_file_` is set.
   std::optional<PackFile> pack_file_;
+  Packs::Layer remembered_;  // What that file holds.
   Packs packs_;
   std::optional<context_builder::Focus> packed_focus_;  // What the latest candidate for a pack was made from.
   std::optional<std::uint64_t> packed_revision_;

@@ -12,6 +12,7 @@
 #include "cli/project.h"
 #include "cli/terminal.h"
 #include "engine/tokenizer/tokenizer.h"
+#include "lsp/protocol/stats_json.h"
 #include "lsp/settings/options.h"
 
 namespace cli {
@@ -32,13 +33,6 @@ Likeliest likeliest(std::span<const float> logits) {
   for (const TokenId token : std::span(tokens.begin(), best_end))
     best.emplace_back(token, logits[token] - peak - std::log(sum));
   return best;
-}
-
-nlohmann::json as_json(const engine::Stats& stats) {
-  return {{"promptTokens", stats.prompt_tokens},     {"reusedTokens", stats.reused_tokens},
-          {"computedTokens", stats.computed_tokens}, {"generatedTokens", stats.generated_tokens},
-          {"draftedTokens", stats.drafted_tokens},   {"acceptedTokens", stats.accepted_tokens},
-          {"prefillMs", stats.prefill_ms},           {"decodeMs", stats.decode_ms}};
 }
 
 class Generate : public Command {
@@ -83,7 +77,7 @@ class Generate : public Command {
                   {"prompt_tokens", prompt},
                   {"tokens", tokens},
                   {"top_logprobs", top_logprobs},
-                  {"stats", as_json(outcome.stats)}});
+                  {"stats", lsp::stats_json(outcome.stats)}});
     } else {
       end_exact_output();
     }

@@ -3,19 +3,13 @@
 #include <nlohmann/json.hpp>
 
 #include "lsp/protocol/methods.h"
+#include "lsp/protocol/stats_json.h"
 
 namespace lsp {
 namespace {
 using Json = nlohmann::json;
 
 Json json_of(const Position& position) { return {{"line", position.line}, {"character", position.character}}; }
-
-Json json_of(const engine::Stats& stats) {
-  return {{"promptTokens", stats.prompt_tokens},     {"reusedTokens", stats.reused_tokens},
-          {"computedTokens", stats.computed_tokens}, {"generatedTokens", stats.generated_tokens},
-          {"draftedTokens", stats.drafted_tokens},   {"acceptedTokens", stats.accepted_tokens},
-          {"prefillMs", stats.prefill_ms},           {"decodeMs", stats.decode_ms}};
-}
 }  // namespace
 
 void to_json(Json& json, const Nothing& /*result*/) { json = nullptr; }
@@ -45,7 +39,7 @@ void to_json(Json& json, const Status::Result& result) {
           {"model", result.model ? Json(*result.model) : Json()},
           {"contextTokens", result.context_tokens},
           {"warmTokens", result.warm_tokens},
-          {"last", result.last ? json_of(*result.last) : Json()}};
+          {"last", result.last ? stats_json(*result.last) : Json()}};
 }
 
 void to_json(Json& json, const ShowMessage::Params& params) {

@@ -27,6 +27,7 @@ class Warming : public testing::Test {
   void change_modules(int count, std::string_view word) {
     project.write_modules(count, word);
     std::vector<std::filesystem::path> paths;
+    paths.reserve(count);
     for (int module = 0; module < count; ++module)
       paths.push_back(project.root() / fmt::format("module_{}.py", module));
     editor->completer.files_changed(paths);

@@ -12,7 +12,7 @@ constexpr std::size_t max_taken_back = 3;
 
 bool is_letter(char byte) { return (byte & 0x80) != 0 || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z'); }
 
-// Searching the vocabulary is slow, and no token reaches back past the end or the start of a word's letters.
+// No token reaches back past the end or the start of a word's letters.
 std::size_t tokens_in_last_run(const engine::Tokenizer& tokenizer, std::span<const engine::TokenId> tokens) {
   std::size_t count = std::min<std::size_t>(tokens.size(), 1);
   for (; count < std::min(tokens.size(), max_taken_back); ++count) {

@@ -164,13 +164,14 @@ std::span<const TokenId> Tokenizer::end_tokens() const { return tables_->end_tok
 std::optional<TokenId> Tokenizer::begin_token() const { return tables_->begin_token; }
 
 std::vector<TokenId> Tokenizer::tokens_agreeing_with(std::string_view text) const {
+  const Vocabulary& vocabulary = tables_->vocabulary;
+  const std::span<const TokenId> alike = vocabulary.ordinary_starting_like(text);
+  if (text.size() <= 1) return {alike.begin(), alike.end()};
   std::vector<TokenId> agreeing;
-  for (int first = 0; first < 256; ++first) {
-    if (!text.empty() && !text.starts_with(static_cast<char>(first))) continue;
-    for (const TokenId token : tables_->vocabulary.ordinary_starting_with(first)) {
-      const std::string_view candidate = tables_->vocabulary.bytes(token);
-      if (candidate.starts_with(text) || text.starts_with(candidate)) agreeing.push_back(token);
-    }
+  if (const auto first_byte = vocabulary.find_ordinary(text.substr(0, 1))) agreeing.push_back(*first_byte);
+  for (const TokenId token : alike) {
+    const std::string_view candidate = vocabulary.bytes(token);
+    if (candidate.starts_with(text) || text.starts_with(candidate)) agreeing.push_back(token);
   }
   return agreeing;
 }

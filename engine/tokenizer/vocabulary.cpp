@@ -2,11 +2,20 @@
 
 #include <xxhash.h>
 
+#include <numeric>
+
 #include "engine/tokenizer/unicode.h"
 
 namespace engine {
 namespace {
 std::uint64_t hash_of(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+// Numbers the first two bytes in dictionary order: a byte alone comes just before the 256 pairs that it begins.
+constexpr std::size_t kOpeningsPerByte = 257;
+std::size_t opening_of(std::string_view bytes) {
+  const std::size_t second = bytes.size() > 1 ? 1 + static_cast<unsigned char>(bytes[1]) : 0;
+  return static_cast<unsigned char>(bytes[0]) * kOpeningsPerByte + second;
+}
 }  // namespace
 
 Vocabulary::Vocabulary(std::span<const std::string_view> spellings, std::span<const std::int64_t> kinds)
@@ -24,7 +33,6 @@ Vocabulary::Vocabulary(std::span<const std::string_view> spellings, std::span<co
     } else {
       append_spelled_bytes(text_, spellings[token]);
       is_ordinary_[token] = true;
-      ordinary_[static_cast<unsigned char>(text_[starts_.back()])].push_back(token);
       hashes.emplace_back(hash_of(std::string_view(text_).substr(starts_.back())), token);
     }
     starts_.push_back(text_.size());
@@ -34,6 +42,19 @@ Vocabulary::Vocabulary(std::span<const std::string_view> spellings, std::span<co
   for (const auto& entry : hashes) {
     index_.add(entry.first, entry.second, [&](TokenId other) { return bytes(other) == bytes(entry.second); });
   }
+
+  opening_starts_.resize(256 * kOpeningsPerByte + 1);
+  for (const auto& entry : hashes) ++opening_starts_[opening_of(bytes(entry.second))];
+  std::partial_sum(opening_starts_.begin(), opening_starts_.end(), opening_starts_.begin());
+  ordinary_.resize(hashes.size());
+  for (const auto& entry : hashes) ordinary_[--opening_starts_[opening_of(bytes(entry.second))]] = entry.second;
+}
+
+std::span<const TokenId> Vocabulary::ordinary_starting_like(std::string_view text) const {
+  if (text.empty()) return ordinary_;
+  const std::size_t first = opening_of(text);
+  const std::size_t end = first + (text.size() == 1 ? kOpeningsPerByte : 1);
+  return {ordinary_.begin() + opening_starts_[first], ordinary_.begin() + opening_starts_[end]};
 }
 
 std::optional<TokenId> Vocabulary::find_ordinary(std::string_view wanted) const {

@@ -1,7 +1,6 @@
 // The tokens of a model: the bytes and the kind of each.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -32,7 +31,8 @@ class Vocabulary {
   }
   [[nodiscard]] std::optional<TokenId> find_ordinary(std::string_view wanted) const;
 
-  [[nodiscard]] std::span<const TokenId> ordinary_starting_with(unsigned char byte) const { return ordinary_[byte]; }
+  // The ordinary tokens that begin with the first two bytes of `text`, or with all of a shorter one.
+  [[nodiscard]] std::span<const TokenId> ordinary_starting_like(std::string_view text) const;
   [[nodiscard]] std::span<const TokenId> special() const { return special_; }
   [[nodiscard]] std::span<const TokenId> unused() const { return unused_; }
 
@@ -41,7 +41,8 @@ class Vocabulary {
   std::vector<std::size_t> starts_ = {0};
   std::vector<bool> is_ordinary_;
   FlatIndex index_;
-  std::array<std::vector<TokenId>, 256> ordinary_;
+  std::vector<TokenId> ordinary_;              // By their first two bytes,
+  std::vector<std::uint32_t> opening_starts_;  // and where each such opening starts there.
   std::vector<TokenId> special_;
   std::vector<TokenId> unused_;
 };

@@ -33,6 +33,7 @@ struct Staleness {
   // Indices of the pieces that no further request may see, in rising order: their file is deleted or excluded, or
   // differs after a branch switch.
   std::vector<std::size_t> must_go;
+  bool holds_excluded_text = false;  // One of those files is still there, and so has become excluded.
   // The share of the pack's tokens, 0 to 1, in pieces that are out of date. The working set makes up for a little.
   double stale_share = 0;
 };

@@ -68,6 +68,10 @@ class Engine {
   // How many tokens of this prompt a job would not have to compute, going by the cache in memory.
   [[nodiscard]] virtual std::size_t warm_tokens(std::span<const TokenId> prompt) const = 0;
 
+  // Deletes all state on disk, soon after returning. Keys and values give away the text that they were made from, and
+  // nothing says which files hold a given text.
+  virtual void forget_saved_state() {}
+
   // Times a few ops, which takes under a second or so. Blocks, so never call it from a job's callback.
   [[nodiscard]] virtual Speed measure_speed() = 0;
 };

@@ -34,6 +34,10 @@ class LocalEngine final : public Engine {
     return runtime_.cache.resumable_length(prompt);
   }
 
+  void forget_saved_state() override {
+    if (runtime_.store) scheduler_.post([this] { runtime_.store->clear(); });
+  }
+
   [[nodiscard]] Speed measure_speed() override {
     const auto task =
         std::make_shared<std::packaged_task<Speed()>>([this] { return estimate_speed(runtime_.network); });

@@ -25,7 +25,7 @@ engine::Prompt Chain::prompt(const Tail& tail, bool save_pack) const {
   append(prompt.tokens, working_set);
   if (working_set.size() >= working_set_worth_a_joint) prompt.joints.push_back({prompt.tokens.size()});
   append(prompt.tokens, before_tail);
-  // One token early: even with an empty tail, the model must run on something to give logits.
+  // One token early, so that an engine which needs a row to give logits resumes here even with an empty tail.
   prompt.joints.push_back({prompt.tokens.size() - 1});
   append(prompt.tokens, tail.tokens);
   append(prompt.tokens, after_tail);

@@ -54,7 +54,7 @@ bool Session::start_preparing() {
       if (!layer) return;
       remembered_ = layer;
       packs_.adopt(layer);
-      packs_.review(repository_);
+      review_packs();
       if (!packs_.wanted_is_stale()) next_packing_ = Clock::now() + options_.pace.rebuild_interval;
     };
   });
@@ -93,7 +93,7 @@ bool Session::start_packing() {
       if (!is_better) return;
       packs_.adopt(layer);
       // A request may have reviewed the other packs while this one was being made.
-      if (repository_.revision() != packed_revision_) packs_.review(repository_);
+      if (repository_.revision() != packed_revision_) review_packs();
     };
   });
   return true;

@@ -31,18 +31,21 @@ void Packs::adopt(Layer layer) {
   if (entries_.size() > max_packs) entries_.pop_back();
 }
 
-void Packs::review(context_builder::Repository& repository) {
+bool Packs::review(context_builder::Repository& repository) {
+  bool newly_excluded = false;
   for (Entry& entry : entries_) {
     const context_builder::Staleness staleness = repository.review(entry.layer->pack());
     entry.stale_share = staleness.stale_share;
+    if (staleness.holds_excluded_text) newly_excluded |= !std::exchange(entry.held_excluded_text, true);
     entry.sound_stretches = staleness.must_go.empty() ? entry.layer->stretches()
                                                       : entry.layer->stretches_in_pieces(staleness.must_go.front());
   }
-  if (wanted()) return;
+  if (wanted()) return newly_excluded;
   const auto good = std::ranges::find_if(entries_, [](const Entry& entry) {
     return entry.layer->stretches() > 0 && entry.is_sound() && entry.stale_share < stale_enough;
   });
   if (good != entries_.end()) std::rotate(entries_.begin(), good, good + 1);
+  return newly_excluded;
 }
 
 Packs::Layer Packs::wanted() const {

@@ -21,7 +21,8 @@ class Packs {
 
   void adopt(Layer layer);
   // Compares every pack with the disk. If the wanted one is spoiled and an older one is good, that is wanted instead.
-  void review(context_builder::Repository& repository);
+  // Says whether a pack has turned out, for the first time, to hold text that is now excluded.
+  [[nodiscard]] bool review(context_builder::Repository& repository);
 
   // Null if there is none, or if it holds text that must go.
   [[nodiscard]] Layer wanted() const;
@@ -38,6 +39,7 @@ class Packs {
     Layer layer;
     std::size_t sound_stretches;  // Before the first piece that must go.
     double stale_share = 0;
+    bool held_excluded_text = false;
 
     [[nodiscard]] bool is_sound() const { return sound_stretches == layer->stretches(); }
   };

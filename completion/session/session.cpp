@@ -64,6 +64,7 @@ void Session::file_changed(const std::filesystem::path& path, bool is_open) {
     drop_chains_if([](const Chain&) { return true; });
   } else if (!is_open) {  // An open file is quoted from its buffer, whatever the disk holds.
     drop_chains_if([&](const Chain& chain) { return quotes_from(chain, path); });
+    widening_due_ = true;  // The file may now define what the cursor needs.
   }
   scan_due_ = true;
   failure_.reset();
@@ -137,10 +138,14 @@ void Session::follow_disk() {
     index_is_of_old_branch_ = scan_due_ = true;
   }
   const std::uint64_t revision = repository_.revision();
-  if (std::exchange(reviewed_revision_, revision) == revision) return;
-  packs_.review(repository_);
+  if (std::exchange(reviewed_revision_, revision) != revision) review_packs();
+}
+
+void Session::review_packs() {
+  const bool newly_excluded = packs_.review(repository_);
   if (chains_.drop_if([&](const Chain& chain) { return !packs_.allows(chain.pack); })) widening_due_ = true;
   if (job_ && !packs_.allows(job_->pack)) job_->stop.request_stop();
+  if (newly_excluded) engine_.forget_saved_state();
 }
 
 void Session::drop_chains_if(const std::function<bool(const Chain&)>& spoiled) {

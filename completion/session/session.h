@@ -62,6 +62,7 @@ class Session {
   void submit(const Spot& spot, Fit found, const std::stop_token& cancelled, const Reply& reply);
   void finish_request(Answer answer);
   void follow_disk();
+  void review_packs();
   void drop_chains_if(const std::function<bool(const Chain&)>& spoiled);
   void note_activity();
 

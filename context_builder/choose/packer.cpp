@@ -150,6 +150,8 @@ Staleness review_pack(const Pack& pack, SavedFiles& saved, std::uint64_t branch)
     const SharedSource source = saved.current(piece.file);
     const bool must_go = !source || (branch != pack.branch && !is_verbatim(piece, *source));
     if (must_go) staleness.must_go.push_back(index);
+    std::error_code unreadable;
+    staleness.holds_excluded_text |= !source && std::filesystem::exists(piece.file, unreadable);
     tokens += piece.tokens;
     stale_tokens += must_go || !is_current(piece, *source) ? piece.tokens : 0;
   }

@@ -63,7 +63,14 @@ void StateStore::save(std::span<const TokenId> tokens, std::size_t start, Prefix
   // A running sequence may still be writing to the rest of the last page.
   prefix.pages.back() = memory_.pages.take_copy(prefix.pages.back());
   const std::scoped_lock lock(mutex_);
-  queue_.push_back({path, start, std::move(prefix)});
+  queue_.emplace_back([this, stretch = Stretch{path, start, std::move(prefix)}] { write(stretch); });
+  queued_.notify_one();
+}
+
+void StateStore::clear() {
+  handled_.clear();
+  const std::scoped_lock lock(mutex_);
+  queue_.assign(1, [this] { shrink_to(0); });
   queued_.notify_one();
 }
 
@@ -106,11 +113,11 @@ Steps StateStore::load(std::span<const TokenId> tokens, std::size_t start, std::
 void StateStore::write_queued(const std::stop_token& stopping) {
   std::unique_lock lock(mutex_);
   while (queued_.wait(lock, stopping, [this] { return !queue_.empty(); })) {
-    const Stretch stretch = std::move(queue_.front());
+    const std::function<void()> task = std::move(queue_.front());
     queue_.pop_front();
     lock.unlock();
     try {
-      write(stretch);
+      task();
     } catch (const std::exception& error) {
       spdlog::warn("warm state was not saved: {}", error.what());
     }
@@ -124,7 +131,7 @@ void StateStore::write(const Stretch& stretch) const {
   for (const std::span<std::byte> part : parts) bytes += part.size();
   if (bytes > limit_bytes_) return;
   support::create_folder(folder_);
-  make_room(bytes);
+  shrink_to(limit_bytes_ - bytes);
 
   support::AtomicFile file(stretch.path);
   Checksum checksum(stretch.path);
@@ -138,17 +145,18 @@ void StateStore::write(const Stretch& stretch) const {
 }
 
 // Removes the files that were used longest ago, and with them the drafts of writers that were killed.
-void StateStore::make_room(std::size_t bytes) const {
+void StateStore::shrink_to(std::size_t bytes) const {
   std::multimap<fs::file_time_type, fs::directory_entry, std::greater<>> newest_first;
   std::error_code gone;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_, gone)) {
     if (entry.path().filename().string().find(".state") != std::string::npos)
       newest_first.emplace(entry.last_write_time(gone), entry);
   }
+  std::size_t total = 0;
   for (const auto& [time, entry] : newest_first) {
     const std::size_t size = entry.file_size(gone);
-    if (!gone) bytes += size;
-    if (bytes > limit_bytes_) fs::remove(entry, gone);
+    if (!gone) total += size;
+    if (total > bytes) fs::remove(entry, gone);
   }
 }
 }  // namespace engine

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <deque>
 #include <filesystem>
+#include <functional>
 #include <mutex>
 #include <set>
 #include <span>
@@ -26,6 +27,8 @@ class StateStore {
   void save(std::span<const TokenId> tokens, std::size_t start, PrefixCache& cache);
   // Adds the stretch to the cache, if it is on disk. `earlier_pages` cover the tokens before `start`.
   Steps load(std::span<const TokenId> tokens, std::size_t start, std::vector<Block> earlier_pages, PrefixCache& cache);
+  // Deletes every file, after the one that is being written.
+  void clear();
 
  private:
   struct Stretch {
@@ -37,17 +40,17 @@ class StateStore {
   [[nodiscard]] std::filesystem::path path_of(std::span<const TokenId> tokens, std::size_t start) const;
   void write_queued(const std::stop_token& stopping);
   void write(const Stretch& stretch) const;
-  void make_room(std::size_t bytes) const;
+  void shrink_to(std::size_t bytes) const;
 
   const std::filesystem::path folder_;
   const std::size_t limit_bytes_;
   const std::uint64_t identity_;
   StateMemory& memory_;
-  std::set<std::filesystem::path> handled_;  // Each stretch is written at most once in a process's life.
+  std::set<std::filesystem::path> handled_;  // Written or read by this process, and so not written again.
 
   std::mutex mutex_;
   std::condition_variable_any queued_;
-  std::deque<Stretch> queue_;
+  std::deque<std::function<void()>> queue_;
   std::jthread writer_;
 };
 }  // namespace engine

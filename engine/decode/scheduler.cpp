@@ -41,7 +41,7 @@ void Scheduler::work(const std::stop_token& stopping) {
     if (!jobs_.empty())
       take_turn(std::ranges::min_element(jobs_, {}, [](const Entry& entry) { return entry.job.priority; }));
   }
-  for (; !jobs_.empty(); take_arrivals(stopping)) {
+  for (take_arrivals(stopping); !jobs_.empty(); take_arrivals(stopping)) {
     answer(jobs_.front());
     jobs_.pop_front();
   }

@@ -57,7 +57,7 @@ void Multiplier::quantize_tiles() {
   if (total == 0) return;
   InputGroup* groups = groups_.reserve(total);
   rows_to_quantize_.clear();
-  for (std::size_t used = 0; Tile & tile : tiles_) {
+  for (std::size_t used = 0; Tile& tile : tiles_) {
     if (!tile.quantized) continue;
     tile.codes = {groups + used, tile.rows.size()};
     used += tile.rows.size() * tile.width / kGroupSize;

@@ -33,6 +33,7 @@ class ScriptedEngine : public engine::Engine {
   engine::ModelInfo model{.name = "scripted", .back_end = "cpu", .context_tokens = 262144};
   engine::Speed speed{.prefill_seconds = 0.02, .decode_seconds = 0.1};
   std::atomic<int> measurements = 0;
+  std::atomic<int> times_told_to_forget = 0;
 
   // What follows the cursor. A special token's spelling stands for that token.
   void says(std::string text) {
@@ -77,6 +78,8 @@ class ScriptedEngine : public engine::Engine {
     ++measurements;
     return speed;
   }
+
+  void forget_saved_state() override { ++times_told_to_forget; }
 
   void submit(engine::Job job) override {
     const std::scoped_lock lock(mutex_);

@@ -186,6 +186,7 @@ TEST_F(Warming, DropsADeletedFileAtOnce) {
   std::filesystem::remove(project.root() / "module_1.py");
   editor->completer.files_changed({project.root() / "module_1.py"});
   EXPECT_THAT(next_prompt(), Not(HasSubstr("def price_1_")));
+  EXPECT_EQ(engine->times_told_to_forget, 0);
 }
 
 TEST_F(Warming, AfterARestartHasTheSameBudgetAndPack) {
@@ -247,10 +248,29 @@ TEST_F(Warming, ForgetsAFileThatBecomesExcluded) {
   EXPECT_THAT(next_prompt(), Not(HasSubstr("def price_1_")));
   editor->pause();
   EXPECT_THAT(saved_state(), Not(HasSubstr("def price_1_")));
+  EXPECT_EQ(engine->times_told_to_forget, 1);
 
   project.write(".gitignore", "module_2.py\n");
   editor->completer.files_changed({project.root() / ".gitignore"});
   EXPECT_THAT(next_prompt(), Not(HasSubstr("def price_2_")));
+  editor->pause();
+  EXPECT_EQ(engine->times_told_to_forget, 2);
+}
+
+TEST_F(Warming, ANewFileReachesTheWorkingSetWithoutWaitingForANewPack) {
+  project.write_modules(3);
+  options.pace = {.idle_delay = std::chrono::milliseconds(20), .system_root = options.pace.system_root};
+  start();
+  const auto prompt = [&] {
+    editor->ask("main.py", "from added import newcomer\n\nx = newcomer($0\n");
+    editor->pause();
+    return engine->last_request().text;
+  };
+  prompt();
+  project.write("added.py", "def newcomer(badge):\n    return badge\n");
+  editor->completer.files_changed({project.root() / "added.py"});
+  editor->pause();
+  EXPECT_THAT(prompt(), HasSubstr("def newcomer(badge)"));
 }
 }  // namespace
 }  // namespace completion::test

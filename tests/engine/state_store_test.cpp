@@ -92,6 +92,15 @@ TEST_F(SavedState, StaysUnderItsLimitByDroppingTheOldest) {
   EXPECT_EQ(reused(), 0);
 }
 
+TEST_F(SavedState, CanBeForgottenEvenWhileItIsBeingWritten) {
+  reused();
+  auto engine = load_engine(options);
+  generate(*engine, {random_tokens(420, 2), prompt.joints});
+  engine->forget_saved_state();
+  engine.reset();
+  EXPECT_THAT(files(), testing::IsEmpty());
+}
+
 TEST_F(SavedState, AFolderThatCannotBeWrittenCostsOnlyTheSaving) {
   write_file(scratch / "state", "a file in the way");
   EXPECT_EQ(reused(), 0);

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-COMMANDS = ["lsp", "complete", "context", "generate", "pull", "models", "doctor"]
+COMMANDS = ["lsp", "complete", "context", "generate", "pull", "models", "doctor", "bench"]
 
 
 def test_version(foretype):

@@ -10,6 +10,7 @@ namespace lsp {
 namespace {
 // Removes `prefix`, in either case, if the text starts with it.
 bool consume(std::string_view& text, std::string_view prefix) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the length is given, and both views are that long.
   if (text.size() < prefix.size() || strncasecmp(text.data(), prefix.data(), prefix.size()) != 0) return false;
   text.remove_prefix(prefix.size());
   return true;

@@ -19,7 +19,7 @@ inline const Json& field(const Json& object, std::string_view key) {
 template <class Value>
 Value field_or(const Json& object, std::string_view key, Value absent) {
   const Json& value = field(object, key);
-  return value.is_null() ? absent : value.get<Value>();
+  return value.is_null() ? std::move(absent) : value.get<Value>();
 }
 
 // Parses `text` and gives it to `read`. Bad syntax, or a value of the wrong type, becomes a support::Error.

@@ -14,7 +14,7 @@ constexpr std::size_t kLoggedOutput = 64;
 constexpr std::size_t kFixedMtpDrafts = 3;
 constexpr std::size_t kCopiedDrafts = 8;
 
-const Job& checked(const Job& job, const Model& model) {
+const Job* checked(const Job& job, const Model& model) {
   const std::vector<TokenId>& tokens = job.prompt.tokens;
   if (tokens.empty() && job.max_tokens > 0)
     throw support::Error("the prompt is empty", "give the model some text to continue");
@@ -33,7 +33,7 @@ const Job& checked(const Job& job, const Model& model) {
       (job.score_from && (*job.score_from == 0 || *job.score_from > tokens.size()))) {
     throw support::Error("the job names a token or a position that does not exist", "report this as a bug in foretype");
   }
-  return job;
+  return &job;
 }
 
 double milliseconds(auto duration) { return std::chrono::duration<double, std::milli>(duration).count(); }
@@ -41,7 +41,7 @@ double milliseconds(auto duration) { return std::chrono::duration<double, std::m
 
 Generation::Generation(Runtime& runtime, const Job& job)
     : runtime_(runtime),
-      job_(checked(job, runtime.model)),
+      job_(*checked(job, runtime.model)),
       sequence_(runtime.memory),
       pass_(runtime.network),
       prefill_(runtime, job, sequence_, pass_),

@@ -1,6 +1,7 @@
 #include "support/atomic_file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -8,6 +9,7 @@
 #include <system_error>
 
 #include "support/error.h"
+#include "support/paths.h"
 
 namespace support {
 AtomicFile::AtomicFile(const std::filesystem::path& path)
@@ -25,6 +27,14 @@ void AtomicFile::write(std::span<const std::byte> bytes) {
   if (!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, draft_.get()) != 1) fail();
 }
 
+void AtomicFile::inherit_access() {
+  const int draft = ::fileno(draft_.get());
+  struct stat old{};
+  if (::stat(path_.c_str(), &old) != 0) fail();
+  if (::fchown(draft, old.st_uid, old.st_gid) != 0 && ::fchown(draft, -1, old.st_gid) != 0 && errno != EPERM) fail();
+  if (std::fflush(draft_.get()) != 0 || ::fchmod(draft, old.st_mode & 07777) != 0) fail();
+}
+
 void AtomicFile::commit() {
   if (std::fflush(draft_.get()) != 0 || ::fsync(::fileno(draft_.get())) != 0) fail();
   if (std::rename(draft_path_.c_str(), path_.c_str()) != 0) fail();
@@ -34,5 +44,12 @@ void AtomicFile::commit() {
 void AtomicFile::fail() const {
   const std::string reason = std::generic_category().message(errno);
   throw Error("cannot write " + path_.string() + ": " + reason, "check the folder's free space and permissions");
+}
+
+void write_file_atomically(const std::filesystem::path& path, std::initializer_list<std::string_view> parts) {
+  if (path.has_parent_path()) create_folder(path.parent_path());
+  AtomicFile file(path);
+  for (const std::string_view part : parts) file.write(std::as_bytes(std::span(part)));
+  file.commit();
 }
 }  // namespace support

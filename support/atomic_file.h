@@ -4,9 +4,11 @@
 #include <cstddef>
 #include <cstdio>
 #include <filesystem>
+#include <initializer_list>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace support {
 // Writes to a draft of its own beside the path, which is removed unless committed. Only the user may read the file.
@@ -19,6 +21,8 @@ class AtomicFile {
   ~AtomicFile();
 
   void write(std::span<const std::byte> bytes);
+  // Gives the draft the permissions of the file that it will replace, and its owner and group where that is allowed.
+  void inherit_access();
   // Waits for the disk, then replaces whatever was at the path.
   void commit();
 
@@ -29,4 +33,11 @@ class AtomicFile {
   std::string draft_path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> draft_;
 };
+
+// Writes the parts one after another. Readers see the old file or the whole new one, however many write at once. The
+// folder is created if need be, and only the user may read the file. Throws Error.
+void write_file_atomically(const std::filesystem::path& path, std::initializer_list<std::string_view> parts);
+inline void write_file_atomically(const std::filesystem::path& path, std::string_view contents) {
+  write_file_atomically(path, {contents});
+}
 }  // namespace support

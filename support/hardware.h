@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,10 +17,18 @@ namespace support {
 [[nodiscard]] std::size_t performance_cores(std::span<const std::size_t> allowed_cpus,
                                             const std::filesystem::path& system_root);
 
-// Both figures respect the control group's limit.
+// What `ulimit -v` or `-d` lets the process add to what it has now. Memory counts whether it is touched or not.
+struct Ulimit {
+  char flag = 'v';
+  std::size_t left_bytes = 0;
+};
+
+// Both sizes respect the control group's limit.
 struct Memory {
   std::size_t total_bytes = 0;
   std::size_t available_bytes = 0;  // Without swapping; cached files count as available.
+  bool held_by_group = false;       // The control group leaves less than the machine does.
+  std::optional<Ulimit> ulimit;     // The tighter one.
 };
 [[nodiscard]] Memory memory(const std::filesystem::path& system_root = "/");
 
@@ -30,6 +39,9 @@ struct Gpu {
 };
 // Empty without NVIDIA's driver. Asking can wake a sleeping card, which takes a second or so.
 [[nodiscard]] std::vector<Gpu> nvidia_gpus();
+
+// Whether there is an NVIDIA card, with a driver or without. It wakes nothing.
+[[nodiscard]] bool has_nvidia_card(const std::filesystem::path& system_root = "/");
 
 // Whether the machine's own battery is discharging.
 [[nodiscard]] bool on_battery(const std::filesystem::path& system_root = "/");

@@ -8,6 +8,7 @@
 #include <system_error>
 #include <utility>
 
+#include "support/byte_size.h"
 #include "support/error.h"
 
 namespace support {
@@ -23,6 +24,10 @@ MappedFile::MappedFile(const std::filesystem::path& path) {
       bytes_ = {static_cast<const std::byte*>(address), size};
     }
     if (descriptor >= 0) ::close(descriptor);
+  }
+  if (failure == std::errc::not_enough_memory) {
+    throw Error("there is no room to map the " + byte_size(size) + " of " + path.string(),
+                "raise `ulimit -v`, or choose a smaller model");
   }
   if (failure)
     throw Error("cannot read " + path.string() + ": " + failure.message(), "check the path and its permissions");

@@ -5,7 +5,7 @@
 #include <span>
 
 namespace support {
-inline constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
+inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 
 // Huge pages spare a stream through memory most of its page faults and TLB misses.
 void prefer_huge_pages(std::span<const std::byte> memory);

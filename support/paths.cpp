@@ -3,10 +3,9 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <system_error>
 
-#include "support/atomic_file.h"
+#include "support/environment.h"
 #include "support/error.h"
 
 namespace support {
@@ -17,12 +16,6 @@ std::filesystem::path xdg_folder(const char* variable, const char* below_home) {
   return (folder.is_absolute() ? folder : home_folder() / below_home) / "foretype";
 }
 }  // namespace
-
-std::optional<std::string> environment_variable(const char* name) {
-  const char* value = std::getenv(name);
-  if (value == nullptr || *value == '\0') return std::nullopt;
-  return value;
-}
 
 std::filesystem::path home_folder() {
   if (const auto home = environment_variable("HOME")) return *home;
@@ -45,12 +38,5 @@ void create_folder(const std::filesystem::path& folder) {
     throw Error("cannot write " + folder.string() + ": " + failure.message(),
                 "check the permissions and the free space there");
   }
-}
-
-void write_file_atomically(const std::filesystem::path& path, std::initializer_list<std::string_view> parts) {
-  if (path.has_parent_path()) create_folder(path.parent_path());
-  AtomicFile file(path);
-  for (const std::string_view part : parts) file.write(std::as_bytes(std::span(part)));
-  file.commit();
 }
 }  // namespace support

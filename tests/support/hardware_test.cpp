@@ -5,7 +5,7 @@
 
 #include <numeric>
 
-#include "support/paths.h"
+#include "support/atomic_file.h"
 #include "tests/support/scratch_folder.h"
 
 namespace support {
@@ -26,6 +26,15 @@ class Hardware : public testing::Test {
  private:
   ScratchFolder folder_;
 };
+
+TEST_F(Hardware, FindsAnNvidiaCardWithoutItsDriver) {
+  put("sys/bus/pci/devices/0000:01:00.1/vendor", "0x10de");
+  put("sys/bus/pci/devices/0000:01:00.1/class", "0x040300");
+  EXPECT_FALSE(has_nvidia_card(root()));
+  put("sys/bus/pci/devices/0000:01:00.0/vendor", "0x10de");
+  put("sys/bus/pci/devices/0000:01:00.0/class", "0x030000");
+  EXPECT_TRUE(has_nvidia_card(root()));
+}
 
 TEST_F(Hardware, CountsTwoThreadsOfOneCoreOnce) {
   for (std::size_t cpu = 0; cpu < 4; ++cpu) put_for_cpu(cpu, "topology/thread_siblings_list", cpu % 2 ? "1,3" : "0,2");
@@ -70,10 +79,36 @@ TEST_F(Hardware, MemoryIsTheSmallerOfTheMachineAndTheControlGroup) {
   put("sys/fs/cgroup/memory.max", "max");
   EXPECT_EQ(memory(root()).total_bytes, 1'024'000);
   EXPECT_EQ(memory(root()).available_bytes, 614'400);
+  EXPECT_FALSE(memory(root()).held_by_group);
   put("sys/fs/cgroup/memory.max", "500000");
-  put("sys/fs/cgroup/memory.stat", "anon 100000\nfile 390000");
+  put("sys/fs/cgroup/memory.stat", "anon_thp 7\nanon 100000\nfile 390000");
   EXPECT_EQ(memory(root()).total_bytes, 500'000);
   EXPECT_EQ(memory(root()).available_bytes, 400'000);
+  EXPECT_TRUE(memory(root()).held_by_group);
+}
+
+TEST_F(Hardware, ObeysAVersionOneMemoryLimit) {
+  put("proc/meminfo", "MemTotal:  1000 kB\nMemAvailable:  600 kB");
+  put("proc/self/cgroup", "4:memory:/docker/abc");
+  put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712");
+  EXPECT_FALSE(memory(root()).held_by_group);
+  put("sys/fs/cgroup/memory/docker/abc/memory.limit_in_bytes", "300000");
+  put("sys/fs/cgroup/memory/docker/abc/memory.stat", "total_rss_huge 0\ntotal_rss 100000");
+  EXPECT_EQ(memory(root()).available_bytes, 200'000);
+}
+
+TEST_F(Hardware, TheUlimitThatLeavesLessCounts) {
+  const auto left_with = [this](const std::string& data, const std::string& space) {
+    put("proc/self/limits", "Max data size    " + data + "    unlimited    bytes\nMax address space    " + space +
+                                "    unlimited    bytes");
+    const std::optional<Ulimit> ulimit = memory(root()).ulimit;
+    return ulimit ? ulimit->flag + std::to_string(ulimit->left_bytes) : "none";
+  };
+  put("proc/self/status", "VmSize:\t     100 kB\nVmData:\t      10 kB");
+  EXPECT_EQ(left_with("unlimited", "unlimited"), "none");
+  EXPECT_EQ(left_with("110240", "unlimited"), "d100000");
+  EXPECT_EQ(left_with("110240", "152400"), "v50000");
+  EXPECT_EQ(left_with("110240", "1000"), "v0");
 }
 
 TEST_F(Hardware, OnlyTheMachinesOwnBatteryCounts) {

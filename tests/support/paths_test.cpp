@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "support/atomic_file.h"
 #include "support/error.h"
 #include "tests/support/scratch_folder.h"
 

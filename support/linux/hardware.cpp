@@ -10,6 +10,7 @@
 #include <set>
 #include <sstream>
 #include <string_view>
+#include <tuple>
 
 namespace support {
 namespace {
@@ -29,13 +30,12 @@ std::optional<std::size_t> first_number(const fs::path& file) {
   return std::nullopt;
 }
 
-// The number after `key` in a file of "key number" lines.
+// The number after `key` in a file of "key number" lines. Nothing if a word such as "unlimited" stands there.
 std::optional<std::size_t> keyed_number(const fs::path& file, std::string_view key) {
   std::ifstream stream(file);
   for (std::string line; std::getline(stream, line);) {
-    std::string word;
     std::size_t number = 0;
-    if (std::istringstream(line) >> word >> number && word == key) return number;
+    if (line.starts_with(key) && std::istringstream(line.substr(key.size())) >> number) return number;
   }
   return std::nullopt;
 }
@@ -92,6 +92,18 @@ std::vector<fs::path> fast_cpu_folders(std::span<const std::size_t> cpus, const 
   return folders;
 }
 
+std::optional<Ulimit> tighter_ulimit(const fs::path& process) {
+  std::optional<Ulimit> tighter;
+  for (const auto& [flag, limit_key, used_key] :
+       {std::tuple('v', "Max address space", "VmSize:"), std::tuple('d', "Max data size", "VmData:")}) {
+    const std::optional<std::size_t> limit = keyed_number(process / "limits", limit_key);
+    if (!limit) continue;
+    const std::size_t left = *limit - std::min(*limit, keyed_number(process / "status", used_key).value_or(0) * 1024);
+    if (!tighter || left < tighter->left_bytes) tighter = {flag, left};
+  }
+  return tighter;
+}
+
 template <typename Signature>
 Signature* symbol(void* library, const char* name) {
   return reinterpret_cast<Signature*>(::dlsym(library, name));
@@ -123,7 +135,8 @@ std::size_t performance_cores(std::span<const std::size_t> allowed_cpus, const f
 Memory memory(const fs::path& system_root) {
   const fs::path info = system_root / "proc/meminfo";
   Memory result{.total_bytes = keyed_number(info, "MemTotal:").value_or(0) * 1024,
-                .available_bytes = keyed_number(info, "MemAvailable:").value_or(0) * 1024};
+                .available_bytes = keyed_number(info, "MemAvailable:").value_or(0) * 1024,
+                .ulimit = tighter_ulimit(system_root / "proc/self")};
   for (const fs::path& group : control_groups(system_root, "memory")) {
     auto limit = first_number(group / "memory.max");
     if (!limit) limit = first_number(group / "memory.limit_in_bytes");
@@ -131,7 +144,9 @@ Memory memory(const fs::path& system_root) {
     auto used = keyed_number(group / "memory.stat", "anon");
     if (!used) used = keyed_number(group / "memory.stat", "total_rss");
     result.total_bytes = std::min(result.total_bytes, *limit);
-    result.available_bytes = std::min(result.available_bytes, *limit - std::min(*limit, used.value_or(0)));
+    const std::size_t left = *limit - std::min(*limit, used.value_or(0));
+    result.held_by_group |= left < result.available_bytes;
+    result.available_bytes = std::min(result.available_bytes, left);
   }
   return result;
 }
@@ -161,6 +176,15 @@ std::vector<Gpu> nvidia_gpus() {
   }
   stop();
   return gpus;
+}
+
+bool has_nvidia_card(const fs::path& system_root) {
+  std::error_code unknown;
+  for (const fs::path& device : fs::directory_iterator(system_root / "sys/bus/pci/devices", unknown)) {
+    if (first_line(device / "vendor") == "0x10de" && first_line(device / "class").starts_with("0x03")) return true;
+  }
+  // WSL shows no card on its bus, only the driver's library.
+  return fs::exists(system_root / "usr/lib/wsl/lib/libcuda.so.1", unknown);
 }
 
 bool on_battery(const fs::path& system_root) {

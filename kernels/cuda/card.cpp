@@ -1,0 +1,39 @@
+// Finds the card, or the reason why there is none.
+#include <fmt/core.h>
+
+#include "kernels/cuda.h"
+#include "kernels/cuda/handles.h"
+#include "support/error.h"
+
+namespace kernels {
+bool cuda_is_built() { return true; }
+
+cuda::Card cuda::find_card(std::size_t index) {
+  int count = 0;
+  const cudaError_t found = cudaGetDeviceCount(&count);
+  if (found == cudaErrorInsufficientDriver) {
+    throw support::Error("NVIDIA's driver is missing, or older than the CUDA that foretype was built with",
+                         "install a current driver (580 or later for CUDA 13)");
+  }
+  if (found == cudaErrorNoDevice)
+    throw support::Error("CUDA sees no card", "check `nvidia-smi` and CUDA_VISIBLE_DEVICES");
+  check(found, "starting CUDA");
+  if (index >= static_cast<std::size_t>(count)) {
+    throw support::Error(fmt::format("there is no card cuda:{}, since CUDA sees {}", index, count),
+                         "set engine.device to `auto`, or count from cuda:0");
+  }
+
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, static_cast<int>(index)), "asking about the card");
+  Card card{.index = index, .name = properties.name};
+  if (10 * properties.major + properties.minor < 75) {
+    throw support::Error(
+        fmt::format("{} is too old (compute capability {}.{})", card.name, properties.major, properties.minor),
+        "use a GTX 16, an RTX 20 or a later card");
+  }
+  std::size_t total_bytes = 0;
+  check(cudaSetDevice(static_cast<int>(index)), "opening the card");
+  check(cudaMemGetInfo(&card.free_bytes, &total_bytes), "asking for the card's free memory");
+  return card;
+}
+}  // namespace kernels

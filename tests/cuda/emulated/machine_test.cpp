@@ -1,0 +1,147 @@
+// What only a pretended machine can show: graphs and allocations, missing parts, and faults.
+#include <cuda_runtime_api.h>
+
+#include "engine/inspect.h"
+#include "tests/cuda/on_card.h"
+#include "tests/cuda_shim/control.h"
+
+namespace engine::test {
+namespace {
+using testing::HasSubstr;
+using testing::Optional;
+using testing::StartsWith;
+
+class Machine : public testing::Test {
+ protected:
+  Machine() { cuda_shim::reset(); }
+  ~Machine() override {
+    static_cast<void>(cudaDeviceReset());
+    cuda_shim::reset();
+  }
+
+  void expect_cpu_because(const std::string& words) {
+    const auto engine = load_engine(options);
+    EXPECT_THAT(engine->info().back_end, StartsWith("cpu"));
+    EXPECT_THAT(engine->info().gpu_unused, Optional(HasSubstr(words)));
+    EXPECT_EQ(generate(*engine, {prompt}, 2).tokens.size(), 2);
+  }
+
+  EngineOptions options = on_card("qwen35moe");
+  const Tokens prompt = random_tokens(5, 1);
+};
+
+TEST_F(Machine, AStepIsOneGraphAndAllocatesNothing) {
+  for (const Draft draft : {Draft::off, Draft::mtp}) {
+    options.draft = draft;
+    const auto engine = load_engine(options);
+    std::vector<cuda_shim::Counters> at_token;
+    Job job{.prompt = {prompt}, .max_tokens = draft == Draft::off ? 6U : 9U};
+    job.on_token = [&](TokenId, float) {
+      at_token.push_back(cuda_shim::counters());
+      return at_token.size() < 6;
+    };
+    ASSERT_EQ(run(*engine, job).stats.accepted_tokens, 0);
+    const cuda_shim::Counters &before = at_token.at(4), &after = at_token.at(5);
+    const std::size_t drafts = draft == Draft::off ? 0 : 3;
+    EXPECT_EQ(after.graph_launches - before.graph_launches, 1 + drafts);
+    EXPECT_EQ(after.kernel_launches, before.kernel_launches);
+    EXPECT_EQ(after.graph_instantiations, before.graph_instantiations);
+    EXPECT_EQ(after.allocations, at_token.front().allocations);
+    EXPECT_EQ(after.bytes_to_host - before.bytes_to_host, (1 + 2 * drafts) * sizeof(kernels::Pick));
+  }
+}
+
+TEST_F(Machine, TakesNoMoreThanItsPlanAndGivesItAllBack) {
+  const std::size_t before = cuda_shim::device_bytes_in_use();
+  options = with_small_expert_cache(options);
+  auto engine = load_engine(options);
+  ASSERT_EQ(engine->info().gpu_unused, std::nullopt);
+  EXPECT_LT(cuda_shim::device_bytes_in_use() - before,
+            *options.device.vram_bytes - driver_bytes + (std::size_t{8} << 20));
+  engine.reset();
+  EXPECT_EQ(cuda_shim::device_bytes_in_use(), before);
+}
+
+TEST_F(Machine, RunsWithoutCublas) {
+  cuda_shim::remove_cublas();
+  options = on_card("qwen2");
+  const auto engine = load_engine(options);
+  EXPECT_THAT(engine->info().back_end, HasSubstr("no cuBLAS"));
+  const Tokens long_prompt = random_tokens(40, 1);
+  expect_like_the_cpu(generate(*engine, {long_prompt}, 1), long_prompt, options);
+}
+
+TEST_F(Machine, SaysWhyACardGoesUnused) {
+  options.device.card = 1;
+  expect_cpu_because("no card cuda:1");
+  cuda_shim::set_cards({{}, {.name = "GTX 1080", .major = 6, .minor = 1}});
+  expect_cpu_because("GTX 1080 is too old");
+  cuda_shim::set_cards({{}, {.free_bytes = std::size_t{1} << 30}});
+  expect_cpu_because("to spare");
+  cuda_shim::remove_driver();
+  expect_cpu_because("driver is missing");
+  options.device.gpu_layers = 0;
+  expect_cpu_because("engine.gpu_layers is 0");
+}
+
+TEST_F(Machine, UsesTheCardThatIsNamed) {
+  cuda_shim::set_cards({{.free_bytes = 0}, {.name = "Second"}});
+  options = on_card("llama");
+  options.device.card = 1;
+  const auto engine = load_engine(options);
+  expect_like_the_cpu(generate(*engine, {prompt}, 2), prompt, options);
+  EXPECT_EQ(engine->info().back_end, "cuda:1 (Second)");
+}
+
+TEST_F(Machine, EachFailedAllocationIsNamed) {
+  options = on_card("llama");
+  static_cast<void>(inspect(options));
+  const std::size_t allocations = cuda_shim::counters().allocations;
+  ASSERT_GT(allocations, 3);
+  for (std::size_t nth = 1; nth <= allocations; ++nth) {
+    cuda_shim::fail_allocation(nth);
+    expect_cpu_because("cudaErrorMemoryAllocation");
+  }
+}
+
+TEST_F(Machine, AWrongKernelIsNamedAtLoad) {
+  for (const auto& [kernel, name] : {std::pair("RmsNorm", "rms_norm"),
+                                     {"FloatProduct", "F32 products of 1 rows"},
+                                     {"Combine", "F32 experts of 1 rows"},
+                                     {"TileProduct", "F32 products of 33 rows"},
+                                     {"cublasGemmEx", "F32 products of 33 rows"},
+                                     {"StoreKv", "attention"},
+                                     {"Recur", "the delta net"},
+                                     {"Sample", "sampling"}}) {
+    cuda_shim::reset();
+    cuda_shim::corrupt_kernels(kernel);
+    expect_cpu_because(std::string("kernel for ") + name);
+  }
+}
+
+TEST_F(Machine, AFaultAtLoadFallsBack) {
+  cuda_shim::fail_launch(7);
+  expect_cpu_because("failed");
+}
+
+TEST_F(Machine, AJobThatHasSaidNothingGoesOnWithTheCpu) {
+  const auto engine = load_engine(options);
+  cuda_shim::fail_launch(20);
+  expect_like_the_cpu(generate(*engine, {prompt}, 3), prompt, options);
+  EXPECT_THAT(engine->info().back_end, StartsWith("cpu"));
+  EXPECT_THAT(engine->info().gpu_unused, Optional(HasSubstr("the CPU has taken over")));
+}
+
+TEST_F(Machine, AJobThatIsCutShortFailsByNameAndTheNextWorks) {
+  const auto engine = load_engine(options);
+  const Outcome outcome = run(*engine, {.prompt = {prompt}, .max_tokens = 3, .on_token = [](TokenId, float) {
+                                          cuda_shim::fail_launch(3);
+                                          return true;
+                                        }});
+  EXPECT_EQ(outcome.finish, Finish::failed);
+  EXPECT_THAT(outcome.error, HasSubstr("GPU"));
+  EXPECT_GT(engine->measure_speed().decode_seconds, 0);
+  expect_like_the_cpu(generate(*engine, {prompt}, 2), prompt, options);
+}
+}  // namespace
+}  // namespace engine::test

@@ -1,0 +1,86 @@
+// The engine on a card, resident and offloaded, against the CPU.
+#include "tests/cuda/on_card.h"
+#include "tests/engine/damaged_weights.h"
+
+namespace engine::test {
+namespace {
+std::unique_ptr<Engine> load_on_card(const EngineOptions& options) {
+  std::unique_ptr<Engine> engine = load_engine(options);
+  EXPECT_EQ(engine->info().gpu_unused, std::nullopt);
+  EXPECT_THAT(engine->info().back_end, testing::StartsWith("cuda:0"));
+  return engine;
+}
+
+class ArchitectureOnCard : public testing::TestWithParam<const char*> {};
+INSTANTIATE_TEST_SUITE_P(Cuda, ArchitectureOnCard, testing::ValuesIn(architectures),
+                         [](const auto& name) { return name.param; });
+
+TEST_P(ArchitectureOnCard, AgreesWithTheCpu) {
+  const Tokens prompt = random_tokens(63, 1);
+  expect_like_the_cpu(generate(*load_on_card(on_card(GetParam())), {prompt}, 3), prompt, on_card(GetParam()));
+}
+
+TEST(CardEngine, DraftsWithMtpAndRewinds) {
+  const ScratchFolder scratch;
+  EngineOptions options = on_card("qwen35moe");
+  options.model = two_token_model(scratch);
+  options.draft = Draft::mtp;
+  const auto engine = load_on_card(options);
+  Tokens prompt = random_tokens(20, 1);
+  const Output output = run_recorded(
+      *engine, {.prompt = {prompt}, .max_tokens = 12, .sampling = {.temperature = 1, .top_k = 2, .seed = 1}});
+  expect_like_the_cpu(output, prompt, options);
+  EXPECT_GT(output.outcome.stats.accepted_tokens, 0);
+  EXPECT_GT(output.outcome.stats.drafted_tokens, output.outcome.stats.accepted_tokens);
+
+  prompt.resize(prompt.size() - 2);
+  const Output rewound = generate(*engine, {prompt}, 1);
+  EXPECT_EQ(rewound.outcome.stats.computed_tokens, 0);
+  expect_like_the_cpu(rewound, prompt, options);
+}
+
+TEST(CardEngine, OffloadsExpertsThatDoNotFit) {
+  EngineOptions options = on_card("qwen35moe");
+  options.draft = Draft::mtp;
+  options = with_small_expert_cache(options);
+  const Model model(options);
+  const Plan plan = plan_placement(model.shape(), model.weights(), options, *options.device.vram_bytes);
+  ASSERT_LT(plan.expert_bytes, plan.wanted_expert_bytes / 2);
+  const Tokens prompt = random_tokens(130, 2);
+  const Output offloaded = generate(*load_on_card(options), {prompt}, 4);
+  expect_like_the_cpu(offloaded, prompt, options);
+  options.device.vram_bytes.reset();
+  const Output resident = generate(*load_on_card(options), {prompt}, 4);
+  EXPECT_THAT(offloaded.logits.back(), testing::Pointwise(testing::FloatNear(0.005F), resident.logits.back()));
+}
+
+TEST(CardEngine, LeavesLayersAndExpertsOnTheCpuWhenTold) {
+  EngineOptions options = on_card("qwen35moe");
+  options.device.gpu_layers = 3;
+  options.device.cpu_moe = 2;
+  const Tokens prompt = random_tokens(9, 3);
+  expect_like_the_cpu(generate(*load_on_card(options), {prompt}, 3), prompt, options);
+}
+
+TEST(CardEngine, HidesNoWeightThatIsNotANumber) {
+  const ScratchFolder scratch;
+  EngineOptions options = on_card("qwen35moe");
+  options.model = quantised_golden("qwen35moe", scratch);
+  options.kv = KvType::q8_0;
+  expect_no_silent_damage(options, [](std::string_view name) {
+    return name.starts_with("blk.3.attn_") || name.starts_with("blk.3.ffn_gate") || name.starts_with("blk.0.ssm_");
+  });
+}
+
+TEST(CardEngine, ReadsBackTheStateThatItSaved) {
+  const ScratchFolder scratch;
+  EngineOptions options = on_card("qwen35");
+  options.state_folder = scratch / "state";
+  const Prompt prompt{random_tokens(12, 4), {{.position = 10, .saved = true}}};
+  generate(*load_on_card(options), prompt, 1);
+  const Output output = generate(*load_on_card(options), prompt, 2);
+  EXPECT_EQ(output.outcome.stats.computed_tokens, 2);
+  expect_like_the_cpu(output, prompt.tokens, on_card("qwen35"));
+}
+}  // namespace
+}  // namespace engine::test

@@ -1,0 +1,14 @@
+// The CUDA back end behind host memory, so that the op suite can run on it.
+#pragma once
+
+#include <memory>
+
+#include "kernels/cuda.h"
+
+namespace kernels::test {
+[[nodiscard]] std::unique_ptr<cuda::BackEnd> open_small_card(std::size_t transfer_bytes = 1 << 16);
+// Each op uploads what it is given, and downloads what it wrote.
+[[nodiscard]] std::shared_ptr<Kernels> make_mirrored_card();
+// Only the weights that the card was told to hold are held.
+[[nodiscard]] std::shared_ptr<Kernels> mirror_of(std::shared_ptr<cuda::BackEnd> card);
+}  // namespace kernels::test

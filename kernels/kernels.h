@@ -3,22 +3,37 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "kernels/kv_type.h"
+#include "kernels/sampling.h"
 #include "kernels/tensors.h"
 
 namespace kernels {
 // Head sizes, of attention and of the delta net, are multiples of this.
-inline constexpr std::size_t kHeadSizeStep = 16;
+inline constexpr std::size_t head_size_step = 16;
 // A page holds the keys and values of this many positions, starting at a multiple of it.
-inline constexpr std::size_t kPageTokens = 64;
+inline constexpr std::size_t page_tokens = 64;
 
-using Memory = std::unique_ptr<std::byte, void (*)(void*)>;
+using Memory = std::unique_ptr<std::byte, std::function<void(void*)>>;
+
+// The back end has failed for good, and what it held is lost. The message is the cause alone.
+class DeviceError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// How much work suits a back end at a time: enough to be efficient, and little enough for a key to get in between.
+struct Appetite {
+  std::size_t chunk_rows = 512;                         // Enough for each of 256 experts to get a worthwhile tile.
+  std::size_t attention_multiply_adds = 4'000'000'000;  // Some 50 ms on two cores.
+};
 
 struct Projection {
   Rows out;
@@ -48,13 +63,13 @@ struct DeltaNetShape {
   std::size_t head_size = 0;
   std::size_t conv_taps = 0;
 
-  [[nodiscard]] std::size_t value_width() const { return value_heads * head_size; }
-  [[nodiscard]] std::size_t channels() const { return 2 * key_heads * head_size + value_width(); }
+  [[nodiscard]] constexpr std::size_t value_width() const { return value_heads * head_size; }
+  [[nodiscard]] constexpr std::size_t channels() const { return 2 * key_heads * head_size + value_width(); }
   // An input row is [q ; k ; v ; a ; b], before the convolution: all that it takes to replay a token.
-  [[nodiscard]] std::size_t input_width() const { return channels() + 2 * value_heads; }
-  [[nodiscard]] std::size_t matrix_floats() const { return value_width() * head_size; }
+  [[nodiscard]] constexpr std::size_t input_width() const { return channels() + 2 * value_heads; }
+  [[nodiscard]] constexpr std::size_t matrix_floats() const { return value_width() * head_size; }
   // The matrices S, in the back end's own layout, then the convolution's last inputs.
-  [[nodiscard]] std::size_t state_floats() const { return matrix_floats() + (conv_taps - 1) * channels(); }
+  [[nodiscard]] constexpr std::size_t state_floats() const { return matrix_floats() + (conv_taps - 1) * channels(); }
 };
 
 struct DeltaNetParameters {
@@ -83,13 +98,21 @@ struct Experts {
   MatrixStack up;
   MatrixStack down;
   std::size_t used = 0;  // For each token.
+
+  [[nodiscard]] std::size_t bytes_each() const {
+    return gate.first.bytes().size() + up.first.bytes().size() + down.first.bytes().size();
+  }
 };
 
-// Outputs come first. Used by one thread at a time, and keeps nothing from one op to the next.
+// Outputs come first. Used by one thread at a time. Ops take effect in order, but may not have run when they return.
+// Rows, pages and states lie in memory from `allocate`, which only ops may touch; weights and lists are the host's.
 //
-// The contract that the prefix cache and drafting rest on: the bits of an output row depend only on that row's own
-// inputs (and, for `attend` and `delta_net`, on the tokens before it), never on the other rows of the batch, on how a
-// text was cut into batches, or on the number of threads.
+// The contract that the prefix cache and drafting rest on: an output row depends only on that row's own inputs (and,
+// for `attend` and `delta_net`, on the tokens before it), never on the other rows of the batch, on how a text was cut
+// into batches, or on the number of threads. On the CPU this holds to the bit, and on a GPU up to rounding.
+//
+// No op hides a NaN, as rounding to integers, a maximum or a clamp would. A damaged weight so reaches `sample`, and
+// ends the job instead of changing its text. Adding x · 0 passes one on and changes no other result.
 class Kernels {
  public:
   virtual ~Kernels() = default;
@@ -98,10 +121,23 @@ class Kernels {
   // Two back ends with the same string give the same bits and lay out pages and states alike.
   [[nodiscard]] virtual std::string numerics() const = 0;
 
-  // Uninitialised.
+  [[nodiscard]] virtual Appetite appetite() const { return {}; }
+
+  // Uninitialised. Any thread may release it. Throws std::bad_alloc.
   [[nodiscard]] virtual Memory allocate(std::size_t bytes) = 0;
   // Of one layer within a page.
   [[nodiscard]] virtual std::size_t page_bytes(const KvShape& shape) const = 0;
+
+  // Sizes and addresses are multiples of four bytes.
+  virtual void clear(void* to, std::size_t bytes) = 0;
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  // Row i goes to `to[i] + offset`.
+  virtual void scatter(std::span<float* const> to, std::size_t offset, Rows from) = 0;
+  virtual void upload(void* to, std::span<const std::byte> host) = 0;
+  // Waits for every op so far.
+  virtual void finish() = 0;
+  // Any thread may call it, for memory whose last writing op has finished.
+  virtual void download(std::span<std::byte> host, const void* from) const = 0;
 
   virtual void embed(Rows out, const Matrix& table, std::span<const std::int32_t> tokens) = 0;
   // γ ⊙ x / √(mean(x²) + ε)
@@ -127,6 +163,9 @@ class Kernels {
 
   // Σ π_e · W_down(SiLU(W_gate·x) ⊙ W_up·x) over the experts with the largest scores, π being their softmax.
   virtual void experts(Rows out, Rows in, Rows scores, const Experts& experts) = 0;
+
+  // Picks a token for each row, and may overwrite the logits. Waits for the result.
+  virtual void sample(std::span<Pick> picks, Rows logits, const SamplingRule& rule) = 0;
 };
 
 // SIMD and threads; the instruction set is chosen here, at run time.

@@ -14,6 +14,7 @@ void choose_experts(std::span<Route> routes, std::span<const float> scores) {
   }
   const float best = routes.front().weight;
   float total = 0;
+  for (const float score : scores) total += score * 0;  // A NaN loses every comparison above.
   for (Route& route : routes) {
     route.weight = std::exp(route.weight - best);
     total += route.weight;

@@ -14,7 +14,7 @@ struct Rows {
   std::size_t width = 0;
   std::size_t stride = width;
 
-  [[nodiscard]] float* operator[](std::size_t row) const { return data + row * stride; }
+  [[nodiscard]] constexpr float* operator[](std::size_t row) const { return data + row * stride; }
   [[nodiscard]] Rows slice(std::size_t first, std::size_t rows) const { return {(*this)[first], rows, width, stride}; }
   [[nodiscard]] Rows columns(std::size_t first, std::size_t values) const {
     return {data + first, count, values, stride};
@@ -28,7 +28,7 @@ struct Heads {
   std::size_t size = 0;
   std::size_t stride = size;
 
-  [[nodiscard]] float* at(std::size_t row, std::size_t head) const { return rows[row] + head * stride; }
+  [[nodiscard]] constexpr float* at(std::size_t row, std::size_t head) const { return rows[row] + head * stride; }
   [[nodiscard]] Heads slice(std::size_t first, std::size_t row_count) const {
     return {rows.slice(first, row_count), count, size, stride};
   }
@@ -43,6 +43,7 @@ struct Matrix {
 
   [[nodiscard]] std::size_t row_bytes() const { return format_of(type).bytes(inputs); }
   [[nodiscard]] const std::byte* row(std::size_t output) const { return data + output * row_bytes(); }
+  [[nodiscard]] std::span<const std::byte> bytes() const { return {data, outputs * row_bytes()}; }
   [[nodiscard]] Matrix slice(std::size_t first, std::size_t count) const { return {type, row(first), count, inputs}; }
 };
 
@@ -53,6 +54,10 @@ struct MatrixStack {
   std::size_t rows_apart = first.outputs;
 
   [[nodiscard]] Matrix operator[](std::size_t index) const { return first.slice(index * rows_apart, first.outputs); }
+  // With whatever lies between the matrices.
+  [[nodiscard]] std::span<const std::byte> bytes() const {
+    return first.slice(0, (count - 1) * rows_apart + first.outputs).bytes();
+  }
 };
 
 using Vector = std::span<const float>;

@@ -9,11 +9,11 @@
 namespace kernels::cpu {
 namespace {
 // Part of the summation order.
-constexpr std::size_t kSplitTokens = 1024;
+constexpr std::size_t split_tokens = 1024;
 // Rows times splits that are in flight at once, which bounds the memory for partial results.
-constexpr std::size_t kRowSplits = 2048;
+constexpr std::size_t row_splits = 2048;
 
-std::size_t splits_below(std::size_t position) { return (position + kSplitTokens - 1) / kSplitTokens; }
+std::size_t splits_below(std::size_t position) { return (position + split_tokens - 1) / split_tokens; }
 
 // `parts` has one row for each split of one query.
 void merge(float* out, Rows parts, std::size_t size) {
@@ -33,7 +33,7 @@ void merge(float* out, Rows parts, std::size_t size) {
 void Attention::run(Heads out, Heads queries, const std::optional<Heads>& gates, const KvLayer& cache,
                     std::size_t first_position) {
   const std::size_t rows = queries.rows.count;
-  const std::size_t step = std::max<std::size_t>(kRowSplits / splits_below(first_position + rows), 1);
+  const std::size_t step = std::max<std::size_t>(row_splits / splits_below(first_position + rows), 1);
   for (std::size_t first = 0; first < rows; first += step) {
     const std::size_t count = std::min(step, rows - first);
     run_slice(out.slice(first, count), queries.slice(first, count), cache, first_position + first);
@@ -71,12 +71,12 @@ void Attention::run_slice(Heads out, Heads queries, const KvLayer& cache, std::s
   tiles_.clear();
   for (std::size_t split = 0; split < splits; ++split) {
     for (std::size_t kv_head = 0; kv_head < cache.shape.heads; ++kv_head) {
-      for (std::size_t first = 0; first < per_kv_head; first += kTileQueries) {
-        const std::size_t count = std::min(kTileQueries, per_kv_head - first);
+      for (std::size_t first = 0; first < per_kv_head; first += tile_queries) {
+        const std::size_t count = std::min(tile_queries, per_kv_head - first);
         const std::size_t q = kv_head * per_kv_head + first;
-        const std::size_t end = std::min((split + 1) * kSplitTokens, visible_[first + count - 1]);
-        if (end <= split * kSplitTokens) continue;
-        tiles_.push_back({&cache, kv_head, prepared.slice(q, count), &visible_[first], split * kSplitTokens, end,
+        const std::size_t end = std::min((split + 1) * split_tokens, visible_[first + count - 1]);
+        if (end <= split * split_tokens) continue;
+        tiles_.push_back({&cache, kv_head, prepared.slice(q, count), &visible_[first], split * split_tokens, end,
                           partials.slice(split * total + q, count)});
       }
     }

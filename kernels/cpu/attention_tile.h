@@ -6,12 +6,12 @@
 #include "kernels/kernels.h"
 
 namespace kernels::cpu {
-inline constexpr std::size_t kTileQueries = 96;
+inline constexpr std::size_t tile_queries = 96;
 
 struct AttentionTile {
   const KvLayer* cache;
   std::size_t kv_head;
-  Rows queries;                // Scaled, and rotated like the keys. At most `kTileQueries`.
+  Rows queries;                // Scaled, and rotated like the keys. At most `tile_queries`.
   const std::size_t* visible;  // For each query, ascending: how many positions it may see.
   std::size_t first_position;  // A page boundary.
   std::size_t end_position;

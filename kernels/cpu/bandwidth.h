@@ -1,9 +1,15 @@
-// How fast this machine's memory can be read, which is what limits decoding.
+// What bounds the CPU's speed: reading memory for decoding, and int8 multiply-adds for prefill.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 
 namespace kernels::cpu {
 // Bytes a second: the best of a few passes over a buffer larger than any cache, with eight streams a thread.
 [[nodiscard]] double measure_read_bandwidth(std::size_t threads);
+// Byte multiply-adds a second, on registers alone. 0 where products have no int8 path.
+[[nodiscard]] double measure_int8_rate(std::size_t threads);
+
+// Of the routed experts that this process has run, each once for a batch. A benchmark's limit rests on it.
+inline std::atomic<std::size_t> expert_bytes_read = 0;
 }  // namespace kernels::cpu

@@ -1,33 +1,59 @@
-// The CPU back end: hands each op to the part that does it.
+#include "kernels/cpu/cpu_kernels.h"
+
 #include <fmt/core.h>
+
+#include <atomic>
+#include <limits>
+#include <new>
 
 #include "kernels/activation.h"
 #include "kernels/cpu/attention.h"
 #include "kernels/cpu/delta_net.h"
 #include "kernels/cpu/experts.h"
+#include "kernels/cpu/instruction_set.h"
 #include "kernels/cpu/kv_page.h"
 #include "kernels/cpu/multiplier.h"
 #include "kernels/cpu/vector_ops.h"
-#include "kernels/kernels.h"
+#include "kernels/kv_plane.h"
 
 namespace kernels::cpu {
 namespace {
 // Raise it with any change to a summation order, a rounding or a layout: it keys the state that is saved on disk.
-constexpr int kNumericsVersion = 1;
+constexpr int numerics_version = 4;
 
-class CpuKernels final : public Kernels {
+class CpuKernels final : public BackEnd {
  public:
   explicit CpuKernels(std::size_t threads) : pool_(threads) {}
 
   [[nodiscard]] std::string description() const override {
-    return fmt::format("cpu ({}, {} thread{})", float_instruction_set(), pool_.size(), pool_.size() == 1 ? "" : "s");
+    return fmt::format("cpu ({}, {} thread{})", name_of(set_), pool_.size(), pool_.size() == 1 ? "" : "s");
   }
   [[nodiscard]] std::string numerics() const override {
-    return fmt::format("cpu {} {}", float_instruction_set(), kNumericsVersion);
+    return fmt::format("cpu {} {}", name_of(set_), numerics_version);
   }
-  Memory allocate(std::size_t bytes) override { return cpu::allocate(bytes); }
-  [[nodiscard]] std::size_t page_bytes(const KvShape& shape) const override {
-    return 2 * shape.heads * PageLayout(shape).plane_bytes;
+
+  void limit_memory(std::size_t bytes, std::function<bool()> free_some) override {
+    most_bytes_ = bytes;
+    free_some_ = std::move(free_some);
+  }
+  Memory allocate(std::size_t bytes) override {
+    for (;;) {
+      try {
+        return allocate_within_limit(bytes);
+      } catch (const std::bad_alloc&) {
+        if (!free_some_ || !free_some_()) throw;
+      }
+    }
+  }
+  [[nodiscard]] std::size_t page_bytes(const KvShape& shape) const override { return kv_page_bytes(shape); }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    constexpr std::size_t piece_bytes = std::size_t{64} << 10;
+    pool_.run_batched((bytes + piece_bytes - 1) / piece_bytes, piece_bytes / sizeof(float), [&](std::size_t piece) {
+      const std::size_t at = piece * piece_bytes;
+      HostKernels::copy(static_cast<std::byte*>(to) + at, static_cast<const std::byte*>(from) + at,
+                        std::min(piece_bytes, bytes - at));
+    });
   }
 
   void embed(Rows out, const Matrix& table, std::span<const std::int32_t> tokens) override {
@@ -41,6 +67,7 @@ class CpuKernels final : public Kernels {
   void project(std::span<const Projection> projections, Rows in) override {
     inputs_.clear();
     for (std::size_t r = 0; r < in.count; ++r) inputs_.push_back(in[r]);
+    multiplier_.start_batch();
     multiplier_.add_input(inputs_, in.width);
     for (const Projection& p : projections) multiplier_.add_product(p.out, p.weights);
     multiplier_.run();
@@ -74,12 +101,12 @@ class CpuKernels final : public Kernels {
 
   void store_kv(const KvLayer& cache, Heads keys, Heads values, std::size_t first_position) override {
     const std::size_t end = first_position + keys.rows.count;
-    const std::size_t first_page = first_position / kPageTokens;
-    const std::size_t pages = (end - 1) / kPageTokens + 1 - first_page;
+    const std::size_t first_page = first_position / page_tokens;
+    const std::size_t pages = (end - 1) / page_tokens + 1 - first_page;
     pool_.run(pages * keys.count, [&](std::size_t task) {
       const std::size_t head = task % keys.count;
-      const std::size_t start = (first_page + task / keys.count) * kPageTokens;
-      for (std::size_t p = std::max(start, first_position); p < std::min(start + kPageTokens, end); ++p) {
+      const std::size_t start = (first_page + task / keys.count) * page_tokens;
+      for (std::size_t p = std::max(start, first_position); p < std::min(start + page_tokens, end); ++p) {
         store_token(cache, p, head, keys.at(p - first_position, head), values.at(p - first_position, head));
       }
     });
@@ -95,22 +122,52 @@ class CpuKernels final : public Kernels {
   }
 
   void experts(Rows out, Rows in, Rows scores, const Experts& experts) override {
-    mixer_.run(out, in, scores, experts);
+    routes_.resize(in.count * experts.used);
+    pool_.run_batched(in.count, 8 * scores.width, [&](std::size_t token) {
+      choose_experts({&routes_[token * experts.used], experts.used}, {scores[token], scores.width});
+    });
+    mix(out, in, routes_, experts);
+  }
+
+  void mix(Rows out, Rows in, std::span<const Route> routes, const Experts& experts) override {
+    mixer_.run(out, in, routes, experts);
+  }
+
+  void sample(std::span<Pick> picks, Rows logits, const SamplingRule& rule) override {
+    each_row(logits, [&](std::size_t r) { picks[r] = pick_token({logits[r], logits.width}, rule, r); });
   }
 
  private:
+  Memory allocate_within_limit(std::size_t bytes) {
+    if (held_bytes_ + bytes > most_bytes_) throw std::bad_alloc();
+    std::byte* const memory = cpu::allocate(bytes).release();
+    held_bytes_ += bytes;
+    return {memory, [this, bytes](void* returned) {
+              release(returned);
+              held_bytes_ -= bytes;
+            }};
+  }
+
   void each_row(Rows rows, const auto& task) { pool_.run_batched(rows.count, rows.width, task); }
 
+  std::atomic<std::size_t> held_bytes_ = 0;
+  std::size_t most_bytes_ = std::numeric_limits<std::size_t>::max();
+  std::function<bool()> free_some_;
+
+  InstructionSet set_ = instruction_set();
   ThreadPool pool_;
   Multiplier multiplier_{pool_};
   ExpertMixer mixer_{pool_, multiplier_};
   Attention attention_{pool_};
   DeltaNet delta_net_{pool_};
   std::vector<const float*> inputs_;
+  std::vector<Route> routes_;
 };
 }  // namespace
+
+std::unique_ptr<BackEnd> make_back_end(std::size_t threads) { return std::make_unique<CpuKernels>(threads); }
 }  // namespace kernels::cpu
 
 namespace kernels {
-std::unique_ptr<Kernels> make_cpu_kernels(std::size_t threads) { return std::make_unique<cpu::CpuKernels>(threads); }
+std::unique_ptr<Kernels> make_cpu_kernels(std::size_t threads) { return cpu::make_back_end(threads); }
 }  // namespace kernels

@@ -3,17 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/cpu/bandwidth.h"
 #include "kernels/cpu/vector_ops.h"
 
 namespace kernels::cpu {
-void ExpertMixer::run(Rows out, Rows in, Rows scores, const Experts& experts) {
+void ExpertMixer::run(Rows out, Rows in, std::span<const Route> routes, const Experts& experts) {
   const std::size_t used = experts.used;
-  const std::size_t rows = in.count * used;
-  routes_.resize(rows);
-  pool_.run_batched(in.count, 8 * scores.width, [&](std::size_t token) {
-    choose_experts({&routes_[token * used], used}, {scores[token], scores.width});
-  });
-  group_by_expert(scores.width);
+  const std::size_t rows = group_by_expert(routes, experts.gate.count);
+  expert_bytes_read += batches_.size() * experts.bytes_each();
 
   const std::size_t width = experts.gate.first.outputs;
   const Rows gate{gate_.reserve(rows * width), rows, width};
@@ -21,7 +18,10 @@ void ExpertMixer::run(Rows out, Rows in, Rows scores, const Experts& experts) {
   const Rows down{down_.reserve(rows * out.width), rows, out.width};
 
   inputs_.resize(rows);
-  for (std::size_t route = 0; route < rows; ++route) inputs_[row_of_[route]] = in[route / used];
+  for (std::size_t route = 0; route < routes.size(); ++route) {
+    if (routes[route].weight != 0) inputs_[row_of_[route]] = in[route / used];
+  }
+  multiplier_.start_batch();
   for (const auto& [expert, first, count] : batches_) {
     multiplier_.add_input({&inputs_[first], count}, in.width);
     multiplier_.add_product(gate.slice(first, count), experts.gate[expert]);
@@ -33,6 +33,7 @@ void ExpertMixer::run(Rows out, Rows in, Rows scores, const Experts& experts) {
     silu_times(gate[row], gate[row], up[row], width);
     inputs_[row] = gate[row];
   });
+  multiplier_.start_batch();
   for (const auto& [expert, first, count] : batches_) {
     multiplier_.add_input({&inputs_[first], count}, width);
     multiplier_.add_product(down.slice(first, count), experts.down[expert]);
@@ -43,21 +44,23 @@ void ExpertMixer::run(Rows out, Rows in, Rows scores, const Experts& experts) {
   pool_.run_batched(in.count, used * out.width, [&](std::size_t token) {
     std::fill_n(out[token], out.width, 0.0F);
     for (std::size_t route = token * used; route < (token + 1) * used; ++route) {
-      add_scaled(out[token], down[row_of_[route]], routes_[route].weight, out.width);
+      if (routes[route].weight != 0) add_scaled(out[token], down[row_of_[route]], routes[route].weight, out.width);
     }
   });
 }
 
-void ExpertMixer::group_by_expert(std::size_t expert_count) {
+std::size_t ExpertMixer::group_by_expert(std::span<const Route> routes, std::size_t expert_count) {
   next_row_.assign(expert_count, 0);
-  for (const Route& route : routes_) ++next_row_[route.expert];
+  for (const Route& route : routes) next_row_[route.expert] += route.weight != 0 ? 1 : 0;
   batches_.clear();
-  for (std::size_t expert = 0, first = 0; expert < expert_count; ++expert) {
+  std::size_t first = 0;
+  for (std::size_t expert = 0; expert < expert_count; ++expert) {
     const std::size_t count = std::exchange(next_row_[expert], first);
     if (count > 0) batches_.push_back({expert, first, count});
     first += count;
   }
   row_of_.clear();
-  for (const Route& route : routes_) row_of_.push_back(next_row_[route.expert]++);
+  for (const Route& route : routes) row_of_.push_back(route.weight != 0 ? next_row_[route.expert]++ : 0);
+  return first;
 }
 }  // namespace kernels::cpu

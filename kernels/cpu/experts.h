@@ -13,7 +13,8 @@ class ExpertMixer {
  public:
   ExpertMixer(ThreadPool& pool, Multiplier& multiplier) : pool_(pool), multiplier_(multiplier) {}
 
-  void run(Rows out, Rows in, Rows scores, const Experts& experts);
+  // `routes` is [token][rank]. One of weight 0 costs nothing.
+  void run(Rows out, Rows in, std::span<const Route> routes, const Experts& experts);
 
  private:
   // The rows of one expert.
@@ -23,11 +24,11 @@ class ExpertMixer {
     std::size_t count;
   };
 
-  void group_by_expert(std::size_t expert_count);
+  // Gives the number of rows.
+  std::size_t group_by_expert(std::span<const Route> routes, std::size_t expert_count);
 
   ThreadPool& pool_;
   Multiplier& multiplier_;
-  std::vector<Route> routes_;          // [token][rank]
   std::vector<std::size_t> row_of_;    // For each route, its row in the grouped buffers.
   std::vector<std::size_t> next_row_;  // For each expert.
   std::vector<Batch> batches_;

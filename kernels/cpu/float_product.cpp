@@ -5,7 +5,7 @@
 #include "kernels/cpu/scratch.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/float_product.cpp"  // NOLINT(bugprone-suspicious-include)
+#define HWY_TARGET_INCLUDE "kernels/cpu/float_product.cpp"
 #include <hwy/foreach_target.h>
 
 #include "kernels/cpu/simd-inl.h"
@@ -14,12 +14,12 @@ HWY_BEFORE_NAMESPACE();
 namespace kernels::cpu::HWY_NAMESPACE {
 namespace {
 // With three input rows, the twelve sums and the operands fill AVX2's registers.
-constexpr std::size_t kOutputs = 4;
+constexpr std::size_t outputs_at_once = 4;
 
 template <class Stored>
 std::size_t widen(float* out, const std::byte* row, std::size_t size) {
   std::size_t i = 0;
-  for (; i + kLanes <= size; i += kLanes) store(out + i, load_widened<Stored>(row + 2 * i));
+  for (; i + lane_count <= size; i += lane_count) store(out + i, load_widened<Stored>(row + 2 * i));
   return i;
 }
 
@@ -33,24 +33,25 @@ const float* row_as_floats(float* buffer, const Matrix& weights, std::size_t out
   return buffer;
 }
 
-template <std::size_t kInputs>
+template <std::size_t InputCount>
 void tile(Rows out, const float* const* weights, const float* const* in, std::size_t size) {
-  Floats sums[kInputs][kOutputs];
+  Floats sums[InputCount][outputs_at_once];
 #pragma GCC unroll 12
-  for (std::size_t n = 0; n < kInputs * kOutputs; ++n) sums[n / kOutputs][n % kOutputs] = splat(0);
-  const std::size_t whole = size - size % kLanes;
-  for (std::size_t i = 0; i < whole; i += kLanes) {
+  for (std::size_t n = 0; n < InputCount * outputs_at_once; ++n)
+    sums[n / outputs_at_once][n % outputs_at_once] = splat(0);
+  const std::size_t whole = size - size % lane_count;
+  for (std::size_t i = 0; i < whole; i += lane_count) {
 #pragma GCC unroll 4
-    for (std::size_t o = 0; o < kOutputs; ++o) {
+    for (std::size_t o = 0; o < outputs_at_once; ++o) {
       const Floats w = load(weights[o] + i);
 #pragma GCC unroll 3
-      for (std::size_t r = 0; r < kInputs; ++r) sums[r][o] = hn::MulAdd(w, load(in[r] + i), sums[r][o]);
+      for (std::size_t r = 0; r < InputCount; ++r) sums[r][o] = hn::MulAdd(w, load(in[r] + i), sums[r][o]);
     }
   }
 #pragma GCC unroll 12
-  for (std::size_t n = 0; n < kInputs * kOutputs; ++n) {
-    const std::size_t r = n / kOutputs;
-    const std::size_t o = n % kOutputs;
+  for (std::size_t n = 0; n < InputCount * outputs_at_once; ++n) {
+    const std::size_t r = n / outputs_at_once;
+    const std::size_t o = n % outputs_at_once;
     float sum = sum_of(sums[r][o]);
     for (std::size_t i = whole; i < size; ++i) sum += weights[o][i] * in[r][i];
     if (o < out.width) out[r][o] = sum;
@@ -60,11 +61,11 @@ void tile(Rows out, const float* const* weights, const float* const* in, std::si
 
 void float_product(Rows out, const Matrix& weights, std::span<const float* const> in) {
   thread_local Scratch<float> scratch;
-  float* decoded = scratch.reserve(kOutputs * weights.inputs);
-  for (std::size_t first = 0; first < weights.outputs; first += kOutputs) {
-    const Rows part = out.columns(first, std::min(kOutputs, weights.outputs - first));
-    const float* rows[kOutputs];
-    for (std::size_t o = 0; o < kOutputs; ++o) {
+  float* decoded = scratch.reserve(outputs_at_once * weights.inputs);
+  for (std::size_t first = 0; first < weights.outputs; first += outputs_at_once) {
+    const Rows part = out.columns(first, std::min(outputs_at_once, weights.outputs - first));
+    const float* rows[outputs_at_once];
+    for (std::size_t o = 0; o < outputs_at_once; ++o) {
       rows[o] = o < part.width ? row_as_floats(decoded + o * weights.inputs, weights, first + o) : rows[0];
     }
     std::size_t r = 0;

@@ -7,6 +7,7 @@
 #include "kernels/cpu/scratch.h"
 #include "kernels/cpu/vector_ops.h"
 #include "kernels/half.h"
+#include "kernels/kv_plane.h"
 
 namespace kernels::cpu {
 namespace {
@@ -26,20 +27,20 @@ std::uint16_t quantize_group(std::span<float> group, KvType type) {
 }
 
 // `place(dimension)` gives the index of a value in the plane.
-template <KvType kType>
+template <KvType Kv>
 void write_values(std::byte* plane, std::span<const float> values, auto place) {
   for (std::size_t dimension = 0; dimension < values.size(); ++dimension) {
     const std::size_t index = place(dimension);
     const float x = values[dimension];
-    if constexpr (kType == KvType::f32) {
+    if constexpr (Kv == KvType::f32) {
       reinterpret_cast<float*>(plane)[index] = x;
-    } else if constexpr (kType == KvType::f16) {
+    } else if constexpr (Kv == KvType::f16) {
       reinterpret_cast<std::uint16_t*>(plane)[index] = to_finite_half(x);
-    } else if constexpr (kType == KvType::q8_0) {
+    } else if constexpr (Kv == KvType::q8_0) {
       reinterpret_cast<std::int8_t*>(plane)[index] = static_cast<std::int8_t>(x);
     } else {
-      std::byte& pair = plane[index / kStripWidth * 8 + index % 8];
-      const int shift = index % kStripWidth < 8 ? 0 : 4;
+      std::byte& pair = plane[index / strip_width * 8 + index % 8];
+      const int shift = index % strip_width < 8 ? 0 : 4;
       pair = (pair & std::byte(0xf0 >> shift)) | std::byte((static_cast<int>(x) + 8) << shift);
     }
   }
@@ -52,7 +53,7 @@ void store_vector(std::byte* plane, const PageLayout& layout, std::size_t slot, 
   if (layout.quantized()) {
     hadamard(values.data(), values.size());
     auto* scales = reinterpret_cast<std::uint16_t*>(plane + layout.scales_offset) + slot;
-    for (std::size_t first = 0; first < values.size(); first += layout.group_size, scales += kPageTokens) {
+    for (std::size_t first = 0; first < values.size(); first += layout.group_size, scales += page_tokens) {
       *scales = quantize_group(values.subspan(first, layout.group_size), layout.type);
     }
   }
@@ -67,32 +68,26 @@ void store_vector(std::byte* plane, const PageLayout& layout, std::size_t slot, 
       return write_values<KvType::q4_0>(plane, values, place);
   }
 }
-
-std::size_t bits_of(KvType type) {
-  if (type == KvType::f32) return 32;
-  if (type == KvType::f16) return 16;
-  return type == KvType::q8_0 ? 8 : 4;
-}
 }  // namespace
 
 PageLayout::PageLayout(const KvShape& shape)
     : type(shape.type),
       head_size(shape.head_size),
-      group_size(head_size % 32 == 0 ? 32 : kHeadSizeStep),
-      line_bytes(kStripWidth * bits_of(type) / 8),
-      scales_offset(kPageTokens * head_size * bits_of(type) / 8),
-      plane_bytes(scales_offset + (quantized() ? kPageTokens * head_size / group_size * sizeof(std::uint16_t) : 0)) {}
+      group_size(KvPlane(shape).group_size),
+      line_bytes(strip_width * bits_of(type) / 8),
+      scales_offset(KvPlane(shape).scales_offset),
+      plane_bytes(KvPlane(shape).bytes) {}
 
 void store_token(const KvLayer& cache, std::size_t position, std::size_t head, const float* key, const float* value) {
   const PageLayout layout(cache.shape);
-  const std::size_t page = position / kPageTokens;
-  const std::size_t slot = position % kPageTokens;
+  const std::size_t page = position / page_tokens;
+  const std::size_t slot = position % page_tokens;
   store_vector(layout.keys(cache, page, head), layout, slot, key,
                [slot, size = layout.head_size](std::size_t dimension) {
-                 return (slot / kStripWidth * size + dimension) * kStripWidth + slot % kStripWidth;
+                 return (slot / strip_width * size + dimension) * strip_width + slot % strip_width;
                });
   store_vector(layout.values(cache, page, head), layout, slot, value, [slot](std::size_t dimension) {
-    return (dimension / kStripWidth * kPageTokens + slot) * kStripWidth + dimension % kStripWidth;
+    return (dimension / strip_width * page_tokens + slot) * strip_width + dimension % strip_width;
   });
 }
 }  // namespace kernels::cpu

@@ -7,7 +7,7 @@
 
 namespace kernels::cpu {
 // Attention multiplies strips of this many columns: positions for the keys, dimensions for the values.
-inline constexpr std::size_t kStripWidth = 16;
+inline constexpr std::size_t strip_width = 16;
 
 // For each head a page holds a plane of keys, as [strip of positions][dimension][position], and a plane of values, as
 // [strip of dimensions][position][dimension]. With an integer type each plane ends with its f16 scales, as

@@ -7,18 +7,38 @@
 namespace kernels::cpu {
 namespace {
 // A tile of inputs is read once for each strip of weights, so it must stay in a core's second-level cache.
-constexpr std::size_t kTileValues = 131072;
-// Tasks start on multiples of this many outputs, so that two threads never write to one cache line.
-constexpr std::size_t kOutputStep = 16;
+constexpr std::size_t tile_values = 131072;
 // Fetching and unpacking a weight costs about as much as using it on this many rows.
-constexpr std::size_t kFetchCost = 5;
+constexpr std::size_t fetch_cost = 5;
 // In multiply-adds: about five microseconds.
-constexpr std::size_t kSmallestTask = 400'000;
+constexpr std::size_t smallest_task = 400'000;
+constexpr std::size_t tasks_for_each_thread = 24;
+
+// A last strip that is not whole is filled up with zeros.
+void multiply(const Int8Product& product, Rows out, const Matrix& weights, const InputTile& in,
+              const std::byte* upcoming) {
+  const std::size_t left_over = weights.outputs % strip_rows;
+  const std::size_t whole = weights.outputs - left_over;
+  if (whole > 0) product.multiply(out, weights.slice(0, whole), in, upcoming);
+  if (left_over == 0) return;
+
+  std::vector<std::byte> padded(strip_rows * weights.row_bytes());
+  std::copy_n(weights.row(whole), left_over * weights.row_bytes(), padded.begin());
+  float results[tile_rows][strip_rows];
+  product.multiply({results[0], in.rows, strip_rows}, {weights.type, padded.data(), strip_rows, weights.inputs}, in,
+                   upcoming);
+  for (std::size_t row = 0; row < in.rows; ++row) std::copy_n(results[row], left_over, out[row] + whole);
+}
 }  // namespace
+
+void Multiplier::start_batch() {
+  tiles_.clear();
+  products_.clear();
+}
 
 void Multiplier::add_input(std::span<const float* const> rows, std::size_t width) {
   latest_input_ = tiles_.size();
-  const std::size_t most = std::clamp<std::size_t>(kTileValues / width, 16, kTileRows);
+  const std::size_t most = std::clamp<std::size_t>(tile_values / width, 16, tile_rows);
   for (std::size_t left = (rows.size() + most - 1) / most; left > 0; --left) {
     const std::size_t count = rows.size() / left;
     tiles_.push_back({rows.first(count), width});
@@ -27,10 +47,10 @@ void Multiplier::add_input(std::span<const float* const> rows, std::size_t width
 }
 
 void Multiplier::add_product(Rows out, const Matrix& weights) {
-  const Int8Kernels::Product int8_product = int8_ ? int8_->product_for(weights.type) : nullptr;
+  const std::optional<Int8Product> int8_product = int8_ ? int8_->product_for(weights.type) : std::nullopt;
   for (std::size_t index = latest_input_, first = 0; index < tiles_.size(); ++index) {
     Tile& tile = tiles_[index];
-    tile.quantized |= int8_product != nullptr;
+    if (int8_product) tile.codes(int8_product->rounding).rows = tile.rows.size();
     products_.push_back({out.slice(first, tile.rows.size()), weights, index, int8_product});
     first += tile.rows.size();
   }
@@ -42,52 +62,53 @@ void Multiplier::run() {
   pool_.run(tasks_.size(), [&](std::size_t index) {
     const Task& task = tasks_[index];
     if (task.int8_product) {
-      task.int8_product(task.out, task.weights, tiles_[task.tile].codes);
+      multiply(*task.int8_product, task.out, task.weights, tiles_[task.tile].codes(task.int8_product->rounding),
+               index + 1 < tasks_.size() ? tasks_[index + 1].weights.data : nullptr);
     } else {
       float_product(task.out, task.weights, tiles_[task.tile].rows);
     }
   });
-  tiles_.clear();
-  products_.clear();
 }
 
 void Multiplier::quantize_tiles() {
+  const auto blocks_in = [](std::size_t width) { return (width + block_size - 1) / block_size; };
   std::size_t total = 0;
-  for (const Tile& tile : tiles_) total += tile.quantized ? tile.rows.size() * tile.width / kGroupSize : 0;
-  if (total == 0) return;
-  InputGroup* groups = groups_.reserve(total);
-  rows_to_quantize_.clear();
-  for (std::size_t used = 0; Tile& tile : tiles_) {
-    if (!tile.quantized) continue;
-    tile.codes = {groups + used, tile.rows.size()};
-    used += tile.rows.size() * tile.width / kGroupSize;
-    for (std::size_t row = 0; row < tile.rows.size(); ++row) rows_to_quantize_.emplace_back(&tile, row);
+  for (const Tile& tile : tiles_) {
+    for (const InputTile& codes : tile.rounded) total += codes.rows * blocks_in(tile.width);
   }
-  pool_.run_batched(rows_to_quantize_.size(), total * kGroupSize / rows_to_quantize_.size(), [&](std::size_t index) {
-    const auto [tile, row] = rows_to_quantize_[index];
-    int8_->quantize(tile->codes, row, {tile->rows[row], tile->width});
+  if (total == 0) return;
+  InputBlock* blocks = blocks_.reserve(total);
+  rows_to_quantize_.clear();
+  for (Tile& tile : tiles_) {
+    for (const Rounding rounding : roundings) {
+      InputTile& codes = tile.codes(rounding);
+      codes.blocks = blocks;
+      blocks += codes.rows * blocks_in(tile.width);
+      for (std::size_t row = 0; row < codes.rows; ++row) rows_to_quantize_.push_back({&tile, row, rounding});
+    }
+  }
+  pool_.run_batched(rows_to_quantize_.size(), total * block_size / rows_to_quantize_.size(), [&](std::size_t index) {
+    const auto [tile, row, rounding] = rows_to_quantize_[index];
+    int8_->quantize(tile->codes(rounding), row, {tile->rows[row], tile->width}, rounding);
   });
 }
 
 std::size_t Multiplier::cost_per_output(const Task& task) {
-  return task.weights.inputs * (task.out.count + kFetchCost) * (task.int8_product ? 1 : 2);
+  return task.weights.inputs * (task.out.count + fetch_cost) * (task.int8_product ? 1 : 2);
 }
 
-// Long runs of weights stream best, and short ones let the threads finish together: tasks shrink as the work runs out.
+// A thread takes neighbouring tasks, so short ones cost it no streaming, and they let the threads finish together.
 void Multiplier::cut_tasks() {
-  std::size_t cost_left = 0;
-  for (const Task& product : products_) cost_left += product.weights.outputs * cost_per_output(product);
+  std::size_t cost = 0;
+  for (const Task& product : products_) cost += product.weights.outputs * cost_per_output(product);
+  const std::size_t share = std::max(cost / (tasks_for_each_thread * pool_.size()), smallest_task);
   tasks_.clear();
   for (const Task& product : products_) {
-    const std::size_t unit = cost_per_output(product);
-    for (std::size_t first = 0; first < product.weights.outputs;) {
-      const std::size_t share = std::max(cost_left / (2 * pool_.size()), kSmallestTask);
-      const std::size_t count =
-          std::min((share / unit / kOutputStep + 1) * kOutputStep, product.weights.outputs - first);
+    const std::size_t most = (share / cost_per_output(product) / strip_rows + 1) * strip_rows;
+    for (std::size_t first = 0; first < product.weights.outputs; first += most) {
+      const std::size_t count = std::min(most, product.weights.outputs - first);
       tasks_.push_back(
           {product.out.columns(first, count), product.weights.slice(first, count), product.tile, product.int8_product});
-      first += count;
-      cost_left -= count * unit;
     }
   }
 }

@@ -1,11 +1,13 @@
 // Runs a batch of matrix products: tiles and quantises their inputs, and shares their outputs among the threads.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "kernels/cpu/int8_product.h"
+#include "kernels/cpu/int8/product.h"
 #include "kernels/cpu/scratch.h"
 #include "kernels/cpu/thread_pool.h"
 
@@ -14,26 +16,35 @@ class Multiplier {
  public:
   explicit Multiplier(ThreadPool& pool) : pool_(pool) {}
 
+  // Forgets the last batch, which a failed allocation may have cut short.
+  void start_batch();
   // Starts an input: rows gathered from anywhere, all `width` long. The span must last until `run` returns.
   void add_input(std::span<const float* const> rows, std::size_t width);
   // A product with the latest input.
   void add_product(Rows out, const Matrix& weights);
-  // Computes everything that was added, and forgets it.
+  // Computes everything that was added to the batch.
   void run();
 
  private:
   struct Tile {
     std::span<const float* const> rows;
     std::size_t width;
-    bool quantized = false;
-    InputTile codes;
+    // For each `Rounding`. Those that no product wants have no rows.
+    std::array<InputTile, std::size(roundings)> rounded;
+
+    [[nodiscard]] InputTile& codes(Rounding rounding) { return rounded[static_cast<std::size_t>(rounding)]; }
+  };
+  struct RowToQuantize {
+    Tile* tile;
+    std::size_t row;
+    Rounding rounding;
   };
   // One tile by some of a matrix's rows.
   struct Task {
     Rows out;
     Matrix weights;
     std::size_t tile;
-    Int8Kernels::Product int8_product;
+    std::optional<Int8Product> int8_product;
   };
 
   void quantize_tiles();
@@ -46,7 +57,7 @@ class Multiplier {
   std::size_t latest_input_ = 0;  // Its first tile.
   std::vector<Task> products_;
   std::vector<Task> tasks_;
-  std::vector<std::pair<const Tile*, std::size_t>> rows_to_quantize_;
-  Scratch<InputGroup> groups_;
+  std::vector<RowToQuantize> rows_to_quantize_;
+  Scratch<InputBlock> blocks_;
 };
 }  // namespace kernels::cpu

@@ -3,15 +3,16 @@
 #include <hwy/cache_control.h>
 
 #include <chrono>
+#include <utility>
 
 namespace kernels::cpu {
 namespace {
 // Longer than the gap between two ops, and about what a few wake-ups cost.
-constexpr std::chrono::microseconds kSpinTime{200};
+constexpr std::chrono::microseconds spin_time{200};
 
 // False if `done` stayed false for the whole spin time.
 bool spin_until(const auto& done) {
-  const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+  const auto deadline = std::chrono::steady_clock::now() + spin_time;
   do {
     for (int i = 0; i < 32; ++i) {
       if (done()) return true;
@@ -22,11 +23,16 @@ bool spin_until(const auto& done) {
 }
 }  // namespace
 
-ThreadPool::ThreadPool(std::size_t threads) {
-  while (size() < threads) workers_.emplace_back([this] { work(); });
+ThreadPool::ThreadPool(std::size_t threads) : shares_(std::max<std::size_t>(threads, 1)) {
+  try {
+    for (std::size_t thread = 1; thread < threads; ++thread) workers_.emplace_back([this, thread] { work(thread); });
+  } catch (...) {
+    stop();  // Those that did start are about to be joined.
+    throw;
+  }
 }
 
-ThreadPool::~ThreadPool() {
+void ThreadPool::stop() {
   stopping_ = true;
   ++runs_;
   runs_.notify_all();
@@ -39,29 +45,47 @@ void ThreadPool::run(std::size_t count, const void* context, Call call) {
   }
   context_ = context;
   call_ = call;
-  count_ = count;
   unfinished_ = static_cast<int>(count);
-  unclaimed_ = count;
+  const auto start = [&](std::size_t thread) { return static_cast<std::uint32_t>(count * thread / size()); };
+  for (std::size_t thread = 0; thread < size(); ++thread) {
+    shares_[thread].unclaimed.store({start(thread), start(thread + 1)}, std::memory_order_release);
+  }
   ++runs_;
   if (sleepers_ > 0) runs_.notify_all();
-  take_tasks();
-  if (spin_until([this] { return unfinished_ == 0; })) return;
-  // On a busy machine the straggler may be waiting for this very core.
-  for (int left = unfinished_; left > 0; left = unfinished_) unfinished_.wait(left);
+  take_tasks(0);
+  if (!spin_until([this] { return unfinished_ == 0; })) {
+    // On a busy machine the straggler may be waiting for this very core.
+    for (int left = unfinished_; left > 0; left = unfinished_) unfinished_.wait(left);
+  }
+  if (!has_failed_) return;
+  has_failed_ = false;
+  std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
-void ThreadPool::take_tasks() {
-  for (std::size_t left = unclaimed_; left > 0;) {
-    if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
-    call_(context_, count_ - left);
-    if (--unfinished_ == 0) unfinished_.notify_one();
-    left = unclaimed_;
+void ThreadPool::call_or_note_failure(std::size_t index) {
+  try {
+    call_(context_, index);
+  } catch (...) {
+    if (!has_failed_.exchange(true)) failure_ = std::current_exception();
   }
 }
 
-void ThreadPool::work() {
+void ThreadPool::take_tasks(std::size_t thread) {
+  for (std::size_t turn = 0; turn < size(); ++turn) {
+    std::atomic<Stretch>& unclaimed = shares_[(thread + turn) % size()].unclaimed;
+    int finished = 0;
+    for (Stretch left = unclaimed; left.next < left.end;) {
+      if (!unclaimed.compare_exchange_weak(left, {left.next + 1, left.end})) continue;
+      call_or_note_failure(left.next++);
+      ++finished;
+    }
+    if (finished > 0 && unfinished_.fetch_sub(finished) == finished) unfinished_.notify_one();
+  }
+}
+
+void ThreadPool::work(std::size_t thread) {
   for (int seen = runs_; !stopping_; seen = runs_) {
-    take_tasks();
+    take_tasks(thread);
     if (spin_until([&] { return runs_ != seen; })) continue;
     ++sleepers_;
     runs_.wait(seen);

@@ -4,20 +4,24 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
+#include <exception>
 #include <thread>
 #include <vector>
 
 namespace kernels::cpu {
-// Threads take tasks as they come free, and a run ends with its last task, so a slow or descheduled thread holds up
-// no more than the task that it has. Workers spin between the ops of a pass and sleep soon after.
+// Each thread starts on its own stretch of a run's tasks, in order, and then helps with the others'. A run ends with
+// its last task, so a slow core or a descheduled thread holds up no more than the task that it has. Workers spin
+// between the ops of a pass and sleep soon after.
 class ThreadPool {
  public:
+  // Throws std::system_error if the system has no room for the threads.
   explicit ThreadPool(std::size_t threads);
-  ~ThreadPool();
+  ~ThreadPool() { stop(); }
 
-  [[nodiscard]] std::size_t size() const { return workers_.size() + 1; }
+  [[nodiscard]] std::size_t size() const { return shares_.size(); }
 
-  // Calls `task(index)` for each index below `count`, starting them in order. Tasks must not throw.
+  // Calls `task(index)` for each index below `count`. If any throws, so does this, once no task is running.
   template <class Task>
   void run(std::size_t count, const Task& task) {
     run(count, &task, [](const void* context, std::size_t index) { (*static_cast<const Task*>(context))(index); });
@@ -26,7 +30,7 @@ class ThreadPool {
   // The same for many small tasks, each of which touches about `floats_each` values.
   template <class Task>
   void run_batched(std::size_t count, std::size_t floats_each, const Task& task) {
-    const std::size_t batch = kFloatsWorthATask / std::max<std::size_t>(floats_each, 1) + 1;
+    const std::size_t batch = floats_worth_a_task / std::max<std::size_t>(floats_each, 1) + 1;
     run((count + batch - 1) / batch, [&](std::size_t index) {
       for (std::size_t i = index * batch; i < std::min(count, (index + 1) * batch); ++i) task(i);
     });
@@ -34,18 +38,30 @@ class ThreadPool {
 
  private:
   using Call = void (*)(const void* context, std::size_t index);
-  static constexpr std::size_t kFloatsWorthATask = 16384;
+  static constexpr std::size_t floats_worth_a_task = 16384;
+
+  struct Stretch {
+    std::uint32_t next = 0;
+    std::uint32_t end = 0;
+  };
+  struct alignas(64) Share {
+    std::atomic<Stretch> unclaimed;
+  };
 
   void run(std::size_t count, const void* context, Call call);
-  void take_tasks();
-  void work();
+  void take_tasks(std::size_t thread);
+  void call_or_note_failure(std::size_t index);
+  void work(std::size_t thread);
+  void stop();
 
   // Stable while any task is unfinished, so a thread may read them once it has claimed one.
   const void* context_ = nullptr;
   Call call_ = nullptr;
-  std::size_t count_ = 0;
+  std::vector<Share> shares_;  // One for each thread.
 
-  alignas(64) std::atomic<std::size_t> unclaimed_ = 0;
+  std::atomic<bool> has_failed_ = false;
+  std::exception_ptr failure_;  // Written by the task that set `has_failed_`.
+
   alignas(64) std::atomic<int> unfinished_ = 0;
   alignas(64) std::atomic<int> runs_ = 0;
   std::atomic<int> sleepers_ = 0;

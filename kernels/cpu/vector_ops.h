@@ -6,8 +6,6 @@
 #include "kernels/kernels.h"
 
 namespace kernels::cpu {
-[[nodiscard]] const char* float_instruction_set();
-
 // `out` may be `in`.
 void rms_norm(float* out, const float* in, Vector gamma, float epsilon);
 // sum += factor · addend
@@ -21,4 +19,8 @@ void rotate(float* x, Vector angles, RotaryPairs pairs);
 // The orthonormal Walsh-Hadamard transform, which is its own inverse, on runs as long as the largest power of two that
 // divides `size`.
 void hadamard(float* x, std::size_t size);
+// The index of the first of the largest values.
+[[nodiscard]] std::size_t first_of_the_largest(Vector x);
+// Σ e^(x − top), over the terms whose exponent is above `least`. Not a number if a value is not.
+[[nodiscard]] double sum_of_exponentials(Vector x, float top, float least);
 }  // namespace kernels::cpu

@@ -1,12 +1,12 @@
 // Every op as its equation, one value at a time. Activations are never quantised and the KV cache is always f32.
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
+#include <new>
 #include <numeric>
 #include <vector>
 
 #include "kernels/activation.h"
-#include "kernels/kernels.h"
+#include "kernels/host_kernels.h"
 #include "kernels/routing.h"
 
 namespace kernels {
@@ -36,8 +36,8 @@ Floats multiply(const Matrix& matrix, const float* in) {
 
 // The key of one head at one position; its value follows it.
 float* key_at(const KvLayer& cache, std::size_t position, std::size_t head) {
-  auto* page = reinterpret_cast<float*>(cache.pages[position / kPageTokens] + cache.offset);
-  return page + (position % kPageTokens * cache.shape.heads + head) * 2 * cache.shape.head_size;
+  auto* page = reinterpret_cast<float*>(cache.pages[position / page_tokens] + cache.offset);
+  return page + (position % page_tokens * cache.shape.heads + head) * 2 * cache.shape.head_size;
 }
 
 // Shifts `input` into the history, and gives SiLU of the convolution with q and k normed.
@@ -78,13 +78,15 @@ Floats delta_rule(float* s, const Floats& mixed, const float* input, std::size_t
   return out;
 }
 
-class ReferenceKernels final : public Kernels {
+class ReferenceKernels final : public HostKernels {
  public:
   [[nodiscard]] std::string description() const override { return "reference"; }
   [[nodiscard]] std::string numerics() const override { return "reference"; }
-  Memory allocate(std::size_t bytes) override { return {static_cast<std::byte*>(std::malloc(bytes)), std::free}; }
+  Memory allocate(std::size_t bytes) override {
+    return {static_cast<std::byte*>(::operator new(bytes)), [](void* memory) { ::operator delete(memory); }};
+  }
   [[nodiscard]] std::size_t page_bytes(const KvShape& shape) const override {
-    return kPageTokens * shape.heads * 2 * shape.head_size * sizeof(float);
+    return page_tokens * shape.heads * 2 * shape.head_size * sizeof(float);
   }
 
   void embed(Rows out, const Matrix& table, std::span<const std::int32_t> tokens) override {

@@ -33,6 +33,10 @@ LEAST_EFFECT = 0.02  # Twenty times the tests' tolerance.
 
 # The byte offsets of the f16 scales in a block, which must stay finite.
 SCALE_OFFSETS = {"Q8_0": [0], "Q4_0": [0], "Q5_0": [0], "Q4_K": [0, 2], "Q5_K": [0, 2], "Q6_K": [208]}
+SCALE_OFFSETS |= {"Q2_K": [80, 82], "Q3_K": [108], "IQ4_XS": [0], "IQ4_NL": [0], "MXFP4": []}
+SCALE_OFFSETS |= {"IQ2_S": [0], "IQ3_XXS": [0], "IQ3_S": [0]}
+# The width of a grid index, and how many there are in a block.
+GRID_INDICES = {"IQ2_S": (10, 32), "IQ3_XXS": (8, 64), "IQ3_S": (9, 64)}
 
 
 def convert(converter: Path, recipe: Recipe, output: Path, *flags: str) -> None:
@@ -99,18 +103,32 @@ def write_golden(converter: Path, architecture: str, seed: int) -> None:
     finish(writer)
 
 
+def use_every_grid_point(blocks: Array, index_bits: int, count: int, random: np.random.Generator) -> None:
+    """The indices' low bytes start at byte 2 of a block, and their upper bits at byte 66."""
+    indices = random.permutation(len(blocks) * count).reshape(-1, count) % 2**index_bits
+    blocks[:, 2 : 2 + count] = indices % 256
+    if index_bits > 8:
+        upper = (indices[..., None] >> np.arange(8, index_bits)) & 1
+        blocks[:, 66:74] = np.packbits(upper.reshape(len(blocks), -1), axis=1, bitorder="little")
+
+
 def write_quants() -> None:
-    rows, row_length = 4, 512
+    row_length = 512
     random = np.random.default_rng(0)
     writer = gguf.GGUFWriter(HERE / "quants.gguf", "quants")
     for name in ["F32", "F16", "BF16", *SCALE_OFFSETS]:
         kind = gguf.GGMLQuantizationType[name]
+        rows = 16 if name == "IQ2_S" else 4  # Enough for all 1,024 points of its grid.
         if name in SCALE_OFFSETS:
             block_weights, block_bytes = gguf.GGML_QUANT_SIZES[kind]
             blocks = random.integers(256, size=(rows * row_length // block_weights, block_bytes), dtype=np.uint8)
             for offset in SCALE_OFFSETS[name]:
                 scales = random.normal(0, 0.01, (len(blocks), 1)).astype(np.float16)
                 blocks[:, offset : offset + 2] = scales.view(np.uint8)
+            if name in GRID_INDICES:
+                use_every_grid_point(blocks, *GRID_INDICES[name], random)
+            if name == "MXFP4":
+                blocks[:, 0] = [0, 1, 2, *random.integers(250, size=len(blocks) - 3)]  # Subnormal scales too.
             stored = blocks.reshape(rows, -1)
         else:
             stored = gguf.quantize(random.normal(size=(rows, row_length)).astype(np.float32), kind)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 #include <algorithm>
 #include <array>
@@ -12,20 +11,35 @@
 #include <random>
 #include <vector>
 
+#include "kernels/cpu/instruction_set.h"
 #include "kernels/half.h"
 #include "kernels/kernels.h"
 
+#ifdef FORETYPE_TEST_CUDA
+#include "tests/cuda/mirror.h"
+#endif
+
 namespace kernels::test {
-enum class InstructionSet { best, portable };
+using cpu::InstructionSet;
+
+inline std::string name_of_set(const testing::TestParamInfo<InstructionSet>& set) {
+  std::string name(cpu::name_of(set.param));
+  std::erase(name, '-');
+  return name;
+}
 
 class OpTest : public testing::TestWithParam<InstructionSet> {
  protected:
   OpTest() {
-    if (GetParam() == InstructionSet::portable) hwy::SetSupportedTargetsForTest(HWY_STATIC_TARGET);
+    cpu::use_instruction_set(GetParam());
+#ifdef FORETYPE_TEST_CUDA
+    one_thread = three_threads = make_mirrored_card();
+#else
     one_thread = make_cpu_kernels(1);
     three_threads = make_cpu_kernels(3);
+#endif
   }
-  ~OpTest() override { hwy::SetSupportedTargetsForTest(0); }
+  ~OpTest() override { cpu::use_instruction_set(cpu::usable_instruction_sets().back()); }
 
   // The stride is odd, so that no op can count on alignment or on rows that touch.
   Rows random_rows(std::size_t count, std::size_t width) {
@@ -59,8 +73,8 @@ class OpTest : public testing::TestWithParam<InstructionSet> {
 
   std::mt19937 random{1};
   std::unique_ptr<Kernels> reference = make_reference_kernels();
-  std::unique_ptr<Kernels> one_thread;
-  std::unique_ptr<Kernels> three_threads;
+  std::shared_ptr<Kernels> one_thread;
+  std::shared_ptr<Kernels> three_threads;
 
  private:
   std::deque<std::vector<float>> floats_;

@@ -1,11 +1,25 @@
-// Each op against the reference, and against itself with other batches and threads, where it must give the same bits.
+// Each op against the reference, and against itself with other batches and threads, where the CPU must give the same
+// bits. The file is compiled a second time for CUDA.
 #include "kernels/routing.h"
 #include "tests/kernels/op_fixture.h"
 
 namespace kernels::test {
 namespace {
-constexpr double kFloatError = 2e-5;
-constexpr double kInt8Error = 0.01;  // Of rounding the activations.
+constexpr double float_error = 2e-5;
+constexpr double int8_error = 0.01;  // Of rounding the activations.
+
+#ifdef FORETYPE_TEST_CUDA
+constexpr bool on_card = true;
+#else
+constexpr bool on_card = false;
+#endif
+// Where a card multiplies f16 on its tensor cores.
+constexpr double tensor_error = on_card ? 1e-3 : float_error;
+
+// A card rounds short and long batches in different ways.
+bool alike(Rows a, Rows b, double error_on_a_card) {
+  return on_card ? relative_error(a, b) < error_on_a_card : same_bits(a, b);
+}
 
 TEST_P(OpTest, ProjectsEveryWeightType) {
   for (const WeightFormat& format : weight_formats()) {
@@ -22,8 +36,8 @@ TEST_P(OpTest, ProjectsEveryWeightType) {
     in_growing_batches(70, [&](std::size_t first, std::size_t count) {
       one_thread->project({{{batched.slice(first, count), weights, bias}}}, in.slice(first, count));
     });
-    EXPECT_LT(relative_error(whole, expected), floats ? kFloatError : kInt8Error);
-    EXPECT_TRUE(same_bits(whole, batched));
+    EXPECT_LT(relative_error(whole, expected), floats ? tensor_error : int8_error);
+    EXPECT_TRUE(alike(whole, batched, floats ? tensor_error : int8_error));
   }
 }
 
@@ -38,13 +52,13 @@ TEST_P(OpTest, ProjectsExactlyWhenActivationsNeedNoRounding) {
       in[0][i] = 1;
       in[1][i] = -1;
       in[2][i] = i < 32 ? 1 : 0;
-      for (std::size_t r = 3; r < in.count; ++r) in[r][i] = i % 32 == 0 ? 1 : std::round(in[r][i] * 127) / 127;
+      for (std::size_t r = 3; r < in.count; ++r) in[r][i] = std::round(in[r][i]);
     }
     const Rows expected = random_rows(6, 64);
     const Rows actual = random_rows(6, 64);
     reference->project({{{expected, weights}}}, in);
     one_thread->project({{{actual, weights}}}, in);
-    EXPECT_LT(relative_error(actual, expected), kFloatError);
+    EXPECT_LT(relative_error(actual, expected), float_error);
   }
 }
 
@@ -78,7 +92,7 @@ TEST_P(OpTest, RowOpsMatchTheReference) {
     kernels.add_gated(x, start, other.columns(7, 1));
     return x;
   };
-  EXPECT_LT(relative_error(run(*three_threads), run(*reference)), kFloatError);
+  EXPECT_LT(relative_error(run(*three_threads), run(*reference)), float_error);
 }
 
 TEST_P(OpTest, RotatesBothKindsOfPairs) {
@@ -89,53 +103,54 @@ TEST_P(OpTest, RotatesBothKindsOfPairs) {
     const Vector gamma = random_floats(32);
     reference->norm_and_rotate({expected, 3, 32, 64}, gamma, 1e-6F, angles, pairs);
     one_thread->norm_and_rotate({actual, 3, 32, 64}, gamma, 1e-6F, angles, pairs);
-    EXPECT_LT(relative_error(actual, expected), kFloatError);
+    EXPECT_LT(relative_error(actual, expected), float_error);
   }
 }
 
 // Long enough to cross a split of the KV range.
 TEST_P(OpTest, AttendsWithEveryKvType) {
-  constexpr std::size_t kTokens = 1100;
-  constexpr std::size_t kAsked = 150;
-  constexpr std::size_t kFirst = kTokens - kAsked;
+  constexpr std::size_t tokens = on_card ? 170 : 1100;
+  constexpr std::size_t asked = on_card ? 50 : 150;
+  constexpr std::size_t first_asked = tokens - asked;
   for (const std::size_t size : {48, 64}) {
-    const Heads keys{random_rows(kTokens, 2 * size), 2, size};
-    const Heads values{random_rows(kTokens, 2 * size), 2, size};
-    const Heads queries{random_rows(kAsked, 6 * size), 6, size};
-    const Heads gates{random_rows(kAsked, 6 * size), 6, size};
+    const Heads keys{random_rows(tokens, 2 * size), 2, size};
+    const Heads values{random_rows(tokens, 2 * size), 2, size};
+    const Heads queries{random_rows(asked, 6 * size), 6, size};
+    const Heads gates{random_rows(asked, 6 * size), 6, size};
     reference->add_to(queries.rows, queries.rows);
     const auto run = [&](Kernels& kernels, KvType type, bool batched) {
       const KvShape shape{type, 2, size};
-      std::vector<std::vector<std::byte>> memory(kTokens / kPageTokens + 1,
+      std::vector<std::vector<std::byte>> memory(tokens / page_tokens + 1,
                                                  std::vector<std::byte>(2 * kernels.page_bytes(shape)));
       std::vector<std::byte*> pages(memory.size());
       std::ranges::transform(memory, pages.begin(), [](auto& page) { return page.data(); });
       const KvLayer cache{shape, pages, kernels.page_bytes(shape)};
-      const Heads out{random_rows(kAsked, 6 * size), 6, size};
-      kernels.store_kv(cache, keys.slice(0, kFirst), values.slice(0, kFirst), 0);
+      const Heads out{random_rows(asked, 6 * size), 6, size};
+      kernels.store_kv(cache, keys.slice(0, first_asked), values.slice(0, first_asked), 0);
       // What rejected drafts leave behind.
-      if (batched) kernels.store_kv(cache, values.slice(0, kAsked), keys.slice(0, kAsked), kFirst);
+      if (batched) kernels.store_kv(cache, values.slice(0, asked), keys.slice(0, asked), first_asked);
       const auto attend = [&](std::size_t first, std::size_t count) {
-        kernels.store_kv(cache, keys.slice(kFirst + first, count), values.slice(kFirst + first, count), kFirst + first);
+        kernels.store_kv(cache, keys.slice(first_asked + first, count), values.slice(first_asked + first, count),
+                         first_asked + first);
         kernels.attend(out.slice(first, count), queries.slice(first, count), gates.slice(first, count), cache,
-                       kFirst + first);
+                       first_asked + first);
       };
-      batched ? in_growing_batches(kAsked, attend) : attend(0, kAsked);
+      batched ? in_growing_batches(asked, attend) : attend(0, asked);
       return out.rows;
     };
     const Rows expected = run(*reference, KvType::f32, false);
     for (const auto& [type, error] :
-         {std::pair(KvType::f32, kFloatError), {KvType::f16, 1e-3}, {KvType::q8_0, 0.01}, {KvType::q4_0, 0.15}}) {
+         {std::pair(KvType::f32, tensor_error), {KvType::f16, 1e-3}, {KvType::q8_0, 0.01}, {KvType::q4_0, 0.15}}) {
       SCOPED_TRACE(static_cast<int>(type));
       const Rows whole = run(*three_threads, type, false);
       EXPECT_LT(relative_error(whole, expected), error);
-      EXPECT_TRUE(same_bits(whole, run(*one_thread, type, true)));
+      EXPECT_TRUE(alike(whole, run(*one_thread, type, true), tensor_error));
     }
   }
 }
 
 TEST_P(OpTest, DeltaNetGivesTheSameFromASavedStateAndAReplay) {
-  constexpr std::size_t kTokens = 40;
+  constexpr std::size_t tokens = 40;
   for (const std::size_t size : {16, 64}) {
     const DeltaNetShape shape{.key_heads = 2, .value_heads = 4, .head_size = size, .conv_taps = 4};
     const DeltaNetParameters parameters{shape,
@@ -144,21 +159,21 @@ TEST_P(OpTest, DeltaNetGivesTheSameFromASavedStateAndAReplay) {
                                         random_floats(4),
                                         random_floats(size),
                                         1e-6F};
-    const Rows rows = random_rows(kTokens, shape.input_width());
-    std::vector<const float*> pointers(kTokens);
-    for (std::size_t t = 0; t < kTokens; ++t) pointers[t] = rows[t];
+    const Rows rows = random_rows(tokens, shape.input_width());
+    std::vector<const float*> pointers(tokens);
+    for (std::size_t t = 0; t < tokens; ++t) pointers[t] = rows[t];
     const std::span<const float* const> inputs(pointers);
-    const Rows gate = random_rows(kTokens, shape.value_width());
-    const Rows expected = random_rows(kTokens, shape.value_width());
+    const Rows gate = random_rows(tokens, shape.value_width());
+    const Rows expected = random_rows(tokens, shape.value_width());
     const Rows whole = copy_of(expected);
     const Rows batched = copy_of(expected);
     float* saved = random_floats(shape.state_floats()).data();
     reference->delta_net(expected, gate, {nullptr, inputs}, parameters);
     three_threads->delta_net(whole, gate, {nullptr, inputs, {{{17, saved}}}}, parameters);
-    EXPECT_LT(relative_error(whole, expected), kFloatError);
+    EXPECT_LT(relative_error(whole, expected), float_error);
 
     float* state = random_floats(shape.state_floats()).data();
-    in_growing_batches(kTokens, [&](std::size_t first, std::size_t count) {
+    in_growing_batches(tokens, [&](std::size_t first, std::size_t count) {
       one_thread->delta_net(batched.slice(first, count), gate.slice(first, count),
                             {first > 0 ? state : nullptr, inputs.subspan(first, count), {{{count, state}}}},
                             parameters);
@@ -172,14 +187,14 @@ TEST_P(OpTest, DeltaNetGivesTheSameFromASavedStateAndAReplay) {
 }
 
 TEST_P(OpTest, MixesExperts) {
-  constexpr std::size_t kExperts = 6;
-  const Matrix gate_and_up = random_matrix(WeightType::q4_k, kExperts * 2 * 32, 256);
-  const Experts experts{.gate = {gate_and_up.slice(0, 32), kExperts, 64},
-                        .up = {gate_and_up.slice(32, 32), kExperts, 64},
-                        .down = {random_matrix(WeightType::q8_0, kExperts * 256, 32).slice(0, 256), kExperts},
+  constexpr std::size_t expert_count = 6;
+  const Matrix gate_and_up = random_matrix(WeightType::q4_k, expert_count * 2 * 32, 256);
+  const Experts experts{.gate = {gate_and_up.slice(0, 32), expert_count, 64},
+                        .up = {gate_and_up.slice(32, 32), expert_count, 64},
+                        .down = {random_matrix(WeightType::q8_0, expert_count * 256, 32).slice(0, 256), expert_count},
                         .used = 3};
   const Rows in = random_rows(40, 256);
-  const Rows scores = random_rows(40, kExperts);
+  const Rows scores = random_rows(40, expert_count);
   const Rows expected = random_rows(40, 256);
   const Rows whole = random_rows(40, 256);
   const Rows batched = random_rows(40, 256);
@@ -188,18 +203,34 @@ TEST_P(OpTest, MixesExperts) {
   in_growing_batches(40, [&](std::size_t first, std::size_t count) {
     one_thread->experts(batched.slice(first, count), in.slice(first, count), scores.slice(first, count), experts);
   });
-  EXPECT_LT(relative_error(whole, expected), 2 * kInt8Error);
-  EXPECT_TRUE(same_bits(whole, batched));
+  EXPECT_LT(relative_error(whole, expected), 2 * int8_error);
+  EXPECT_TRUE(alike(whole, batched, 2 * int8_error));
 }
 
+#ifdef FORETYPE_TEST_CUDA
+INSTANTIATE_TEST_SUITE_P(Cuda, OpTest, testing::Values(cpu::usable_instruction_sets().back()),
+                         [](const auto&) { return "card"; });
+#else
 TEST_P(OpTest, SaysWhichInstructionSetItUses) {
-  const bool avx2 = (hwy::SupportedTargets() & HWY_AVX2) != 0;
-  EXPECT_EQ(three_threads->description(), avx2 ? "cpu (AVX2, 3 threads)" : "cpu (portable, 3 threads)");
-  EXPECT_FALSE(avx2 && GetParam() == InstructionSet::portable);
+  EXPECT_EQ(three_threads->description(), "cpu (" + std::string(cpu::name_of(GetParam())) + ", 3 threads)");
 }
 
-INSTANTIATE_TEST_SUITE_P(Cpu, OpTest, testing::Values(InstructionSet::best, InstructionSet::portable),
-                         [](const auto& set) { return set.param == InstructionSet::best ? "best" : "portable"; });
+TEST_P(OpTest, PicksTheFirstLargestLogitWithItsProbability) {
+  for (const std::size_t size : {1, 15, 16, 17, 1000}) {
+    const Rows logits{random_floats(2 * size, -40, 3).data(), 2, size};
+    logits[0][size / 3] = logits[0][size - 1] = 4;
+    logits[1][size / 2] = std::nanf("");
+    double total = 0;
+    for (std::size_t i = 0; i < size; ++i) total += std::exp(logits[0][i] - 4.0);
+    std::array<Pick, 2> picks;
+    three_threads->sample(picks, logits, {});
+    EXPECT_EQ(picks[0].token, size / 3);
+    EXPECT_NEAR(picks[0].log_probability, -std::log(total), 1e-5);
+    EXPECT_TRUE(std::isnan(picks[1].log_probability));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Cpu, OpTest, testing::ValuesIn(cpu::usable_instruction_sets()), name_of_set);
 
 TEST(Routing, KeepsTheBestExpertsAndBreaksTiesByIndex) {
   std::array<Route, 3> routes;
@@ -208,5 +239,6 @@ TEST(Routing, KeepsTheBestExpertsAndBreaksTiesByIndex) {
   EXPECT_FLOAT_EQ(routes[0].weight, 0.5F);
   EXPECT_FLOAT_EQ(routes[2].weight, 0.25F);
 }
+#endif
 }  // namespace
 }  // namespace kernels::test

@@ -1,0 +1,81 @@
+// The dot product for processors without VNNI, which add byte products in 16 bits.
+// The unit defines `multiply_bytes` and `multiply_words` first: each adds neighbours' products, at twice the width.
+//
+// An input is `block scale · multiplier · code`. The instruction that widens sums from 16 bits to 32 multiplies them
+// anyway, so an integer multiplier gives a few inputs a scale of their own at no cost.
+//
+// The inputs that share a multiplier are added up in two sums: one of the even pairs of inputs and one of the odd.
+// Codes are chosen so that no weights can overflow a sum:
+//   by_group  for weights of 5 bits, or of 6 with a sum for each half of the group. Of a half's eight inputs in one
+//             sum, those of one sign add up to at most 520.
+//   by_four   for weights of a whole byte. Of the four inputs in one sum, those of one sign add up to at most 128.
+#pragma once
+
+namespace kernels::cpu {
+namespace {
+struct InputGroup {
+  std::int8_t codes[group_size];
+  std::int16_t multipliers[4][2];  // For each eight inputs, for each of the two sums.
+  float minus_sum;                 // −Σ multiplier · code
+  float minus_half_sums[2];
+};
+
+struct Inputs {
+  InputGroup groups[block_groups];
+  float scale;
+};
+
+constexpr int zero_code(int code_bits) { return 1 << (code_bits - 1); }
+
+// Four bytes, in every lane.
+HWY_INLINE Lanes broadcast(const void* from) {
+  std::uint32_t bytes;
+  std::memcpy(&bytes, from, sizeof bytes);
+  return each_lane(bytes);
+}
+
+// The quickest that this instruction set can be, though such sums would overflow.
+HWY_INLINE Lanes add_products(Lanes sum, Lanes codes, Lanes inputs) {
+  using Words [[gnu::vector_size(sizeof(Lanes))]] = std::uint16_t;
+  return as<Lanes>(as<Words>(sum) + as<Words>(multiply_bytes(codes, inputs)));
+}
+
+// The dot products of a group of inputs with a group of one matrix row in each lane.
+template <Rounding How, int PartCount>
+class NarrowDot {
+ public:
+  static constexpr Rounding rounds_by = How;
+  static constexpr int parts = PartCount;
+  static constexpr bool needs_offsets = true;
+  // Short runs are finished for one input row before the next begins, so that the sums fit in the registers.
+  static constexpr int quads_at_once = rounds_by == Rounding::by_four ? 2 : 1;
+
+  HWY_INLINE void add_quad(int i, Lanes codes, const Inputs& block, std::size_t group) {
+    const InputGroup& x = block.groups[group];
+    const Lanes quad = broadcast(x.codes + 4 * i);
+    run_ = in_order(i % run_quads == 0 ? multiply_bytes(codes, quad) : add_products(run_, codes, quad));
+    if ((i + 1) % run_quads != 0) return;
+    const Lanes widened = multiply_words(run_, broadcast(x.multipliers[i / 2]));
+    Lanes& sum = sums_[i / part_quads];
+    sum = in_order(i % part_quads < run_quads ? widened : sum + widened);
+  }
+  HWY_INLINE void add_part_to(Floats& total, int part, Floats factor, Floats offset, const Inputs& block,
+                              std::size_t group) const {
+    const InputGroup& x = block.groups[group];
+    total = multiply_add(to_floats(sums_[part]), factor, total);
+    total = multiply_add(offset, each_float(parts == 1 ? x.minus_sum : x.minus_half_sums[part]), total);
+  }
+
+ private:
+  static constexpr int part_quads = 8 / parts;
+  // How many quads' products are added up in 16 bits.
+  static constexpr int run_quads = rounds_by == Rounding::by_group ? part_quads : 2;
+
+  Lanes run_;
+  Lanes sums_[parts];
+};
+
+template <int CodeBits, int PartCount, bool IsCentred>
+using DotFor = NarrowDot<CodeBits <= 4 + PartCount ? Rounding::by_group : Rounding::by_four, PartCount>;
+}  // namespace
+}  // namespace kernels::cpu

@@ -1,0 +1,78 @@
+// One instruction set's `Int8Kernels`.
+#pragma once
+
+#include "kernels/cpu/int8/tile_loop.h"
+#include "kernels/cpu/int8/unpack.h"
+#include "kernels/cpu/int8/unpack_tables.h"
+
+namespace kernels::cpu {
+namespace {
+inline void quantize(const InputTile& tile, std::size_t row, std::span<const float> values, Rounding rounding) {
+  for (std::size_t first = 0, index = row; first < values.size(); first += block_size, index += tile.rows) {
+    round_block(*new (&tile.blocks[index]) Inputs, values.subspan(first, std::min(block_size, values.size() - first)),
+                rounding);
+  }
+}
+
+template <class Type>
+constexpr Int8Product product{Type::Dot::rounds_by, multiply<Type>};
+
+inline std::optional<Int8Product> product_for(WeightType type) {
+  switch (type) {
+    case WeightType::q8_0:
+      return product<Q8_0>;
+    case WeightType::q4_0:
+      return product<Q4Or5_0<4>>;
+    case WeightType::q5_0:
+      return product<Q4Or5_0<5>>;
+    case WeightType::q2_k:
+      return product<Q2_K>;
+    case WeightType::q3_k:
+      return product<Q3_K>;
+    case WeightType::q4_k:
+      return product<Q4Or5_K<4>>;
+    case WeightType::q5_k:
+      return product<Q4Or5_K<5>>;
+    case WeightType::q6_k:
+      return product<Q6_K>;
+    case WeightType::iq2_s:
+      return product<IQ2_S>;
+    case WeightType::iq3_xxs:
+      return product<IQ3_XXS>;
+    case WeightType::iq3_s:
+      return product<IQ3_S>;
+    case WeightType::iq4_xs:
+      return product<IQ4_XS>;
+    case WeightType::iq4_nl:
+      return product<IQ4_NL>;
+    case WeightType::mxfp4:
+      return product<MXFP4>;
+    case WeightType::f32:
+    case WeightType::f16:
+    case WeightType::bf16:
+      break;
+  }
+  return std::nullopt;
+}
+
+inline std::size_t exercise(std::size_t multiply_adds) {
+  constexpr std::size_t each_round = 12 * sizeof(Lanes);
+  const std::size_t rounds = multiply_adds / each_round;
+  const Lanes inputs = in_order(each_byte(1));
+  Lanes codes = inputs;
+  Lanes sums[12]{};
+  for (std::size_t round = 0; round < rounds; ++round) {
+#pragma GCC unroll 12
+    for (Lanes& sum : sums) {
+      codes = in_order(codes);  // Keeps the product from being computed once.
+      sum = add_products(sum, codes, inputs);
+    }
+  }
+#pragma GCC unroll 12
+  for (const Lanes sum : sums) in_order(sum);  // Or from not being computed at all.
+  return rounds * each_round;
+}
+
+constexpr Int8Kernels kernel_table{quantize, product_for, exercise};
+}  // namespace
+}  // namespace kernels::cpu

@@ -6,7 +6,7 @@
 #include "engine/engine.h"
 
 namespace engine {
-inline constexpr std::size_t kBenchmarkPromptTokens = 512;
+inline constexpr std::size_t benchmark_prompt_tokens = 512;
 
 struct BenchmarkResult {
   ModelInfo model;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <stop_token>
@@ -26,6 +27,8 @@ struct Joint {
 struct Prompt {
   std::vector<TokenId> tokens;
   std::vector<Joint> joints;  // Ascending.
+  // What it is typed in. While two projects live, the cache keeps the latest prompt of each, however old.
+  std::weak_ptr<const void> project;
 };
 
 struct Sampling {
@@ -47,6 +50,14 @@ struct Stats {
   std::size_t accepted_tokens = 0;
   double prefill_ms = 0;
   double decode_ms = 0;
+
+  // For a job that goes on with this one's output, so that all its time counts as decoding.
+  void add_continuation(const Stats& more) {
+    generated_tokens += more.generated_tokens;
+    drafted_tokens += more.drafted_tokens;
+    accepted_tokens += more.accepted_tokens;
+    decode_ms += more.prefill_ms + more.decode_ms;
+  }
 };
 
 enum class Finish {
@@ -73,10 +84,15 @@ struct Job {
   std::string healing;
   std::vector<TokenId> stop_tokens;  // Not passed to `on_token`.
   std::vector<TokenId> banned_tokens;
+  // Text that the output is expected to copy, with edits. It is drafted from, which saves time and changes nothing.
+  std::vector<TokenId> likely_output;
   std::stop_token cancelled;
 
-  // Each generated token, with the model's raw logits for its place. Returning false ends the job.
-  std::function<bool(TokenId token, std::span<const float> logits)> on_token;
+  // Each generated token, with the log of its probability among the tokens that were allowed, before any temperature.
+  // Returning false ends the job.
+  std::function<bool(TokenId token, float log_probability)> on_token;
+  // The model's raw logits for each token, just before `on_token`. On a GPU they cost a download.
+  std::function<void(std::span<const float> logits)> on_logits;
   // Scoring: `on_score` gets the logits that predict each prompt token from this position (at least 1) on.
   std::optional<std::size_t> score_from;
   std::function<void(std::size_t position, std::span<const float> logits)> on_score;

@@ -1,59 +1,148 @@
 // The engine that runs a model in this process.
+#include <spdlog/spdlog.h>
+
+#include <atomic>
 #include <future>
+#include <list>
+#include <mutex>
+#include <new>
+#include <system_error>
 
 #include "engine/decode/scheduler.h"
 #include "engine/decode/speed.h"
 #include "engine/engine.h"
+#include "engine/inspect.h"
+#include "engine/remote/remote_engine.h"
+#include "support/byte_size.h"
 
 namespace engine {
 namespace {
-ModelInfo describe(const Runtime& runtime) {
-  const Model& model = runtime.model;
-  return {.name = std::string(model.file().string("general.name").value_or(runtime.options.model.stem().string())),
+MemoryFit fit_of(const Model& model, const Device& device) {
+  if (!device.plan) return device.host_plan->fit;
+  return {.bound = fmt::format("the GPU has {} to spare", support::byte_size(device.plan->budget_bytes)),
+          .remedy = "close what else uses the card or raise engine.vram_mib",
+          .trained_tokens = model.shape().context_tokens,
+          .cache_bytes = device.plan->state_bytes,
+          .paged_bytes = paged_beside(*device.plan, model.weights(), support::memory())};
+}
+
+// A plan needs the model's header, its tokenizer and the threads, so memory can run out before there is one.
+auto minding_memory(const auto& load) {
+  constexpr const char* mend = "free some memory, raise the limit on it, or choose a smaller model";
+  try {
+    return load();
+  } catch (const std::bad_alloc&) {
+    throw TooLittleMemory("memory ran out while the model was loading", mend);
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::resource_unavailable_try_again) throw;
+    throw TooLittleMemory("the system has no room for the engine's threads", std::string("lower `threads`, ") + mend);
+  }
+}
+
+ModelInfo describe(const Model& model, const Device& device, const EngineOptions& options) {
+  const StateLayout layout(model.shape(), model.weights(), *device.kernels, options.kv);
+  return {.name = std::string(model.file().string("general.name").value_or(options.model.stem().string())),
           .architecture = std::string(model.shape().architecture.name),
-          .back_end = runtime.kernels->description(),
-          .context_tokens = model.shape().context_tokens,
+          .back_end = device.kernels->description(),
+          .context_tokens = device.context_tokens(),
           .file_bytes = model.file().file_bytes(),
           .weight_bytes_per_token = model.bytes_per_token(),
-          .kv_bytes_per_token = runtime.network.layout.page_bytes / kernels::kPageTokens,
-          .state_bytes = runtime.network.layout.snapshot_bytes,
-          .drafts_with_mtp = model.weights().mtp.has_value()};
+          .kv_bytes_per_token = layout.page_bytes / kernels::page_tokens,
+          .state_bytes = layout.snapshot_bytes,
+          .drafts_with_mtp = model.weights().mtp.has_value(),
+          .gpu_unused = device.gpu_unused,
+          .memory = fit_of(model, device)};
 }
 
 class LocalEngine final : public Engine {
  public:
   LocalEngine(const EngineOptions& options, const std::function<void(double)>& progress)
-      : runtime_(options, kernels::make_cpu_kernels(options.threads)), info_(describe(runtime_)), scheduler_(runtime_) {
-    runtime_.model.page_in(progress);
-  }
+      : options_(options),
+        model_(options),
+        scheduler_(load(progress), [this](const std::string& cause) -> Runtime& { return replace_card(cause); }) {}
 
-  [[nodiscard]] const ModelInfo& info() const override { return info_; }
-  [[nodiscard]] const Tokenizer& tokenizer() const override { return runtime_.model.tokenizer(); }
+  [[nodiscard]] const ModelInfo& info() const override { return *info_; }
+  [[nodiscard]] const Tokenizer& tokenizer() const override { return model_.tokenizer(); }
   void submit(Job job) override { scheduler_.submit(std::move(job)); }
   [[nodiscard]] std::size_t warm_tokens(std::span<const TokenId> prompt) const override {
-    return runtime_.cache.resumable_length(prompt);
+    const std::scoped_lock lock(runtime_mutex_);
+    return runtime_->cache.resumable_length(prompt);
   }
 
   void forget_saved_state() override {
-    if (runtime_.store) scheduler_.post([this] { runtime_.store->clear(); });
+    scheduler_.post([this] {
+      if (runtime_->store) runtime_->store->clear();
+    });
   }
 
   [[nodiscard]] Speed measure_speed() override {
-    const auto task =
-        std::make_shared<std::packaged_task<Speed()>>([this] { return estimate_speed(runtime_.network); });
-    std::future<Speed> speed = task->get_future();
-    scheduler_.post([task] { (*task)(); });
-    return speed.get();
+    auto promise = std::make_shared<std::promise<Speed>>();
+    std::future<Speed> result = promise->get_future();
+    // If no back end is left, the task is dropped, and with it the promise.
+    scheduler_.post([this, speed = std::move(promise)] {
+      try {
+        speed->set_value(estimate_speed(runtime_->network));
+      } catch (const kernels::DeviceError&) {
+        throw;
+      } catch (...) {
+        speed->set_exception(std::current_exception());
+      }
+    });
+    return result.get();
   }
 
  private:
-  Runtime runtime_;
-  const ModelInfo info_;
+  Runtime& load(const std::function<void(double)>& progress) {
+    Device device = open_device(model_, options_);
+    load_weights(device, model_, options_, progress);
+    return run_on(std::move(device));
+  }
+
+  Runtime& replace_card(const std::string& cause) {
+    Device device = fall_back(model_, options_, cause);
+    spdlog::error("{}", *device.gpu_unused);
+    return run_on(std::move(device));
+  }
+
+  Runtime& run_on(Device device) {
+    const ModelInfo& info = infos_.emplace_back(describe(model_, device, options_));
+    auto runtime = std::make_unique<Runtime>(options_, model_, std::move(device));
+    info_ = &info;
+    const std::scoped_lock lock(runtime_mutex_);
+    runtime_.swap(runtime);
+    return *runtime_;
+  }
+
+  const EngineOptions options_;
+  const Model model_;
+  std::list<ModelInfo> infos_;
+  std::atomic<const ModelInfo*> info_;
+  mutable std::mutex runtime_mutex_;  // The engine's thread replaces the runtime, and reads it without the lock.
+  std::unique_ptr<Runtime> runtime_;
   Scheduler scheduler_;
 };
+
+Inspection inspection_of(const EngineOptions& options) {
+  const Model model(options);
+  const Device device = open_device(model, options);
+  Inspection inspection{describe(model, device, options)};
+  if (device.host_plan) inspection.host_plan = explain(*device.host_plan);
+  if (device.plan) {
+    inspection.card_plan = explain(*device.plan, model.shape());
+  } else if (options.device.vram_bytes) {
+    inspection.card_plan =
+        explain(plan_placement(model.shape(), model.weights(), options, *options.device.vram_bytes), model.shape());
+  }
+  return inspection;
+}
 }  // namespace
 
 std::unique_ptr<Engine> load_engine(const EngineOptions& options, const std::function<void(double)>& progress) {
-  return std::make_unique<LocalEngine>(options, progress);
+  if (options.remote) return remote::connect(*options.remote, progress);
+  return minding_memory([&] { return std::make_unique<LocalEngine>(options, progress); });
+}
+
+Inspection inspect(const EngineOptions& options) {
+  return minding_memory([&] { return inspection_of(options); });
 }
 }  // namespace engine

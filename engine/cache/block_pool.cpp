@@ -1,17 +1,17 @@
 #include "engine/cache/block_pool.h"
 
-#include <algorithm>
+#include <utility>
 
 namespace engine {
 Block BlockPool::take() {
-  kernels::Memory memory{nullptr, nullptr};
-  {
-    const std::scoped_lock lock(mutex_);
-    if (spares_.empty()) spares_.push_back(kernels_.allocate(block_bytes_));
+  kernels::Memory memory;
+  if (const std::scoped_lock lock(mutex_); !spares_.empty()) {
     memory = std::move(spares_.back());
     spares_.pop_back();
-    ++in_use_;
   }
+  // Not under the lock: a back end that is short of memory has the cache give blocks back.
+  if (!memory) memory = kernels_.allocate(block_bytes_);
+  ++in_use_;
   const auto give_back = [this, release = memory.get_deleter()](std::byte* bytes) {
     kernels::Memory returned(bytes, release);
     const std::scoped_lock lock(mutex_);
@@ -21,20 +21,20 @@ Block BlockPool::take() {
   return {memory.release(), give_back};
 }
 
+bool BlockPool::drop_spares() {
+  const std::scoped_lock lock(mutex_);
+  return !std::exchange(spares_, {}).empty();
+}
+
 Block BlockPool::take_zeroed() {
   Block block = take();
-  std::fill_n(block.get(), block_bytes_, std::byte{0});
+  kernels_.clear(block.get(), block_bytes_);
   return block;
 }
 
 Block BlockPool::take_copy(const Block& original) {
   Block block = take();
-  std::copy_n(original.get(), block_bytes_, block.get());
+  kernels_.copy(block.get(), original.get(), block_bytes_);
   return block;
-}
-
-std::size_t BlockPool::bytes_in_use() const {
-  const std::scoped_lock lock(mutex_);
-  return in_use_ * block_bytes_;
 }
 }  // namespace engine

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <list>
 #include <optional>
+#include <set>
 #include <utility>
 
 namespace engine {
 namespace {
-using kernels::kPageTokens;
+using kernels::page_tokens;
 
 // The newest serves the next key, and the one before it a run of backspaces.
-constexpr std::size_t kTrailingSnapshots = 2;
+constexpr std::size_t trailing_snapshots = 2;
 
 std::size_t common_length(std::span<const TokenId> a, std::span<const TokenId> b) {
   // Nearly every run matches whole, and `equal` is many times quicker than `mismatch`.
@@ -40,7 +41,7 @@ struct PrefixCache::Node {
     Node rest{.parent = this,
               .start = position,
               .tokens = {tokens.begin() + cut, tokens.end()},
-              .pages = {pages.begin() + (position / kPageTokens - start / kPageTokens), pages.end()},
+              .pages = {pages.begin() + (position / page_tokens - start / page_tokens), pages.end()},
               .snapshot = std::exchange(snapshot, {}),
               .at_joint = std::exchange(at_joint, false),
               .last_use = last_use,
@@ -50,7 +51,7 @@ struct PrefixCache::Node {
       log.resize(cut);
     }
     tokens.resize(cut);
-    pages.resize(pages_for(position) - start / kPageTokens);
+    pages.resize(pages_for(position) - start / page_tokens);
     Node& child = children.emplace_back(std::move(rest));
     for (Node& grandchild : child.children) grandchild.parent = &child;
   }
@@ -100,7 +101,7 @@ Prefix PrefixCache::find(std::span<const TokenId> tokens) {
   prefix.log.resize(prefix.length - log_start);
   // From the end backwards: where two nodes meet in a page, the later one's has the rows of both.
   for (const Node* node = found.last; node; node = node->parent) {
-    for (std::size_t i = 0, page = node->start / kPageTokens; i < node->pages.size() && page < prefix.pages.size();
+    for (std::size_t i = 0, page = node->start / page_tokens; i < node->pages.size() && page < prefix.pages.size();
          ++i, ++page) {
       if (!prefix.pages[page]) prefix.pages[page] = node->pages[i];
     }
@@ -126,7 +127,7 @@ void PrefixCache::store(std::span<const TokenId> tokens, std::span<const Block> 
         {.parent = parent,
          .start = known,
          .tokens = {tokens.begin() + known, tokens.end()},
-         .pages = {pages.begin() + known / kPageTokens, pages.begin() + pages_for(tokens.size())}});
+         .pages = {pages.begin() + known / page_tokens, pages.begin() + pages_for(tokens.size())}});
   }
   for (Snapshot& snapshot : trail.snapshots) {
     Node* node = node_ending_at(tokens.first(snapshot.position));
@@ -146,7 +147,7 @@ void PrefixCache::store(std::span<const TokenId> tokens, std::span<const Block> 
   touch(last);
   std::size_t trailing = 0;
   for (Node* node = last; node; node = node->parent) {
-    if (node->snapshot && !node->at_joint && ++trailing > kTrailingSnapshots) node->snapshot.reset();
+    if (node->snapshot && !node->at_joint && ++trailing > trailing_snapshots) node->snapshot.reset();
   }
 }
 
@@ -161,10 +162,20 @@ void PrefixCache::shrink_to(std::size_t bytes) {
   }
 }
 
+void PrefixCache::favour(std::vector<std::vector<TokenId>> prompts) {
+  const std::scoped_lock lock(mutex_);
+  favoured_ = std::move(prompts);
+}
+
 bool PrefixCache::evict_one() {
+  std::set<const Node*> favoured;
+  for (const std::vector<TokenId>& prompt : favoured_) {
+    for (const Node* node = match(prompt).last; node; node = node->parent) favoured.insert(node);
+  }
+  enum class Need { none, favoured, latest_job };
   enum class Part { leaf, snapshot, log };
   struct Candidate {
-    std::pair<bool, double> worth;  // First, whether the latest job needs it.
+    std::pair<Need, double> worth;
     Node* node;
     Part part;
   };
@@ -180,7 +191,8 @@ bool PrefixCache::evict_one() {
     Node* node = visit.node;
     const auto consider = [&](Part part, std::size_t tokens_saved, std::size_t bytes) {
       const std::uint64_t age = clock_ - node->last_use;
-      const std::pair worth(age == 0 && tokens_saved > 0,
+      const Need need = age == 0 ? Need::latest_job : favoured.contains(node) ? Need::favoured : Need::none;
+      const std::pair worth(tokens_saved > 0 ? need : Need::none,
                             static_cast<double>(tokens_saved) / static_cast<double>((bytes + 1) * (age + 1)));
       if (!cheapest || worth < cheapest->worth) cheapest = {worth, node, part};
     };

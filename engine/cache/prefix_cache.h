@@ -47,6 +47,8 @@ class PrefixCache {
   void store(std::span<const TokenId> tokens, std::span<const Block> pages, Trail trail);
   // Drops what saves the least work for its bytes and its age, until all blocks in use fit or nothing is left.
   void shrink_to(std::size_t bytes);
+  // From now on, what these prompts need is dropped only just before what the latest job needs.
+  void favour(std::vector<std::vector<TokenId>> prompts);
 
  private:
   struct Node;
@@ -60,5 +62,6 @@ class PrefixCache {
   mutable std::mutex mutex_;
   std::unique_ptr<Node> root_;
   std::uint64_t clock_ = 0;
+  std::vector<std::vector<TokenId>> favoured_;
 };
 }  // namespace engine

@@ -14,7 +14,7 @@ void Sequence::resume(std::span<const TokenId> tokens, Prefix prefix) {
 }
 
 Batch Sequence::view(std::size_t room) {
-  if (room > 0 && length() / kernels::kPageTokens < own_pages_from_) {
+  if (room > 0 && length() / kernels::page_tokens < own_pages_from_) {
     --own_pages_from_;
     pages_[own_pages_from_] = memory_.pages.take_copy(pages_[own_pages_from_]);
   }
@@ -69,6 +69,9 @@ void Sequence::commit(std::span<const TokenId> accepted) {
 
 void Sequence::keep_current_state() {
   if (state_) trail_.snapshots.push_back({state_position(), state_, /*at_joint=*/false});
+  if (!trail_.log.empty()) return;
+  trail_.log_start = state_position();
+  trail_.log = since_state_;
 }
 
 void Sequence::publish(PrefixCache& cache) { cache.store(tokens_, pages_, std::exchange(trail_, {})); }

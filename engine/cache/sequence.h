@@ -43,7 +43,8 @@ class Sequence {
 
   // Gives the cache the committed tokens, and what was kept of them.
   void publish(PrefixCache& cache);
-  // Makes the next `publish` hand over the current state too. Not while a batch is running, which overwrites it.
+  // Makes the next `publish` hand over the current state too, and the rows after it if it has no others. Not while a
+  // batch is running, which overwrites it.
   void keep_current_state();
 
  private:

@@ -15,8 +15,12 @@
 namespace engine {
 namespace fs = std::filesystem;
 namespace {
-constexpr std::uint64_t kFormatVersion = 1;
-constexpr std::size_t kBytesPerStep = std::size_t{16} << 20;
+constexpr std::uint64_t format_version = 2;
+// Blocks may lie on a GPU, so they pass through a buffer of this size.
+constexpr std::size_t part_bytes = std::size_t{1} << 20;
+constexpr std::size_t bytes_per_step = std::size_t{16} << 20;
+// Several of the longest prompts' worth. To forget a file only means to write it once more.
+constexpr std::size_t most_handled = 128;
 
 class Checksum {
  public:
@@ -33,10 +37,14 @@ class Checksum {
 
 std::vector<std::span<std::byte>> parts_of(const Prefix& prefix, std::size_t start, const StateMemory& memory) {
   std::vector<std::span<std::byte>> parts;
-  for (std::size_t page = start / kernels::kPageTokens; page < prefix.pages.size(); ++page) {
-    parts.emplace_back(prefix.pages[page].get(), memory.pages.block_bytes());
+  const auto add = [&](const Block& block, std::size_t bytes) {
+    for (std::size_t at = 0; at < bytes; at += part_bytes)
+      parts.emplace_back(block.get() + at, std::min(part_bytes, bytes - at));
+  };
+  for (std::size_t page = start / kernels::page_tokens; page < prefix.pages.size(); ++page) {
+    add(prefix.pages[page], memory.pages.block_bytes());
   }
-  if (prefix.snapshot) parts.emplace_back(prefix.snapshot.get(), memory.snapshots.block_bytes());
+  if (prefix.snapshot) add(prefix.snapshot, memory.snapshots.block_bytes());
   return parts;
 }
 }  // namespace
@@ -49,7 +57,7 @@ StateStore::StateStore(fs::path folder, std::size_t limit_bytes, std::uint64_t i
       writer_([this](const std::stop_token& stopping) { write_queued(stopping); }) {}
 
 fs::path StateStore::path_of(std::span<const TokenId> tokens, std::size_t start) const {
-  const std::uint64_t seed[] = {kFormatVersion, identity_, start};
+  const std::uint64_t seed[] = {format_version, identity_, start};
   const XXH128_hash_t key = XXH3_128bits_withSeed(tokens.data(), tokens.size_bytes(), XXH3_64bits(seed, sizeof seed));
   return folder_ / fmt::format("{:016x}{:016x}.state", key.high64, key.low64);
 }
@@ -57,14 +65,20 @@ fs::path StateStore::path_of(std::span<const TokenId> tokens, std::size_t start)
 void StateStore::save(std::span<const TokenId> tokens, std::size_t start, PrefixCache& cache) {
   const fs::path path = path_of(tokens, start);
   if (handled_.contains(path) || cache.resumable_length(tokens) < tokens.size()) return;
-  handled_.insert(path);
+  note_handled(path);
   Prefix prefix = cache.find(tokens);
   if (!prefix.log.empty()) return;
   // A running sequence may still be writing to the rest of the last page.
   prefix.pages.back() = memory_.pages.take_copy(prefix.pages.back());
+  memory_.kernels.finish();
   const std::scoped_lock lock(mutex_);
   queue_.emplace_back([this, stretch = Stretch{path, start, std::move(prefix)}] { write(stretch); });
   queued_.notify_one();
+}
+
+void StateStore::note_handled(const fs::path& path) {
+  if (handled_.size() >= most_handled) handled_.clear();
+  handled_.insert(path);
 }
 
 void StateStore::clear() {
@@ -82,15 +96,18 @@ Steps StateStore::load(std::span<const TokenId> tokens, std::size_t start, std::
 
   Prefix prefix{.pages = std::move(earlier_pages),
                 .snapshot = memory_.recurrent() ? memory_.snapshots.take() : nullptr};
-  prefix.pages.resize(start / kernels::kPageTokens);
+  prefix.pages.resize(start / kernels::page_tokens);
   while (prefix.pages.size() < pages_for(tokens.size())) prefix.pages.push_back(memory_.pages.take());
   Checksum checksum(path);
   std::size_t read_this_step = 0;
+  std::vector<std::byte> buffer(part_bytes);
   for (const std::span<std::byte> part : parts_of(prefix, start, memory_)) {
-    if (!file.read(reinterpret_cast<char*>(part.data()), static_cast<std::streamsize>(part.size()))) break;
-    checksum.add(part);
+    const std::span<std::byte> bytes(buffer.data(), part.size());
+    if (!file.read(reinterpret_cast<char*>(bytes.data()), static_cast<std::streamsize>(bytes.size()))) break;
+    checksum.add(bytes);
+    memory_.kernels.upload(part.data(), bytes);
     read_this_step += part.size();
-    if (read_this_step < kBytesPerStep) continue;
+    if (read_this_step < bytes_per_step) continue;
     read_this_step = 0;
     co_yield Pause{};
   }
@@ -104,7 +121,7 @@ Steps StateStore::load(std::span<const TokenId> tokens, std::size_t start, std::
     co_return;
   }
   fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
-  handled_.insert(path);
+  note_handled(path);
   Trail trail;
   if (prefix.snapshot) trail.snapshots.push_back({tokens.size(), prefix.snapshot, /*at_joint=*/true});
   cache.store(tokens, prefix.pages, std::move(trail));
@@ -135,9 +152,12 @@ void StateStore::write(const Stretch& stretch) const {
 
   support::AtomicFile file(stretch.path);
   Checksum checksum(stretch.path);
+  std::vector<std::byte> buffer(part_bytes);
   for (const std::span<std::byte> part : parts) {
-    file.write(part);
-    checksum.add(part);
+    const std::span<std::byte> copy(buffer.data(), part.size());
+    memory_.kernels.download(copy, part.data());
+    file.write(copy);
+    checksum.add(copy);
   }
   const std::uint64_t value = checksum.value();
   file.write(std::as_bytes(std::span(&value, 1)));

@@ -38,6 +38,7 @@ class StateStore {
   };
 
   [[nodiscard]] std::filesystem::path path_of(std::span<const TokenId> tokens, std::size_t start) const;
+  void note_handled(const std::filesystem::path& path);
   void write_queued(const std::stop_token& stopping);
   void write(const Stretch& stretch) const;
   void shrink_to(std::size_t bytes) const;

@@ -6,11 +6,11 @@
 #include <array>
 
 #include "engine/convert/json.h"
-#include "engine/gguf/reader.h"
+#include "engine/gguf/printable.h"
 
 namespace engine {
 namespace {
-constexpr std::array kFamilies = {
+constexpr std::array families = {
     CheckpointFamily{
         .model_type = "qwen3_5_moe", .architecture = "qwen35moe", .hybrid = true, .experts = true, .head_norms = true},
     CheckpointFamily{.model_type = "qwen3_5", .architecture = "qwen35", .hybrid = true, .head_norms = true},
@@ -19,9 +19,9 @@ constexpr std::array kFamilies = {
     CheckpointFamily{.model_type = "qwen2", .architecture = "qwen2", .biases = true},
     CheckpointFamily{.model_type = "llama", .architecture = "llama", .interleaved_rope = true},
 };
-constexpr std::size_t kLargestSize = 1 << 24;
-constexpr std::size_t kMostParts = 4096;  // Layers, heads or experts. With kLargestSize, no product of sizes wraps.
-constexpr std::size_t kBlockWeights = 32;
+constexpr std::size_t largest_size = 1 << 24;
+constexpr std::size_t most_parts = 4096;  // Layers, heads or experts. With largest_size, no product of sizes wraps.
+constexpr std::size_t block_weights = 32;
 
 void refuse_if(bool present, std::string_view feature, const char* mend = "choose a model without it") {
   if (present) throw support::Error(fmt::format("the model uses {}, which foretype cannot run", feature), mend);
@@ -33,7 +33,7 @@ void require_sound(bool sound, std::string_view fault) {
 }
 
 std::size_t read_size(const Json& config, std::string_view key, std::optional<std::size_t> absent = {},
-                      std::size_t limit = kLargestSize) {
+                      std::size_t limit = largest_size) {
   const Json& value = field(config, key);
   if (value.is_null() && absent) return *absent;
   require_sound(value.is_number_unsigned() && value >= 1 && value <= limit,
@@ -42,12 +42,12 @@ std::size_t read_size(const Json& config, std::string_view key, std::optional<st
 }
 
 std::size_t read_count(const Json& config, std::string_view key, std::optional<std::size_t> absent = {}) {
-  return read_size(config, key, absent, kMostParts);
+  return read_size(config, key, absent, most_parts);
 }
 
 // The length of a matrix's rows, which are stored and multiplied in blocks.
 std::size_t whole_blocks(std::size_t width) {
-  refuse_if(width % kBlockWeights != 0, fmt::format("a width of {}", width),
+  refuse_if(width % block_weights != 0, fmt::format("a width of {}", width),
             "choose a model whose widths are multiples of 32");
   return width;
 }
@@ -56,10 +56,10 @@ const CheckpointFamily& read_family(const Json& root) {
   std::string type = field_or<std::string>(root, "model_type", "");
   require_sound(!type.empty(), "'model_type' is missing");
   if (type.ends_with("_text")) type.erase(type.rfind('_'));
-  const auto* family = std::ranges::find(kFamilies, type, &CheckpointFamily::model_type);
-  if (family == kFamilies.end()) {
+  const auto* family = std::ranges::find(families, type, &CheckpointFamily::model_type);
+  if (family == families.end()) {
     std::string known;
-    for (const auto& other : kFamilies) known.append(known.empty() ? "" : ", ").append(other.model_type);
+    for (const auto& other : families) known.append(known.empty() ? "" : ", ").append(other.model_type);
     throw support::Error(fmt::format("the architecture '{}' is not supported", printable(type)),
                          "choose a model whose type is one of " + known);
   }
@@ -103,7 +103,9 @@ void read_rope(CheckpointConfig& config, const Json& text) {
     const double share = field_or(rope, "partial_rotary_factor", field_or(text, "partial_rotary_factor", 0.25));
     require_sound(share > 0 && share <= 1, "'partial_rotary_factor' is not between 0 and 1");
     config.rotary_size = static_cast<std::size_t>(static_cast<double>(config.head_size) * share);
-    config.rope_sections = field_or<std::vector<std::int32_t>>(rope, "mrope_section", {11, 11, 10});
+    const Json& listed = field(rope, "mrope_section");
+    const auto sections = listed.is_null() ? std::vector<std::size_t>{11, 11, 10} : whole_numbers(listed);
+    config.rope_sections.assign(sections.begin(), sections.end());
     config.rope_sections.resize(4);
   }
   require_sound(config.rotary_size % 2 == 0, "an odd number of each head's values rotate");
@@ -111,7 +113,7 @@ void read_rope(CheckpointConfig& config, const Json& text) {
 
 CheckpointConfig::Experts read_experts(const CheckpointFamily& family, const Json& text) {
   refuse_if(!field_or(text, "norm_topk_prob", family.hybrid), "expert weights that do not sum to 1");
-  refuse_if(!field(text, "mlp_only_layers").empty() || field_or(text, "decoder_sparse_step", 1) != 1,
+  refuse_if(!field(text, "mlp_only_layers").empty() || read_count(text, "decoder_sparse_step", 1) != 1,
             "dense layers among its expert layers");
   CheckpointConfig::Experts experts{
       .count = read_count(text, text.contains("num_local_experts") ? "num_local_experts" : "num_experts"),
@@ -176,6 +178,7 @@ CheckpointConfig read_config(const Json& root) {
   require_sound(config.head_size > 0, "there are more heads than hidden values");
   read_rope(config, text);
   config.epsilon = field_or(text, "rms_norm_eps", 1e-6F);
+  require_sound(config.epsilon > 0 && config.epsilon < 1, "'rms_norm_eps' is not between 0 and 1");
   config.tied_head = field_or(root, "tie_word_embeddings", false) || field_or(text, "tie_word_embeddings", false);
 
   if (config.family.experts) {

@@ -9,11 +9,11 @@
 
 namespace engine {
 namespace {
-constexpr std::string_view kConfig = "config.json";
-constexpr std::string_view kTokenizer = "tokenizer.json";
-constexpr std::string_view kTokenizerConfig = "tokenizer_config.json";
-constexpr std::string_view kChatTemplate = "chat_template.jinja";
-constexpr std::size_t kProgressStepBytes = 4 << 20;
+constexpr std::string_view config_name = "config.json";
+constexpr std::string_view tokenizer = "tokenizer.json";
+constexpr std::string_view tokenizer_config = "tokenizer_config.json";
+constexpr std::string_view chat_template = "chat_template.jinja";
+constexpr std::size_t progress_step_bytes = 4 << 20;
 
 void add_model_keys(GgufMetadata& metadata, const CheckpointConfig& config, bool has_mtp) {
   const std::string prefix = std::string(config.family.architecture) + '.';
@@ -56,12 +56,12 @@ void add_model_keys(GgufMetadata& metadata, const CheckpointConfig& config, bool
 
 void add_general_keys(GgufMetadata& metadata, const CheckpointConfig& config, const std::filesystem::path& folder,
                       const ConvertOptions& options) {
-  constexpr std::uint32_t kAllF32 = 0;
-  constexpr std::uint32_t kMostlyQ8 = 7;
+  constexpr std::uint32_t all_f32 = 0;
+  constexpr std::uint32_t mostly_q8 = 7;
   metadata.set_string("general.architecture", config.family.architecture);
   metadata.set_string("general.name",
                       options.name.empty() ? std::filesystem::canonical(folder).filename().string() : options.name);
-  metadata.set_integer("general.file_type", options.type == kernels::WeightType::f32 ? kAllF32 : kMostlyQ8);
+  metadata.set_integer("general.file_type", options.type == kernels::WeightType::f32 ? all_f32 : mostly_q8);
   metadata.set_integer("general.quantization_version", 2);
 }
 
@@ -81,7 +81,7 @@ void write_with_progress(const std::filesystem::path& output, GgufMetadata metad
       write([&](std::span<const std::byte> piece) {
         sink(piece);
         done += piece.size();
-        if (options.progress && (done == total || done - reported >= kProgressStepBytes)) {
+        if (options.progress && (done == total || done - reported >= progress_step_bytes)) {
           reported = done;
           options.progress(done, total);
         }
@@ -93,8 +93,8 @@ void write_with_progress(const std::filesystem::path& output, GgufMetadata metad
 }  // namespace
 
 bool is_checkpoint_file(std::string_view path) {
-  return path == kConfig || path == kTokenizer || path == kTokenizerConfig || path == kChatTemplate ||
-         path == kSafetensorsIndex || is_safetensors_name(path);
+  return path == config_name || path == tokenizer || path == tokenizer_config || path == chat_template ||
+         path == safetensors_index || is_safetensors_name(path);
 }
 
 void require_convertible_config(std::string_view config_json) {
@@ -105,16 +105,16 @@ void require_convertible_tokenizer(std::string_view tokenizer_json) { identify_s
 
 void convert_checkpoint(const std::filesystem::path& folder, const std::filesystem::path& output,
                         const ConvertOptions& options) {
-  const CheckpointConfig config = read_checkpoint_config(support::MappedFile(folder / kConfig).text());
+  const CheckpointConfig config = read_checkpoint_config(support::MappedFile(folder / config_name).text());
   const Safetensors checkpoint(folder);
   TensorPlan plan = plan_tensors(config, checkpoint, options.type);
 
   GgufMetadata metadata;
   add_general_keys(metadata, config, folder, options);
   add_model_keys(metadata, config, plan.has_mtp);
-  if (const auto chat = read_if_present(folder / kChatTemplate)) metadata.set_string("tokenizer.chat_template", *chat);
-  add_tokenizer_keys(metadata, config, support::MappedFile(folder / kTokenizer).text(),
-                     read_if_present(folder / kTokenizerConfig).value_or("{}"));
+  if (const auto chat = read_if_present(folder / chat_template)) metadata.set_string("tokenizer.chat_template", *chat);
+  add_tokenizer_keys(metadata, config, support::MappedFile(folder / tokenizer).text(),
+                     read_if_present(folder / tokenizer_config).value_or("{}"));
   write_with_progress(output, std::move(metadata), std::move(plan.tensors), options);
 }
 }  // namespace engine

@@ -11,7 +11,7 @@
 #include "engine/gguf/writer.h"
 
 namespace engine {
-struct Rows {
+struct TensorRows {
   std::vector<std::size_t> shape;  // The contiguous axis last; all the others count rows.
   std::function<void(std::span<float> values, std::size_t row)> read;
 };
@@ -19,13 +19,13 @@ struct Rows {
 // For each place in the result, the place in the source from which it is taken.
 using Origin = std::function<std::size_t(std::size_t)>;
 
-[[nodiscard]] Rows stored_rows(const StoredTensor& tensor, std::vector<std::size_t> shape);
-[[nodiscard]] Rows with_rows_from(Rows source, Origin origin);
-[[nodiscard]] Rows with_columns_from(Rows source, Origin origin);
-[[nodiscard]] Rows with_values(Rows source, float (*change)(float));
+[[nodiscard]] TensorRows stored_rows(const StoredTensor& tensor, std::vector<std::size_t> shape);
+[[nodiscard]] TensorRows with_rows_from(TensorRows source, Origin origin);
+[[nodiscard]] TensorRows with_columns_from(TensorRows source, Origin origin);
+[[nodiscard]] TensorRows with_values(TensorRows source, float (*change)(float));
 // Matrices of one shape, under a new first axis.
-[[nodiscard]] Rows stacked(std::vector<Rows> matrices);
+[[nodiscard]] TensorRows stacked(std::vector<TensorRows> matrices);
 
 // As F32 or Q8_0. Writing throws support::Error at a weight that is not finite.
-[[nodiscard]] GgufTensorSource encoded(const std::string& name, Rows rows, kernels::WeightType type);
+[[nodiscard]] GgufTensorSource encoded(const std::string& name, TensorRows rows, kernels::WeightType type);
 }  // namespace engine

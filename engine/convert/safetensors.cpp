@@ -7,18 +7,20 @@
 #include <set>
 
 #include "engine/convert/json.h"
-#include "engine/gguf/reader.h"
+#include "engine/gguf/extents.h"
+#include "engine/gguf/printable.h"
 
 namespace engine {
 namespace {
-constexpr auto kFetchAgain = "the download was probably cut short; fetch the file again";
+constexpr auto fetch_again = "the download was probably cut short; fetch the file again";
+constexpr std::size_t largest_header = 100'000'000;
 
 std::set<std::string> indexed_files(const Json& index) {
   std::set<std::string> names;
   for (const Json& entry : index.at("weight_map")) {
     const auto name = entry.get<std::string>();
     if (!is_safetensors_name(name)) {
-      throw support::Error(fmt::format("{} names the file '{}'", kSafetensorsIndex, printable(name)),
+      throw support::Error(fmt::format("{} names the file '{}'", safetensors_index, printable(name)),
                            "choose a checkpoint whose weights are model*.safetensors files beside the index");
     }
     names.insert(name);
@@ -27,8 +29,8 @@ std::set<std::string> indexed_files(const Json& index) {
 }
 
 std::set<std::string> weight_files(const std::filesystem::path& folder) {
-  if (!std::filesystem::exists(folder / kSafetensorsIndex)) return {"model.safetensors"};
-  return read_json(support::MappedFile(folder / kSafetensorsIndex).text(), std::string(kSafetensorsIndex),
+  if (!std::filesystem::exists(folder / safetensors_index)) return {"model.safetensors"};
+  return read_json(support::MappedFile(folder / safetensors_index).text(), std::string(safetensors_index),
                    indexed_files);
 }
 
@@ -43,15 +45,16 @@ StoredTensor read_tensor(const std::string& name, const Json& record, std::span<
     fail("has the type " + printable(type), "choose a checkpoint with F32, F16 or BF16 weights");
   }
   StoredTensor tensor{.type = type == "F32" ? f32 : (type == "F16" ? f16 : bf16),
-                      .shape = record.at("shape").get<std::vector<std::size_t>>()};
+                      .shape = whole_numbers(record.at("shape"))};
 
-  const auto [begin, end] = record.at("data_offsets").get<std::pair<std::size_t, std::size_t>>();
-  if (begin > end || end > data.size()) fail("runs past the end of the file", kFetchAgain);
+  const std::size_t begin = whole_number(record.at("data_offsets").at(0));
+  const std::size_t end = whole_number(record.at("data_offsets").at(1));
+  if (begin > end || end > data.size()) fail("runs past the end of the file", fetch_again);
   std::size_t size = kernels::format_of(tensor.type).block_bytes;
   bool wrapped = false;
   for (const std::size_t length : tensor.shape) wrapped |= __builtin_mul_overflow(size, length, &size);
   if (wrapped || size != end - begin) fail("does not have the size of its shape", "fetch the file again");
-  tensor.data = data.data() + begin;
+  tensor.bytes = data.subspan(begin, size);
   return tensor;
 }
 
@@ -59,15 +62,18 @@ StoredTensor read_tensor(const std::string& name, const Json& record, std::span<
 void add_tensors(std::map<std::string, StoredTensor>& tensors, const support::MappedFile& file,
                  const std::string& name) {
   std::uint64_t header_size = 0;
-  constexpr std::size_t kPrefix = sizeof header_size;
-  if (file.bytes().size() >= kPrefix) std::memcpy(&header_size, file.bytes().data(), kPrefix);
-  if (header_size == 0 || header_size > file.bytes().size() - kPrefix) {
+  constexpr std::size_t prefix = sizeof header_size;
+  if (file.bytes().size() >= prefix) std::memcpy(&header_size, file.bytes().data(), prefix);
+  if (header_size == 0 || header_size > file.bytes().size() - prefix) {
     throw support::Error(name + " is cut short or is not a safetensors file", "fetch the file again");
   }
-  read_json(file.text().substr(kPrefix, header_size), name, [&](const Json& header) {
+  if (header_size > largest_header) {
+    throw support::Error(name + " has a header of over 100 MB, which safetensors forbids", "fetch the file again");
+  }
+  read_json(file.text().substr(prefix, header_size), name, [&](const Json& header) {
     for (const auto& [key, record] : header.get_ref<const Json::object_t&>()) {
       if (key == "__metadata__") continue;
-      if (!tensors.emplace(key, read_tensor(key, record, file.bytes().subspan(kPrefix + header_size), name)).second) {
+      if (!tensors.emplace(key, read_tensor(key, record, file.bytes().subspan(prefix + header_size), name)).second) {
         throw support::Error(fmt::format("tensor '{}' is in {} and in another shard", printable(key), name),
                              "fetch all the shards of one upload");
       }
@@ -82,5 +88,8 @@ bool is_safetensors_name(std::string_view file_name) {
 
 Safetensors::Safetensors(const std::filesystem::path& folder) {
   for (const std::string& name : weight_files(folder)) add_tensors(tensors, files.emplace_back(folder / name), name);
+  TensorExtents extents;
+  for (const auto& [name, tensor] : tensors) extents.add(name, tensor.bytes);
+  extents.require_apart("the checkpoint");
 }
 }  // namespace engine

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,14 +13,14 @@
 #include "support/mapped_file.h"
 
 namespace engine {
-inline constexpr std::string_view kSafetensorsIndex = "model.safetensors.index.json";
+inline constexpr std::string_view safetensors_index = "model.safetensors.index.json";
 
 [[nodiscard]] bool is_safetensors_name(std::string_view file_name);
 
 struct StoredTensor {
   kernels::WeightType type;
   std::vector<std::size_t> shape;  // The contiguous axis last.
-  const std::byte* data;
+  std::span<const std::byte> bytes;
 };
 
 struct Safetensors {

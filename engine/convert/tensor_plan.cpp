@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "engine/convert/rows.h"
-#include "engine/gguf/reader.h"
+#include "engine/gguf/printable.h"
 #include "support/error.h"
 
 namespace engine {
@@ -71,31 +71,31 @@ class Planner {
  private:
   const StoredTensor& take(const std::string& from, const Shape& shape) {
     const auto taken = unused_.extract(from);
-    constexpr auto kMend = "fetch config.json and all the weights from one upload";
-    if (taken.empty()) throw support::Error(fmt::format("the checkpoint lacks the tensor '{}'", from), kMend);
+    constexpr auto mend = "fetch config.json and all the weights from one upload";
+    if (taken.empty()) throw support::Error(fmt::format("the checkpoint lacks the tensor '{}'", from), mend);
     if (taken.mapped()->shape != shape) {
       throw support::Error(fmt::format("tensor '{}' has the shape [{}], but config.json implies [{}]", from,
                                        fmt::join(taken.mapped()->shape, ", "), fmt::join(shape, ", ")),
-                           kMend);
+                           mend);
     }
     return *taken.mapped();
   }
 
-  Rows rows(const std::string& from, const Shape& shape) { return stored_rows(take(from, shape), shape); }
-  Rows matrix(const std::string& from, std::size_t outputs, std::size_t inputs) {
+  TensorRows rows(const std::string& from, const Shape& shape) { return stored_rows(take(from, shape), shape); }
+  TensorRows matrix(const std::string& from, std::size_t outputs, std::size_t inputs) {
     return rows(from + ".weight", {outputs, inputs});
   }
 
-  void add_matrix(const std::string& to, Rows rows) {
+  void add_matrix(const std::string& to, TensorRows rows) {
     tensors_.push_back(encoded(to + ".weight", std::move(rows), matrix_type_));
   }
-  void add_floats(const std::string& to, Rows rows) {
+  void add_floats(const std::string& to, TensorRows rows) {
     tensors_.push_back(encoded(to, std::move(rows), kernels::WeightType::f32));
   }
 
   // Hybrid checkpoints store a norm's scale less 1.
   void add_norm(const std::string& to, const std::string& from, std::size_t size) {
-    Rows scale = rows(from + ".weight", {size});
+    TensorRows scale = rows(from + ".weight", {size});
     if (config_.family.hybrid) scale = with_values(std::move(scale), [](float weight) { return weight + 1; });
     add_floats(to + ".weight", std::move(scale));
   }
@@ -123,7 +123,7 @@ class Planner {
     for (const auto& [part, outputs] : {std::pair{'q', queries + gates}, {'k', keys}, {'v', keys}}) {
       const std::string target = fmt::format("{}attn_{}", to, part);
       const std::string source = fmt::format("{}{}_proj", from, part);
-      Rows weights = matrix(source, outputs, hidden_);
+      TensorRows weights = matrix(source, outputs, hidden_);
       if (config_.family.interleaved_rope && part != 'v') {
         weights = with_rows_from(std::move(weights), interleaved_order(config_.head_size));
       }
@@ -151,7 +151,8 @@ class Planner {
     add_matrix(to + "ssm_beta", with_rows_from(matrix(from + "in_proj_b", net.value_heads, hidden_), by_head));
     const StoredTensor& conv = take(from + "conv1d.weight", {channels, 1, net.conv_width});
     add_floats(to + "ssm_conv1d.weight", with_rows_from(stored_rows(conv, {channels, net.conv_width}), by_channel));
-    const Rows decay = with_values(rows(from + "A_log", {net.value_heads}), [](float log) { return -std::exp(log); });
+    const TensorRows decay =
+        with_values(rows(from + "A_log", {net.value_heads}), [](float log) { return -std::exp(log); });
     add_floats(to + "ssm_a", with_columns_from(decay, by_head));
     add_floats(to + "ssm_dt.bias", with_columns_from(rows(from + "dt_bias", {net.value_heads}), by_head));
     // The one norm of a hybrid that is stored as it is used.
@@ -183,15 +184,16 @@ class Planner {
 
   // Each expert has its gate rows, then its up rows.
   void add_fused_experts(const std::string& to, const std::string& from, std::size_t count, std::size_t width) {
-    const Rows half = stored_rows(take(from + "gate_up_proj", {count, 2 * width, hidden_}), {count, width, hidden_});
+    const TensorRows half =
+        stored_rows(take(from + "gate_up_proj", {count, 2 * width, hidden_}), {count, width, hidden_});
     add_matrix(to + "ffn_gate_exps", with_rows_from(half, [=](std::size_t row) { return row + row / width * width; }));
     add_matrix(to + "ffn_up_exps",
                with_rows_from(half, [=](std::size_t row) { return row + (row / width + 1) * width; }));
     add_matrix(to + "ffn_down_exps", rows(from + "down_proj", {count, hidden_, width}));
   }
 
-  Rows separate_experts(const std::string& from, std::string_view part, std::size_t outputs, std::size_t inputs) {
-    std::vector<Rows> matrices;
+  TensorRows separate_experts(const std::string& from, std::string_view part, std::size_t outputs, std::size_t inputs) {
+    std::vector<TensorRows> matrices;
     while (matrices.size() < config_.experts->count) {
       matrices.push_back(matrix(fmt::format("{}experts.{}.{}", from, matrices.size(), part), outputs, inputs));
     }

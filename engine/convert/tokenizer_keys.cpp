@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "engine/convert/json.h"
-#include "engine/gguf/reader.h"
+#include "engine/gguf/printable.h"
 #include "engine/tokenizer/vocabulary.h"
 
 namespace engine {
@@ -123,17 +123,16 @@ void add_tokenizer_keys(GgufMetadata& metadata, const CheckpointConfig& config, 
     metadata.set_string("tokenizer.ggml.pre", read_split(tokenizer)->name);
     metadata.set_strings("tokenizer.ggml.merges", read_merges(tokenizer.at("model")));
     for (const auto& [spelling, token] : tokenizer.at("model").at("vocab").get_ref<const Json::object_t&>()) {
-      tokens.set(token.get<std::size_t>(), spelling, TokenKind::normal);
+      tokens.set(whole_number(token), spelling, TokenKind::normal);
     }
-    for (const Json& added : field(tokenizer, "added_tokens"))
-      tokens.set_added(added.at("id").get<std::size_t>(), added);
+    for (const Json& added : field(tokenizer, "added_tokens")) tokens.set_added(whole_number(added.at("id")), added);
     return read_opening_token(tokenizer, tokens);
   });
 
   read_json(tokenizer_config_json, "tokenizer_config.json", [&](const Json& settings) {
     // Qwen3.5 lists its last few tokens only here.
     for (const auto& added : field(settings, "added_tokens_decoder").items()) {
-      tokens.set_added(Json::parse(added.key()).get<std::size_t>(), added.value());
+      tokens.set_added(whole_number(Json::parse(added.key())), added.value());
     }
     const auto store_first = [&](const std::string& key, std::initializer_list<std::optional<std::size_t>> choices) {
       const auto* known = std::ranges::find_if(choices, [](const auto& choice) { return choice.has_value(); });

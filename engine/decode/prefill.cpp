@@ -4,13 +4,11 @@
 
 namespace engine {
 namespace {
-// Enough rows for each of 256 experts to get a worthwhile tile.
-constexpr std::size_t kChunkTokens = 512;
-// The end of a prompt stays within reach of backspace: it is logged from a snapshot at least `kRewindTokens` before it,
-// or from a joint. Once the log has grown past `kLongestReplay`, a new snapshot is cheaper than replaying it.
-constexpr std::size_t kRewindTokens = 16;
-constexpr std::size_t kLongestReplay = 48;
-constexpr std::size_t kScoredRows = 32;
+// The end of a prompt stays within reach of backspace: it is logged from a snapshot at least `rewind_tokens` before it,
+// or from a joint. Once the log has grown past `longest_replay`, a new snapshot is cheaper than replaying it.
+constexpr std::size_t rewind_tokens = 16;
+constexpr std::size_t longest_replay = 48;
+constexpr std::size_t scored_rows = 32;
 }  // namespace
 
 Prefill::Prefill(Runtime& runtime, const Job& job, Sequence& sequence, Pass& pass)
@@ -38,9 +36,7 @@ Steps Prefill::run() {
     co_yield Pause{};
     if (job_.score_from) co_yield score(start);
   }
-  if (const float* kept = hidden_before(sequence_.view(0), runtime_.network.layout)) {
-    hidden_.assign(kept, kept + runtime_.network.shape.width);
-  }
+  if (const float* kept = hidden_before(sequence_.view(0), runtime_.network.layout)) pass_.carry(kept);
 }
 
 // Another job may have computed more of this prompt meanwhile.
@@ -82,8 +78,8 @@ void Prefill::plan_snapshots() {
     snapshots_.push_back({joint.position, /*at_joint=*/true});
     if (joint.position >= sequence_.length()) log_from_ = joint.position;
   }
-  if (tokens_.size() - log_from_ <= kLongestReplay) return;
-  log_from_ = std::max(tokens_.size() - kRewindTokens, sequence_.length());
+  if (tokens_.size() - log_from_ <= longest_replay) return;
+  log_from_ = std::max(tokens_.size() - rewind_tokens, sequence_.length());
   snapshots_.push_back({log_from_, /*at_joint=*/false});
 }
 
@@ -92,7 +88,8 @@ Steps Prefill::run_chunk() {
   // Even chunks, because a short last one would read all the weights for a few rows.
   const std::size_t start = sequence_.length();
   const std::size_t left = tokens_.size() - start;
-  const std::size_t chunks = std::max<std::size_t>((left + kChunkTokens * 3 / 4) / kChunkTokens, 1);
+  const std::size_t rows = pass_.kernels().appetite().chunk_rows;
+  const std::size_t chunks = std::max<std::size_t>((left + rows * 3 / 4) / rows, 1);
   const std::span<const TokenId> chunk = tokens_.subspan(start, left / chunks);
 
   const Keep keep{snapshots_, log_from_, tokens_.size()};
@@ -100,8 +97,10 @@ Steps Prefill::run_chunk() {
   batch.first_wanted =
       std::clamp(job_.score_from.value_or(tokens_.size()) - 1, start, start + chunk.size() - 1) - start;
   useful_from_ =
-      std::clamp(std::max(log_from_, tokens_.size() - std::min(left, kRewindTokens)), start + 1, start + chunk.size());
+      std::clamp(std::max(log_from_, tokens_.size() - std::min(left, rewind_tokens)), start + 1, start + chunk.size());
   co_yield pass_.run(batch);
+  pass_.carry(pass_.hidden()[chunk.size() - 1]);
+  pass_.kernels().finish();
   useful_from_.reset();
 
   sequence_.commit(chunk);
@@ -109,17 +108,15 @@ Steps Prefill::run_chunk() {
   sequence_.publish(runtime_.cache);
   save_stretches();
   runtime_.cache.shrink_to(runtime_.cache_bytes);
-  const float* last = pass_.hidden()[chunk.size() - 1];
-  hidden_.assign(last, last + pass_.hidden().width);
 }
 
 // The hidden state at position p predicts the token at p + 1.
 Steps Prefill::score(std::size_t first_position) {
   const std::size_t end = std::min(sequence_.length(), tokens_.size() - 1);
-  for (std::size_t p = std::max(first_position, *job_.score_from - 1); p < end; p += kScoredRows) {
-    const Rows hidden = pass_.hidden().slice(p - first_position, std::min(kScoredRows, end - p));
+  for (std::size_t p = std::max(first_position, *job_.score_from - 1); p < end; p += scored_rows) {
+    const Rows hidden = pass_.hidden().slice(p - first_position, std::min(scored_rows, end - p));
     const Rows logits = pass_.logits(hidden, runtime_.network.weights.head);
-    for (std::size_t r = 0; r < logits.count; ++r) job_.on_score(p + r + 1, {logits[r], logits.width});
+    for (std::size_t r = 0; r < logits.count; ++r) job_.on_score(p + r + 1, pass_.read(logits.slice(r, 1)));
     co_yield Pause{};
   }
 }

@@ -14,12 +14,11 @@ class Prefill {
   // Takes from the cache what it has.
   Prefill(Runtime& runtime, const Job& job, Sequence& sequence, Pass& pass);
 
+  // For a job that generates, it leaves the pass carrying the final hidden state of the last token.
   Steps run();
 
   // Tokens that came from the cache at the start, or from disk.
   [[nodiscard]] std::size_t reused_tokens() const { return reused_; }
-  // After `run`, for a job that generates: the final hidden state of the last token.
-  [[nodiscard]] const Floats& hidden() const { return hidden_; }
 
   [[nodiscard]] bool in_chunk() const { return useful_from_.has_value(); }
   // Whether the chunk that `other` has half done would bring this prompt forward. Only between this one's own chunks.
@@ -40,7 +39,6 @@ class Prefill {
   Pass& pass_;
   std::span<const TokenId> reusable_;  // The tokens that need not be computed if the cache has them.
   std::size_t reused_ = 0;
-  Floats hidden_;
 
   std::vector<std::size_t> stretch_ends_;  // Zero, then the saved joints.
   std::size_t stretches_tried_ = 0;

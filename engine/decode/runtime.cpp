@@ -7,31 +7,82 @@
 
 namespace engine {
 namespace {
-constexpr std::size_t kLeastCacheBytes = std::size_t{256} << 20;
+constexpr std::size_t least_cache_bytes = std::size_t{256} << 20;
 // Beyond one prompt's own: enough for the two or three places that the user was just at.
-constexpr std::size_t kSpareSnapshots = 8;
-constexpr std::size_t kLogRows = 192;
+constexpr std::size_t spare_snapshots = 8;
+constexpr std::size_t most_idle_passes = 2;
 }  // namespace
 
-Runtime::Runtime(const EngineOptions& engine_options, std::unique_ptr<kernels::Kernels> back_end)
+Runtime::Runtime(const EngineOptions& engine_options, const Model& loaded_model, Device device)
     : options(engine_options),
-      model(options),
-      kernels(std::move(back_end)),
+      model(loaded_model),
+      kernels(std::move(device.kernels)),
       network{model.shape(), model.weights(), *kernels, {model.shape(), model.weights(), *kernels, options.kv}},
       memory(*kernels, network.layout),
       cache(memory),
-      cache_bytes(options.cache_bytes.value_or(kLeastCacheBytes)) {
+      context_tokens(device.context_tokens()),
+      most_cache_bytes(device.plan ? device.plan->state_bytes : device.host_plan->fit.cache_bytes),
+      cache_grows(!options.cache_bytes && !device.plan),
+      cache_bytes(std::min(options.cache_bytes.value_or(device.plan ? most_cache_bytes : least_cache_bytes),
+                           most_cache_bytes)) {
+  const auto free_some = [this] { return free_some_memory(); };
+  if (device.gpu) {
+    device.gpu->on_shortage(free_some);
+  } else {
+    device.cpu->limit_memory(most_cache_bytes + device.host_plan->work.pass_bytes, free_some);
+  }
+  idle_passes.reserve(most_idle_passes + 1);  // A pass comes back in a destructor, which must not allocate.
   if (!options.state_folder) return;
   const std::string numerics = fmt::format("{}, KV type {}", kernels->numerics(), static_cast<int>(options.kv));
   store.emplace(*options.state_folder, options.state_folder_bytes,
                 XXH3_64bits_withSeed(numerics.data(), numerics.size(), model.fingerprint()), memory);
 }
 
+// What is cheapest to do without goes first.
+bool Runtime::free_some_memory() {
+  if (memory.pages.drop_spares() || memory.snapshots.drop_spares() || memory.log_rows.drop_spares()) return true;
+  if (!idle_passes.empty()) {
+    idle_passes.clear();
+    return true;
+  }
+  const std::size_t in_use = memory.bytes_in_use();
+  if (in_use > 0) cache.shrink_to(in_use - 1);
+  return memory.bytes_in_use() < in_use;
+}
+
+std::shared_ptr<Pass> Runtime::lease_pass() {
+  if (idle_passes.empty()) idle_passes.push_back(std::make_unique<Pass>(network));
+  Pass* pass = idle_passes.back().release();
+  idle_passes.pop_back();
+  return {pass, [this](Pass* returned) {
+            idle_passes.emplace_back(returned);
+            if (idle_passes.size() > most_idle_passes) idle_passes.pop_back();
+          }};
+}
+
 void Runtime::make_room_for(const Prompt& prompt) {
-  if (options.cache_bytes) return;
   const StateLayout& layout = network.layout;
-  cache_bytes = std::max(cache_bytes, 2 * pages_for(prompt.tokens.size()) * layout.page_bytes +
-                                          (prompt.joints.size() + kSpareSnapshots) * layout.snapshot_bytes +
-                                          kLogRows * layout.log_row_bytes);
+  std::size_t other_bytes = 0;
+  if (!prompt.project.expired()) {
+    std::erase_if(project_prompts, [&](const Prompt& known) {
+      return known.project.expired() ||
+             !(known.project.owner_before(prompt.project) || prompt.project.owner_before(known.project));
+    });
+    if (project_prompts.size() > 1) project_prompts.erase(project_prompts.begin());
+    if (project_prompts.empty()) {
+      cache.favour({});
+    } else {
+      const Prompt& other = project_prompts.front();
+      cache.favour({other.tokens, prompt.tokens});
+      other_bytes = kv_bytes(layout, other.tokens.size()) + (other.joints.size() + 2) * layout.snapshot_bytes +
+                    most_log_rows / 2 * layout.log_row_bytes;
+    }
+    project_prompts.push_back(prompt);
+  }
+  if (!cache_grows) return;
+  const std::size_t wanted = other_bytes + 2 * kv_bytes(layout, prompt.tokens.size()) +
+                             (prompt.joints.size() + spare_snapshots) * layout.snapshot_bytes +
+                             most_log_rows * layout.log_row_bytes;
+  cache_bytes = std::clamp(wanted, cache_bytes, most_cache_bytes);
 }
 }  // namespace engine

@@ -4,29 +4,41 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "engine/cache/prefix_cache.h"
 #include "engine/cache/state_store.h"
+#include "engine/decode/copy_width.h"
 #include "engine/decode/draft_depth.h"
 #include "engine/model/forward.h"
-#include "engine/model/model.h"
+#include "engine/placement/device.h"
 
 namespace engine {
 // Belongs to the engine's thread, except for the model, which never changes, and the cache, which has its own lock.
 struct Runtime {
-  Runtime(const EngineOptions& engine_options, std::unique_ptr<kernels::Kernels> back_end);
+  Runtime(const EngineOptions& engine_options, const Model& loaded_model, Device device);
 
-  // Widens the default memory limit to suit this prompt.
+  // Widens the default memory limit to suit this prompt, and that of the project before it.
   void make_room_for(const Prompt& prompt);
+  // Passes are used again, so that a key allocates nothing and finds its buffers where a captured graph expects them.
+  [[nodiscard]] std::shared_ptr<Pass> lease_pass();
+  // Says whether there was any to free.
+  bool free_some_memory();
 
   const EngineOptions options;
-  const Model model;
+  const Model& model;
   const std::unique_ptr<kernels::Kernels> kernels;
   const Network network;
   StateMemory memory;
   PrefixCache cache;
+  const std::size_t context_tokens;    // What the model was trained for, or memory holds.
+  const std::size_t most_cache_bytes;  // What the plan has room for.
+  const bool cache_grows;              // Not on a card, where its memory is taken anyway.
   std::size_t cache_bytes;
+  std::vector<Prompt> project_prompts;  // The latest of each of the last two projects, the older first.
   std::optional<StateStore> store;
   DraftDepth draft_depth;
+  CopyWidth copy_width;
+  std::vector<std::unique_ptr<Pass>> idle_passes;
 };
 }  // namespace engine

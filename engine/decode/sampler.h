@@ -1,37 +1,38 @@
 // Picks the next token from logits, within what a job allows.
 #pragma once
 
-#include <random>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "engine/job.h"
 #include "engine/tokenizer/tokenizer.h"
+#include "kernels/kernels.h"
 
 namespace engine {
-// It draws one random number for each token, so a seed gives the same text with drafting and without.
+// The nth token's random number depends on the seed and n alone, so drafting does not change the text.
 class Sampler {
  public:
   Sampler(const Tokenizer& tokenizer, const Job& job);
 
-  // Temperature, then top-k, then top-p. Throws support::Error if the logits are not numbers.
-  [[nodiscard]] TokenId next(std::span<const float> logits);
+  // A pick for each row, on the assumption that those before it are accepted. While `healing`, there must be one row.
+  // It overwrites the logits, and the result lasts until the next call.
+  [[nodiscard]] std::span<const kernels::Pick> pick(kernels::Kernels& kernels, kernels::Rows logits);
+  // Throws support::Error if the logits were not numbers.
+  void accept(const kernels::Pick& pick);
+
   // Whether the output has yet to spell out the bytes that were taken off the prompt.
   [[nodiscard]] bool healing() const { return !unhealed_.empty(); }
 
  private:
-  void restrict_to_healing();
-  [[nodiscard]] TokenId draw(float largest);
+  [[nodiscard]] std::vector<TokenId> tokens_that_heal();
 
   const Tokenizer& tokenizer_;
   const Sampling sampling_;
-  const std::vector<TokenId> banned_;
+  std::vector<TokenId> banned_;
   std::string unhealed_;
-  std::mt19937_64 random_;
-  std::vector<float> allowed_;  // The logits, with minus infinity for what may not be picked.
+  std::size_t accepted_ = 0;
+  std::vector<double> draws_;
+  std::vector<kernels::Pick> picks_;
 };
-
-// The first of the largest.
-[[nodiscard]] TokenId most_likely(std::span<const float> logits);
 }  // namespace engine

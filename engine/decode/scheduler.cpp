@@ -1,29 +1,44 @@
 #include "engine/decode/scheduler.h"
 
 #include <algorithm>
+#include <atomic>
 #include <new>
 
 #include "support/error.h"
+#include "support/stopwatch.h"
 
 namespace engine {
 namespace {
-// Gives the cause and mend of a failure, or nothing.
+// Of every engine in the process, since a second model, for chat, takes the same cores or the same card.
+std::atomic<int> typing_jobs = 0;
+// Several people who type never all pause, so chat then earns a fifth of the time. It can save up only a little.
+std::atomic<double> chat_credit_ms = 0;
+constexpr double chat_earning = 0.25;
+constexpr double most_chat_credit_ms = 20;
+
+// Gives the cause and mend of a failure that concerns one job, or nothing.
 std::optional<std::string> attempt(const auto& action) {
   try {
     action();
     return std::nullopt;
+  } catch (const kernels::DeviceError&) {
+    throw;
   } catch (const std::bad_alloc&) {
-    return support::Error("the engine ran out of memory", "lower context.tokens or engine.cache_mib").what();
+    return support::Error("the engine ran out of memory", "try again, or lower context.tokens or engine.cache_mib")
+        .what();
   } catch (const std::exception& error) {
     return error.what();
   }
 }
 }  // namespace
 
-Scheduler::Scheduler(Runtime& runtime)
-    : runtime_(runtime), thread_([this](const std::stop_token& stopping) { work(stopping); }) {}
+Scheduler::Scheduler(Runtime& runtime, std::function<Runtime&(const std::string& cause)> replace)
+    : runtime_(&runtime),
+      replace_(std::move(replace)),
+      thread_([this](const std::stop_token& stopping) { work(stopping); }) {}
 
 void Scheduler::submit(Job job) {
+  if (job.priority == Priority::typing) ++typing_jobs;
   const std::scoped_lock lock(mutex_);
   arrivals_.emplace_back().job = std::move(job);
   arrived_.notify_one();
@@ -38,8 +53,21 @@ void Scheduler::post(std::function<void()> task) {
 void Scheduler::work(const std::stop_token& stopping) {
   for (take_arrivals(stopping); !stopping.stop_requested(); take_arrivals(stopping)) {
     retire_cancelled();
-    if (!jobs_.empty())
-      take_turn(std::ranges::min_element(jobs_, {}, [](const Entry& entry) { return entry.job.priority; }));
+    if (jobs_.empty()) continue;
+    const auto chat = std::ranges::find(jobs_, Priority::chat, [](const Entry& entry) { return entry.job.priority; });
+    const auto urgent = std::ranges::min_element(jobs_, {}, [](const Entry& entry) { return entry.job.priority; });
+    const auto milliseconds_of = [this](Entries::iterator entry) {
+      return 1000 * support::seconds_taken([&] { survives([&] { take_turn(entry); }); });
+    };
+    if (typing_jobs > 1 && chat != jobs_.end() && chat_credit_ms > 0) {
+      chat_credit_ms -= milliseconds_of(chat);
+    } else if (urgent->job.priority == Priority::typing || typing_jobs == 0) {
+      const double taken = milliseconds_of(urgent);
+      if (typing_jobs > 1 && chat_credit_ms < most_chat_credit_ms) chat_credit_ms += chat_earning * taken;
+    } else {
+      std::unique_lock lock(mutex_);
+      arrived_.wait_for(lock, stopping, std::chrono::milliseconds(1), [this] { return !arrivals_.empty(); });
+    }
   }
   for (take_arrivals(stopping); !jobs_.empty(); take_arrivals(stopping)) {
     answer(jobs_.front());
@@ -53,7 +81,36 @@ void Scheduler::take_arrivals(const std::stop_token& stopping) {
   jobs_.splice(jobs_.end(), arrivals_);
   const std::vector<std::function<void()>> tasks = std::exchange(tasks_, {});
   lock.unlock();
-  for (const auto& task : tasks) task();
+  for (const auto& task : tasks) {
+    if (!survives(task)) survives(task);
+  }
+}
+
+bool Scheduler::survives(const std::function<void()>& action) {
+  try {
+    action();
+    return true;
+  } catch (const kernels::DeviceError& error) {
+    change_back_end(error.what());
+    return false;
+  }
+}
+
+void Scheduler::change_back_end(const std::string& cause) {
+  parked_.clear();
+  Entries interrupted;
+  for (auto next = jobs_.begin(); next != jobs_.end();) {
+    const auto entry = next++;
+    if (entry->generation && !entry->generation->has_said_nothing())
+      interrupted.splice(interrupted.end(), jobs_, entry);
+    entry->generation.reset();
+  }
+  std::string error = support::Error(cause, "try again, now on the CPU").what();
+  if (const std::optional<std::string> refusal = attempt([&] { runtime_ = &replace_(cause); })) {
+    error = cause + ", and the CPU cannot take over: " + *refusal;
+    interrupted.splice(interrupted.end(), jobs_);
+  }
+  for (Entry& entry : interrupted) answer(entry, error);
 }
 
 void Scheduler::retire_cancelled() {
@@ -73,7 +130,7 @@ void Scheduler::retire_cancelled() {
 void Scheduler::take_turn(Entries::iterator entry) {
   bool more = true;
   const std::optional<std::string> error = attempt([&] {
-    if (!entry->generation) entry->generation.emplace(runtime_, entry->job);
+    if (!entry->generation) entry->generation.emplace(*runtime_, entry->job);
     if (!finish_useful_chunk(*entry)) more = entry->generation->advance();
   });
   if (more && !error) return;
@@ -101,10 +158,13 @@ void Scheduler::answer(Entry& entry, const std::optional<std::string>& error) {
   if (error) {
     outcome = {.finish = Finish::failed, .error = *error};
   } else if (entry.generation) {
-    outcome = entry.generation->conclude();
+    if (const std::optional<std::string> failure = attempt([&] { outcome = entry.generation->conclude(); }))
+      outcome = {.finish = Finish::failed, .error = *failure};
   }
+  if (!std::exchange(entry.answered, true) && entry.job.priority == Priority::typing) --typing_jobs;
   // A parked job lives on, and must not keep its owner's objects alive.
   entry.job.on_token = nullptr;
+  entry.job.on_logits = nullptr;
   entry.job.on_score = nullptr;
   entry.job.on_progress = nullptr;
   if (const auto on_done = std::exchange(entry.job.on_done, nullptr)) on_done(outcome);

@@ -5,12 +5,14 @@
 #include <string>
 #include <unordered_map>
 
+#include "engine/gguf/extents.h"
+#include "engine/gguf/printable.h"
 #include "engine/gguf/shard.h"
 #include "support/error.h"
 
 namespace engine {
 namespace {
-constexpr auto kFetchAllShards = "fetch every shard of one upload into one folder, under its published name";
+constexpr auto fetch_all_shards = "fetch every shard of one upload into one folder, under its published name";
 
 std::string shard_suffix(std::int64_t index, std::int64_t count) {
   return fmt::format("-{:05}-of-{:05}.gguf", index + 1, count);
@@ -33,19 +35,19 @@ std::vector<GgufShard> open_shards(const std::filesystem::path& path) {
   if (!given.name().ends_with(suffix)) {
     throw support::Error(
         fmt::format("{} is one of {} shards, but its name does not end in {}", given.name(), count, suffix),
-        kFetchAllShards);
+        fetch_all_shards);
   }
   const std::string stem = given.name().substr(0, given.name().size() - suffix.size());
 
   for (std::int64_t index = 0; index < count; ++index) {
     const std::string name = stem + shard_suffix(index, count);
     if (std::error_code failure; !std::filesystem::exists(name, failure)) {
-      throw support::Error(fmt::format("the shard {} is missing", name), kFetchAllShards);
+      throw support::Error(fmt::format("the shard {} is missing", name), fetch_all_shards);
     }
     const GgufShard& shard = shards.emplace_back(name);
     if (shard.integer("split.no") != index || shard.integer("split.count") != count ||
         shard.integer("split.tensors.count") != given.integer("split.tensors.count")) {
-      throw support::Error(fmt::format("the shard {} does not belong with {}", name, given.name()), kFetchAllShards);
+      throw support::Error(fmt::format("the shard {} does not belong with {}", name, given.name()), fetch_all_shards);
     }
   }
   return shards;
@@ -64,6 +66,7 @@ struct Gguf::Contents {
 
 Gguf::Gguf(const std::filesystem::path& path) : contents_(new Contents{.path = path, .shards = open_shards(path)}) {
   auto& tensors = contents_->tensors;
+  TensorExtents extents;
   for (const GgufShard& shard : contents_->shards) {
     for (const GgufTensor& tensor : shard.tensors()) {
       if (!contents_->tensor_indices.emplace(tensor.name, tensors.size()).second) {
@@ -72,13 +75,15 @@ Gguf::Gguf(const std::filesystem::path& path) : contents_(new Contents{.path = p
             "fetch or convert the model again");
       }
       tensors.push_back(tensor);
+      extents.add(tensor.name, tensor.bytes);
     }
   }
+  extents.require_apart(path.string());
   const auto promised = integer("split.tensors.count");
   if (contents_->shards.size() > 1 && promised && *promised != std::ssize(tensors)) {
     throw support::Error(
         fmt::format("the shards of {} hold {} tensors, not {}", path.string(), tensors.size(), *promised),
-        kFetchAllShards);
+        fetch_all_shards);
   }
 }
 

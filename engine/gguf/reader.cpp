@@ -2,15 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "support/error.h"
 
 namespace engine {
 namespace {
-constexpr int kDeepestArray = 8;
-constexpr std::size_t kLongestPrintedName = 100;
+constexpr int deepest_array = 8;
 }  // namespace
 
 std::size_t GgufReader::read_count(std::size_t item_bytes) {
@@ -65,8 +63,8 @@ void GgufReader::skip_payload(GgufValueType type, int depth) {
     read_string();
   } else if (type != GgufValueType::array) {
     take(scalar_bytes(type));
-  } else if (depth == kDeepestArray) {
-    fail_damaged(fmt::format("arrays nest more than {} deep", kDeepestArray));
+  } else if (depth == deepest_array) {
+    fail_damaged(fmt::format("arrays nest more than {} deep", deepest_array));
   } else if (const auto item = read<GgufValueType>(); item == GgufValueType::string || item == GgufValueType::array) {
     for (std::size_t left = read_count(sizeof(std::uint64_t)); left > 0; --left) skip_payload(item, depth + 1);
   } else {
@@ -81,11 +79,5 @@ void GgufReader::fail_damaged(const std::string& fault) const {
 void GgufReader::fail_cut_off() const {
   throw support::Error(fmt::format("{} ends inside its header", file_name_),
                        "the download was probably cut short; fetch the file again");
-}
-
-std::string printable(std::string_view name) {
-  std::string text(name.substr(0, kLongestPrintedName));
-  std::ranges::replace_if(text, [](unsigned char byte) { return byte < ' ' || byte > '~'; }, '?');
-  return text;
 }
 }  // namespace engine

@@ -55,7 +55,4 @@ class GgufReader {
   std::span<const std::byte> rest_;
   std::string_view file_name_;
 };
-
-// A name from a file, made fit for a message: short, and without control characters.
-[[nodiscard]] std::string printable(std::string_view name);
 }  // namespace engine

@@ -5,17 +5,16 @@
 #include <map>
 #include <string>
 
-#include "engine/gguf/reader.h"
+#include "engine/gguf/printable.h"
 #include "kernels/weight_type.h"
 
 namespace engine {
 namespace {
 std::string type_name(std::uint32_t id) {
   static const std::map<std::uint32_t, std::string_view> names = {
-      {3, "Q4_1"},    {7, "Q5_1"},     {9, "Q8_1"},   {10, "Q2_K"},   {11, "Q3_K"},  {15, "Q8_K"},  {16, "IQ2_XXS"},
-      {17, "IQ2_XS"}, {18, "IQ3_XXS"}, {19, "IQ1_S"}, {20, "IQ4_NL"}, {21, "IQ3_S"}, {22, "IQ2_S"}, {23, "IQ4_XS"},
-      {24, "I8"},     {25, "I16"},     {26, "I32"},   {27, "I64"},    {28, "F64"},   {29, "IQ1_M"}, {34, "TQ1_0"},
-      {35, "TQ2_0"},  {39, "MXFP4"},   {40, "NVFP4"}, {41, "Q1_0"},   {42, "Q2_0"},
+      {3, "Q4_1"},   {7, "Q5_1"},   {9, "Q8_1"},   {15, "Q8_K"},  {16, "IQ2_XXS"}, {17, "IQ2_XS"},
+      {19, "IQ1_S"}, {24, "I8"},    {25, "I16"},   {26, "I32"},   {27, "I64"},     {28, "F64"},
+      {29, "IQ1_M"}, {34, "TQ1_0"}, {35, "TQ2_0"}, {40, "NVFP4"}, {41, "Q1_0"},    {42, "Q2_0"},
   };
   const auto found = names.find(id);
   return found == names.end() ? std::to_string(id) : std::string(found->second);

@@ -4,15 +4,16 @@
 
 #include <bit>
 
+#include "engine/gguf/printable.h"
 #include "engine/gguf/refusals.h"
 #include "support/error.h"
 
 namespace engine {
 namespace {
-constexpr std::size_t kMostRecords = 1 << 20;  // Of keys, and of tensors. The largest models have a few thousand.
-constexpr std::uint32_t kHighestRank = 4;
-constexpr std::size_t kMostWeights = std::size_t{1} << 56;  // Keeps every size in bytes far from wrapping.
-constexpr std::int64_t kLeastAlignment = 8;
+constexpr std::size_t most_records = 1 << 20;  // Of keys, and of tensors. The largest models have a few thousand.
+constexpr std::uint32_t highest_rank = 4;
+constexpr std::size_t most_weights = std::size_t{1} << 56;  // Keeps every size in bytes far from wrapping.
+constexpr std::int64_t least_alignment = 8;
 
 // A tensor whose bytes cannot be located until the header's end is known.
 struct TensorRecord {
@@ -23,14 +24,14 @@ struct TensorRecord {
 
 void read_signature(GgufReader& reader, std::string_view file_name) {
   const std::string_view contents(reinterpret_cast<const char*>(reader.rest().data()), reader.rest().size());
-  if (!contents.starts_with(kGgufMagic)) throw not_gguf_error(file_name, contents);
-  reader.take(kGgufMagic.size());
+  if (!contents.starts_with(gguf_magic)) throw not_gguf_error(file_name, contents);
+  reader.take(gguf_magic.size());
   const auto version = reader.read<std::uint32_t>();
-  if (version == kGgufVersion << 24) {
+  if (version == gguf_version << 24) {
     throw support::Error(fmt::format("{} is big-endian", file_name), "fetch the usual, little-endian file");
   }
   // Version 3 only added big-endian files to version 2.
-  if (version != 2 && version != kGgufVersion) {
+  if (version != 2 && version != gguf_version) {
     throw support::Error(fmt::format("{} is GGUF version {}", file_name, version), "fetch a file of version 2 or 3");
   }
 }
@@ -42,11 +43,11 @@ TensorRecord read_record(GgufReader& reader, std::string_view file_name) {
   };
 
   const auto rank = reader.read<std::uint32_t>();
-  if (rank == 0 || rank > kHighestRank) fail(fmt::format("has {} dimensions", rank));
+  if (rank == 0 || rank > highest_rank) fail(fmt::format("has {} dimensions", rank));
   std::size_t weights = 1;
   while (tensor.dims.size() < rank) {
     const auto length = reader.read<std::uint64_t>();
-    if (length == 0 || length > kMostWeights / weights) fail(fmt::format("has a dimension of {}", length));
+    if (length == 0 || length > most_weights / weights) fail(fmt::format("has a dimension of {}", length));
     weights *= length;
     tensor.dims.push_back(length);
   }
@@ -67,7 +68,7 @@ GgufShard::GgufShard(const std::filesystem::path& path) : name_(path.string()), 
   read_signature(reader, name_);
   const auto tensor_count = reader.read<std::uint64_t>();
   const auto key_count = reader.read<std::uint64_t>();
-  if (tensor_count > kMostRecords || key_count > kMostRecords) {
+  if (tensor_count > most_records || key_count > most_records) {
     reader.fail_damaged(fmt::format("it claims {} tensors and {} keys", tensor_count, key_count));
   }
   read_keys(reader, key_count);
@@ -89,8 +90,8 @@ void GgufShard::read_tensors(GgufReader& reader, std::size_t count) {
   while (records.size() < count) records.push_back(read_record(reader, name_));
   header_ = file_.bytes().first(file_bytes() - reader.rest().size());
 
-  const std::int64_t alignment = integer("general.alignment").value_or(kGgufDefaultAlignment);
-  if (alignment < kLeastAlignment || !std::has_single_bit(static_cast<std::uint64_t>(alignment))) {
+  const std::int64_t alignment = integer("general.alignment").value_or(gguf_default_alignment);
+  if (alignment < least_alignment || !std::has_single_bit(static_cast<std::uint64_t>(alignment))) {
     reader.fail_damaged(fmt::format("its alignment is {}", alignment));
   }
   const auto data = file_.bytes().subspan(std::min(round_up(header_.size(), alignment), file_bytes()));

@@ -25,17 +25,17 @@ std::string stored_array(GgufValueType type, const std::vector<Item>& items, Sto
 }
 
 std::string stored_header(const GgufMetadata& metadata, std::span<const GgufTensorSource> tensors) {
-  std::string header(kGgufMagic);
-  header += stored(kGgufVersion, std::uint64_t{tensors.size()}, std::uint64_t{metadata.values().size()});
+  std::string header(gguf_magic);
+  header += stored(gguf_version, std::uint64_t{tensors.size()}, std::uint64_t{metadata.values().size()});
   for (const auto& [key, value] : metadata.values()) header.append(stored_string(key)).append(value);
   std::uint64_t offset = 0;
   for (const GgufTensorSource& tensor : tensors) {
     header += stored_string(tensor.name) + stored(static_cast<std::uint32_t>(tensor.dims.size()));
     for (const std::uint64_t length : tensor.dims) header += stored(length);
     header += stored(tensor.type, offset);
-    offset += round_up(tensor.bytes(), kGgufDefaultAlignment);
+    offset += round_up(tensor.bytes(), gguf_default_alignment);
   }
-  header.resize(round_up(header.size(), kGgufDefaultAlignment));
+  header.resize(round_up(header.size(), gguf_default_alignment));
   return header;
 }
 }  // namespace
@@ -86,7 +86,7 @@ void write_gguf(const std::filesystem::path& path, GgufMetadata metadata, std::s
       written += piece.size();
     });
     assert(written == tensor.bytes());
-    file.write(std::vector<std::byte>(round_up(written, kGgufDefaultAlignment) - written));
+    file.write(std::vector<std::byte>(round_up(written, gguf_default_alignment) - written));
   }
   file.commit();
 }

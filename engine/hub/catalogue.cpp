@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "kernels/cuda.h"
 #include "support/hardware.h"
 
 namespace engine::hub {
@@ -14,6 +15,10 @@ constexpr std::optional<std::size_t> needs_gpu = std::nullopt;
 constexpr auto entries = std::to_array<CatalogueEntry>({
     {"qwen3.6-35b-a3b", "hf:unsloth/Qwen3.6-35B-A3B-MTP-GGUF:UD-Q4_K_M", 22'663 * megabyte, needs_gpu,
      "mixture of experts, 262k context, MTP"},
+    {"qwen3.6-35b-a3b-q3", "hf:unsloth/Qwen3.6-35B-A3B-MTP-GGUF:UD-Q3_K_XL", 17'228 * megabyte, needs_gpu,
+     "the 35B with smaller experts, for a 24 GB card to hold whole"},
+    {"qwen3.6-35b-a3b-iq3", "hf:unsloth/Qwen3.6-35B-A3B-MTP-GGUF:UD-IQ3_XXS", 14'069 * megabyte, needs_gpu,
+     "the smallest 35B, for 16 GB of RAM beside a GPU"},
     {"qwen2.5-coder-1.5b", "hf:ggml-org/Qwen2.5-Coder-1.5B-Q8_0-GGUF:Q8_0", 1'650 * megabyte, 6,
      "trained to fill in the middle, 32k context"},
     {"qwen2.5-coder-0.5b", "hf:ggml-org/Qwen2.5-Coder-0.5B-Q8_0-GGUF:Q8_0", 530 * megabyte, 1,
@@ -27,8 +32,10 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
      "SmolLM2-135M-Instruct, left to right only, 8k context"},
 });
 
-// The 35B's dense weights, head, KV and state take about 4 GB of the card, and the desktop needs some too.
-constexpr std::size_t least_video_memory_bytes = 5'500 * megabyte;
+// The 35B's dense weights, head, KV and state, which stay on the card.
+constexpr std::size_t resident_bytes = 4'000 * megabyte;
+// The desktop needs some too.
+constexpr std::size_t least_video_memory_bytes = resident_bytes + 1'500 * megabyte;
 }  // namespace
 
 std::span<const CatalogueEntry> catalogue() { return entries; }
@@ -42,7 +49,7 @@ const CatalogueEntry* find_in_catalogue(std::string_view name) {
 
 Machine this_machine() {
   Machine machine{.cores = support::performance_cores(), .memory_bytes = support::memory().total_bytes};
-  if (has_gpu_back_end) {
+  if (kernels::cuda_is_built()) {
     for (const support::Gpu& gpu : support::nvidia_gpus())
       machine.video_memory_bytes = std::max(machine.video_memory_bytes, gpu.total_bytes);
   }
@@ -51,8 +58,10 @@ Machine this_machine() {
 
 bool fits_in_memory(std::size_t model_bytes, const Machine& machine) {
   // The caches, the editor and the system need room too: more of it, the larger the model and so its context.
-  const std::size_t beside_it = 1'500 * megabyte + model_bytes / 4;
-  return model_bytes + beside_it <= machine.memory_bytes + machine.video_memory_bytes;
+  const std::size_t needed = model_bytes + 1'500 * megabyte + model_bytes / 4;
+  // A card that cannot hold every expert only caches them, so RAM must still hold them all.
+  return needed <= machine.video_memory_bytes ||
+         needed <= machine.memory_bytes + std::min(machine.video_memory_bytes, resident_bytes);
 }
 
 Fit fit(const CatalogueEntry& entry, const Machine& machine) {

@@ -28,8 +28,6 @@ struct Machine {
   std::size_t video_memory_bytes = 0;
 };
 
-// Whether this build of the engine can run on a GPU.
-inline constexpr bool has_gpu_back_end = false;
 [[nodiscard]] Machine this_machine();
 
 // Best first.

@@ -1,11 +1,11 @@
 #include "engine/hub/download.h"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
+#include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <chrono>
+#include <cstdio>
 #include <fstream>
 #include <memory>
 #include <thread>
@@ -21,10 +21,12 @@ using support::Error;
 
 constexpr std::string_view partial_extension = ".part";
 constexpr int most_fruitless_attempts = 3;
+constexpr std::size_t most_text_bytes = std::size_t{64} << 20;
 
 // The hash is in the name, so that bytes of two uploads are never joined.
 fs::path partial_path(const Download& download) {
-  return fmt::format("{}.{:.16}{}", download.target.string(), download.file.sha256.value_or("new"), partial_extension);
+  const std::string upload = download.file.hash ? download.file.hash->hex.substr(0, 16) : "new";
+  return fmt::format("{}.{}{}", download.target.string(), upload, partial_extension);
 }
 
 std::size_t size_or_zero(const fs::path& path) {
@@ -36,57 +38,76 @@ std::size_t size_or_zero(const fs::path& path) {
 // Without a hash nothing would show a wrong join, so such a file starts afresh.
 std::size_t reusable_bytes(const Download& download) {
   const std::size_t size = size_or_zero(partial_path(download));
-  return download.file.sha256 && size <= download.file.bytes ? size : 0;
+  return download.file.hash && size <= download.file.bytes ? size : 0;
 }
 
 void remove_unusable_parts(const Download& download) {
-  const std::string prefix = download.target.string() + ".";
   for (const fs::path& path : fs::directory_iterator(download.target.parent_path())) {
-    if (!path.native().starts_with(prefix) || path.extension() != partial_extension) continue;
+    if (path.extension() != partial_extension || path.stem().stem() != download.target.filename()) continue;
     if (path != partial_path(download) || reusable_bytes(download) == 0) fs::remove(path);
   }
 }
 
-std::string sha256_of(const fs::path& path, const RemoteFile& file, const OnProgress& on_progress) {
-  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(), &EVP_MD_CTX_free);
-  EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr);
+bool has_listed_hash(const fs::path& path, const RemoteFile& file, const OnProgress& on_progress) {
+  if (!file.hash) return true;
+  Digest digest(file.hash->kind, file.bytes);
   std::ifstream stream(path, std::ios::binary);
   std::vector<char> block(std::size_t{1} << 20);
   for (std::size_t done = 0; stream.read(block.data(), std::ssize(block)).gcount() > 0;) {
-    EVP_DigestUpdate(context.get(), block.data(), stream.gcount());
+    digest.add({block.data(), static_cast<std::size_t>(stream.gcount())});
     done += stream.gcount();
     on_progress({"checking", file.path, done, file.bytes});
   }
-  std::array<unsigned char, 32> digest{};
-  EVP_DigestFinal_ex(context.get(), digest.data(), nullptr);
-  std::string hex;
-  for (const unsigned char byte : digest) hex += fmt::format("{:02x}", byte);
-  return hex;
+  return digest.finish() == file.hash;
 }
+
+Error wrong_hash(const RemoteFile& file) {
+  return {fmt::format("{} does not have the {} hash that the hub lists", file.path,
+                      file.hash->kind == Hash::Kind::sha256 ? "SHA-256" : "SHA-1"),
+          "the damaged copy was deleted, so run the command again"};
+}
+
+Error too_long(const RemoteFile& file) {
+  return {fmt::format("{} is longer than the {} bytes that the hub lists", file.path, file.bytes),
+          "it may just have been replaced, so run the command again"};
+}
+
+// Writes at the file's end, so it stays right when the file is cut back.
+class Appender {
+ public:
+  explicit Appender(fs::path path) : path_(std::move(path)), file_(std::fopen(path_.c_str(), "abe"), std::fclose) {
+    require(file_ != nullptr);
+  }
+
+  void write(std::string_view bytes) {
+    require(std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size() && std::fflush(file_.get()) == 0);
+  }
+  void wait_for_disk() { require(::fsync(::fileno(file_.get())) == 0); }
+
+ private:
+  void require(bool succeeded) const {
+    if (succeeded) return;
+    const std::string reason = std::generic_category().message(errno);
+    throw Error(fmt::format("cannot write {}: {}", path_.string(), reason),
+                "free some space or check the permissions, and run the command again");
+  }
+
+  fs::path path_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+};
 
 HttpResult fetch_the_rest(const Repository& repository, const Download& download, const OnProgress& on_progress) {
   const fs::path partial = partial_path(download);
-  // Appending, so that it stays right when the file is cut back.
-  std::ofstream stream(partial, std::ios::binary | std::ios::app);
-  const auto require_written = [&] {
-    if (stream.flush()) return;
-    throw Error(fmt::format("cannot write {}: {}", partial.string(), std::generic_category().message(errno)),
-                "free some space or check the permissions, and run the command again");
-  };
-  require_written();
-
+  Appender appender(partial);
   HttpRequest request = repository.request_for(download.file);
   request.from_byte = size_or_zero(partial);
   request.on_bytes = [&](std::size_t offset, std::string_view bytes) {
     if (offset == 0) fs::resize_file(partial, 0);
     if (offset + bytes.size() > download.file.bytes) {
       fs::remove(partial);
-      throw Error(
-          fmt::format("{} is longer than the {} bytes that the hub lists", download.file.path, download.file.bytes),
-          "it may just have been replaced, so run the command again");
+      throw too_long(download.file);
     }
-    stream << bytes;
-    require_written();
+    appender.write(bytes);
     on_progress({"fetching", download.file.path, offset + bytes.size(), download.file.bytes});
   };
   return http_get(request);
@@ -111,26 +132,59 @@ void fetch_with_retries(const Repository& repository, const Download& download, 
     if (is_final(result) || fruitless_attempts == most_fruitless_attempts) throw repository.explain(result);
   }
 }
-}  // namespace
 
-bool is_done(const Download& download, const OnProgress& on_progress) {
-  return fs::exists(download.target) && size_or_zero(download.target) == download.file.bytes &&
-         (!download.file.sha256 || sha256_of(download.target, download.file, on_progress) == download.file.sha256);
-}
-
-std::size_t bytes_to_fetch(const Download& download) { return download.file.bytes - reusable_bytes(download); }
-
-void fetch(const Repository& repository, const Download& download, const OnProgress& on_progress) {
+void fetch_checked_part(const Repository& repository, const Download& download, const OnProgress& on_progress) {
   support::create_folder(download.target.parent_path());
   remove_unusable_parts(download);
   fetch_with_retries(repository, download, on_progress);
 
   const fs::path partial = partial_path(download);
-  if (download.file.sha256 && sha256_of(partial, download.file, on_progress) != download.file.sha256) {
+  if (!has_listed_hash(partial, download.file, on_progress)) {
     fs::remove(partial);
-    throw Error(fmt::format("{} does not have the SHA-256 hash that the hub lists", download.file.path),
-                "the damaged copy was deleted, so run the command again");
+    throw wrong_hash(download.file);
   }
-  fs::rename(partial, download.target);
+  // Or a power cut could leave the final name on bytes that never reached the disk.
+  Appender(partial).wait_for_disk();
+}
+}  // namespace
+
+bool is_done(const Download& download, const OnProgress& on_progress) {
+  return fs::exists(download.target) && size_or_zero(download.target) == download.file.bytes &&
+         has_listed_hash(download.target, download.file, on_progress);
+}
+
+std::size_t bytes_to_fetch(const Download& download) { return download.file.bytes - reusable_bytes(download); }
+
+bool belongs_to(const Download& download, const fs::path& path) {
+  return path == download.target || path == partial_path(download);
+}
+
+void fetch(const Repository& repository, std::span<const Download> downloads, const OnProgress& on_progress) {
+  for (const Download& download : downloads) fetch_checked_part(repository, download, on_progress);
+  // Shards of two uploads would pass for one model, whereas a missing shard shows.
+  if (downloads.size() > 1) {
+    for (const Download& download : downloads) fs::remove(download.target);
+  }
+  for (const Download& download : downloads) fs::rename(partial_path(download), download.target);
+}
+
+std::string fetch_text(const Repository& repository, const RemoteFile& file, const OnProgress& on_progress) {
+  if (file.bytes > most_text_bytes)
+    throw Error(fmt::format("{} of {} is over 64 MiB", file.path, repository.name()), "choose another model");
+  std::string text;
+  HttpRequest request = repository.request_for(file);
+  request.on_bytes = [&](std::size_t offset, std::string_view bytes) {
+    if (offset + bytes.size() > file.bytes) throw too_long(file);
+    text += bytes;
+    on_progress({"fetching", file.path, text.size(), file.bytes});
+  };
+  const HttpResult result = http_get(request);
+  if (result.error_status || result.failure) throw repository.explain(result);
+  if (file.hash) {
+    Digest digest(file.hash->kind, file.bytes);
+    digest.add(text);
+    if (digest.finish() != file.hash) throw wrong_hash(file);
+  }
+  return text;
 }
 }  // namespace engine::hub

@@ -4,11 +4,10 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <cctype>
 #include <exception>
 #include <memory>
 
-#include "support/paths.h"
+#include "support/environment.h"
 
 namespace engine::hub {
 namespace {
@@ -79,14 +78,5 @@ HttpResult http_get(const HttpRequest& request) {
   curl_header* link = nullptr;
   if (curl_easy_header(curl.get(), "Link", 0, CURLH_HEADER, -1, &link) != CURLHE_OK) return {};
   return {.link = link->value};
-}
-
-std::string escape_url_path(std::string_view path) {
-  std::string escaped;
-  for (const unsigned char c : path) {
-    const bool plain = std::isalnum(c) != 0 || std::string_view("/-._~").find(c) != std::string_view::npos;
-    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", c);
-  }
-  return escaped;
 }
 }  // namespace engine::hub

@@ -25,7 +25,4 @@ struct HttpResult {
 
 // Follows redirects, and honours SSL_CERT_FILE and the usual proxy variables.
 [[nodiscard]] HttpResult http_get(const HttpRequest& request);
-
-// Percent-encodes all but the slashes.
-[[nodiscard]] std::string escape_url_path(std::string_view path);
 }  // namespace engine::hub

@@ -7,42 +7,31 @@
 #include <vector>
 
 #include "engine/convert/convert.h"
-#include "engine/gguf/gguf.h"
-#include "engine/hub/catalogue.h"
 #include "engine/hub/download.h"
 #include "engine/hub/repository.h"
-#include "engine/hub/source.h"
-#include "engine/hub/store.h"
+#include "engine/hub/shelves.h"
+#include "engine/hub/sidecar.h"
 #include "engine/hub/variants.h"
+#include "engine/hub/verdict.h"
 #include "support/byte_size.h"
 #include "support/error.h"
 #include "support/file_lock.h"
 #include "support/mapped_file.h"
 #include "support/paths.h"
+#include "support/text.h"
 
 namespace engine::hub {
 namespace {
 namespace fs = std::filesystem;
 using support::Error;
 
-Source source_named(const std::string& name) {
-  if (const CatalogueEntry* entry = find_in_catalogue(name)) return parse_source(entry->source);
-  if (name.starts_with(source_prefix)) return parse_source(name);
-  throw Error(fmt::format("'{}' is not in the catalogue", name),
-              "run `foretype models` for the names, or name any repository as hf:owner/repo[:quant]");
-}
+constexpr const char* choose_one_with_mtp = "choose a model that `foretype models` lists with MTP";
 
-bool has_mtp_layer(const fs::path& model) {
-  const Gguf file(model);
-  const std::string architecture(file.string("general.architecture").value_or(""));
-  return file.integer(architecture + ".nextn_predict_layers").value_or(0) > 0;
-}
-
-bool is_readable_gguf(const fs::path& path) {
-  try {
-    return !Gguf(path).tensors().empty();
-  } catch (const Error&) {
-    return false;
+// Removes the draft of a conversion that was killed, and the files of an earlier upload.
+void remove_all_but(std::span<const Download> downloads, const fs::path& folder) {
+  for (const fs::path& path : fs::directory_iterator(folder)) {
+    if (std::ranges::none_of(downloads, [&](const Download& download) { return belongs_to(download, path); }))
+      fs::remove_all(path);
   }
 }
 
@@ -52,21 +41,32 @@ class Pull {
       : source_(std::move(source)),
         callbacks_(callbacks),
         repository_(source_.repository),
-        files_(repository_.list_files()),
-        folder_(repository_folder(source_)) {
-    for (const RemoteFile& file : files_) paths_.push_back(file.path);
-  }
+        paths_(repository_.paths()),
+        folder_(repository_folder(source_.repository)) {}
 
-  fs::path run() const {
+  fs::path fetch_model() const {
     const std::vector<Variant> variants = model_variants(paths_);
     const std::optional<Variant> variant = choose_variant(variants, source_.quant);
     if (!variant && !can_convert()) throw nothing_to_fetch(variants);
-    support::create_folder(folder_);
-    const support::FileLock lock(folder_ / ".lock", callbacks_.on_wait);
+    const support::FileLock lock = lock_folder();
     return variant ? fetch_gguf(*variant, quant_of(*variant, variants)) : fetch_and_convert();
   }
 
+  // False if the repository has none.
+  bool fetch_sidecar() const {
+    std::vector<Download> sidecar = sidecar_into(folder_, std::nullopt);
+    if (sidecar.empty()) return false;
+    const support::FileLock lock = lock_folder();
+    fetch_missing(std::move(sidecar));
+    return true;
+  }
+
  private:
+  support::FileLock lock_folder() const {
+    support::create_folder(folder_);
+    return {folder_ / ".lock", callbacks_.on_wait};
+  }
+
   bool has_safetensors() const {
     const auto is_weights = [](const std::string& path) {
       return path.ends_with(".safetensors") && is_checkpoint_file(path);
@@ -74,7 +74,9 @@ class Pull {
     return std::ranges::any_of(paths_, is_weights);
   }
 
-  bool can_convert() const { return has_safetensors() && lower_case(source_.quant.value_or("q8_0")) == "q8_0"; }
+  bool can_convert() const {
+    return has_safetensors() && support::lower_case(source_.quant.value_or("q8_0")) == "q8_0";
+  }
 
   Error nothing_to_fetch(std::span<const Variant> variants) const {
     std::string quants = has_safetensors() ? "Q8_0" : "";
@@ -83,12 +85,6 @@ class Pull {
       return {source_.repository + " has neither a whole GGUF model nor safetensors", "choose another repository"};
     return {fmt::format("{} has no {} file", source_.repository, source_.quant.value_or("usual type of")),
             fmt::format("name it as hf:{}:QUANT with one of {}", source_.repository, quants)};
-  }
-
-  const RemoteFile& remote(const std::string& path) const {
-    const auto found = std::ranges::find(files_, path, &RemoteFile::path);
-    if (found != files_.end()) return *found;
-    throw Error(fmt::format("{} has no {}", source_.repository, path), "choose a repository with GGUF files instead");
   }
 
   void drop_finished(std::vector<Download>& downloads) const {
@@ -108,18 +104,19 @@ class Pull {
     if (bytes > most_bytes_without_asking) callbacks_.require_consent(bytes);
   }
 
-  void fetch_all(std::span<const Download> downloads) const {
-    for (const Download& download : downloads) fetch(repository_, download, callbacks_.on_progress);
+  void fetch_missing(std::vector<Download> downloads, std::size_t further_bytes = 0) const {
+    drop_finished(downloads);
+    require_room_and_consent(downloads, further_bytes);
+    fetch(repository_, downloads, callbacks_.on_progress);
   }
 
-  // The engine looks for a sidecar in the model's own folder.
-  std::vector<Download> sidecar_for(const fs::path& model, const std::string& quant) const {
+  std::vector<Download> sidecar_into(const fs::path& folder, const std::optional<std::string>& quant) const {
     const std::vector<Variant> sidecars = sidecar_variants(paths_);
     std::optional<Variant> sidecar = choose_variant(sidecars, quant);
     if (!sidecar) sidecar = choose_variant(sidecars, std::nullopt);
     std::vector<Download> downloads;
     for (const std::string& path : sidecar.value_or(Variant{}).files)
-      downloads.push_back({remote(path), model.parent_path() / fs::path(path).filename()});
+      downloads.push_back({repository_.file(path), folder / fs::path(path).filename()});
     return downloads;
   }
 
@@ -127,8 +124,8 @@ class Pull {
     fs::path model = folder_ / variant.files.front();
     std::vector<Download> shards;
     shards.reserve(variant.files.size());
-    for (const std::string& path : variant.files) shards.push_back({remote(path), folder_ / path});
-    std::vector<Download> sidecar = sidecar_for(model, quant);
+    for (const std::string& path : variant.files) shards.push_back({repository_.file(path), folder_ / path});
+    std::vector<Download> sidecar = sidecar_into(model.parent_path(), quant);
     drop_finished(shards);
     drop_finished(sidecar);
 
@@ -136,38 +133,44 @@ class Pull {
     std::vector<Download> at_most = shards;
     at_most.insert(at_most.end(), sidecar.begin(), sidecar.end());
     require_room_and_consent(at_most, 0);
-    fetch_all(shards);
-    if (!sidecar.empty() && !has_mtp_layer(model)) fetch_all(sidecar);
+    fetch(repository_, shards, callbacks_.on_progress);
+    if (judge(model).mtp == Verdict::Mtp::missing) fetch(repository_, sidecar, callbacks_.on_progress);
     return model;
   }
 
   // Fetches a small file of the checkpoint, so that a model which we cannot run is refused before its weights are.
-  void require_supported(const Download& download, void (*check)(std::string_view)) const {
-    require_room_and_consent({&download, 1}, 0);
-    fetch(repository_, download, callbacks_.on_progress);
-    const support::MappedFile file(download.target);
-    check({reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()});
+  void require_supported(const fs::path& file, void (*check)(std::string_view)) const {
+    fetch_missing({{repository_.file(file.filename()), file}});
+    check(support::MappedFile(file).text());
+  }
+
+  void fetch_checkpoint(const fs::path& checkpoint) const {
+    require_supported(checkpoint / "config.json", require_convertible_config);
+    require_supported(checkpoint / "tokenizer.json", require_convertible_tokenizer);
+    std::vector<Download> downloads;
+    std::size_t bytes = 0;
+    for (const std::string& path : paths_) {
+      if (!is_checkpoint_file(path)) continue;
+      downloads.push_back({repository_.file(path), checkpoint / path});
+      bytes += downloads.back().file.bytes;
+    }
+    remove_all_but(downloads, checkpoint);
+    fetch_missing(std::move(downloads), bytes / 5 * 3);  // Q8_0 takes 8.5 bits for every 16.
   }
 
   fs::path fetch_and_convert() const {
     const std::string name = fs::path(source_.repository).filename();
-    fs::path model = folder_ / (lower_case(name) + "-Q8_0.gguf");
-    if (is_readable_gguf(model)) return model;
-
+    fs::path model = folder_ / (support::lower_case(name) + "-Q8_0.gguf");
     const fs::path checkpoint = folder_ / ".checkpoint";
-    require_supported({remote("config.json"), checkpoint / "config.json"}, require_convertible_config);
-    require_supported({remote("tokenizer.json"), checkpoint / "tokenizer.json"}, require_convertible_tokenizer);
-    std::vector<Download> downloads;
-    std::size_t checkpoint_bytes = 0;
-    for (const RemoteFile& file : files_) {
-      if (!is_checkpoint_file(file.path)) continue;
-      downloads.push_back({file, checkpoint / file.path});
-      checkpoint_bytes += file.bytes;
+    if (judge(model).problem) {
+      fetch_checkpoint(checkpoint);
+      convert(checkpoint, model, name);
     }
-    drop_finished(downloads);
-    require_room_and_consent(downloads, checkpoint_bytes / 5 * 3);  // Q8_0 takes 8.5 bits for every 16.
-    fetch_all(downloads);
+    fs::remove_all(checkpoint);
+    return model;
+  }
 
+  void convert(const fs::path& checkpoint, const fs::path& model, const std::string& name) const {
     const auto on_progress = [&](std::size_t done, std::size_t total) {
       callbacks_.on_progress({"converting", name, done, total});
     };
@@ -175,20 +178,34 @@ class Pull {
     const fs::path converted = checkpoint / "converted";
     convert_checkpoint(checkpoint, converted, {.name = name, .progress = on_progress});
     fs::rename(converted, model);
-    fs::remove_all(checkpoint);
-    return model;
   }
 
   Source source_;
   const PullCallbacks& callbacks_;
   Repository repository_;
-  std::vector<RemoteFile> files_;
-  fs::path folder_;
   std::vector<std::string> paths_;
+  fs::path folder_;
 };
 }  // namespace
 
-fs::path pull(const std::string& name, const PullCallbacks& callbacks) {
-  return Pull(source_named(name), callbacks).run();
+fs::path pull(const Source& source, const PullCallbacks& callbacks) { return Pull(source, callbacks).fetch_model(); }
+
+fs::path pull_sidecar(const fs::path& model, const PullCallbacks& callbacks) {
+  const Verdict verdict = judge(model);
+  if (verdict.problem) throw Error(model.string() + " cannot run: " + *verdict.problem, choose_one_with_mtp);
+  if (verdict.mtp == Verdict::Mtp::built_in) throw Error(model.string() + " has its own MTP layer", "use it as it is");
+  if (verdict.mtp != Verdict::Mtp::missing)
+    throw Error(fmt::format("no {} model has an MTP layer", verdict.architecture), choose_one_with_mtp);
+
+  const std::optional<SidecarSource> source = sidecar_source(model);
+  if (!source) {
+    throw Error(fmt::format("nothing tells which repository {} came from", model.string()),
+                "put its `mtp-*.gguf` file beside it, or name that file in engine.mtp");
+  }
+  const std::string& repository = source->repository;
+  if (!Pull({repository}, callbacks).fetch_sidecar())
+    throw Error(repository + " publishes no `mtp-*.gguf` file", choose_one_with_mtp);
+  if (const auto sidecar = sidecar_to_load(model)) return *sidecar;
+  throw Error(fmt::format("the sidecar of {} does not fit {}", repository, model.string()), choose_one_with_mtp);
 }
 }  // namespace engine::hub

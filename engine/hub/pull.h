@@ -1,12 +1,12 @@
-// Fetches a model from the hub into the store.
+// Fetches a model from the hub into our own folder.
 #pragma once
 
 #include <cstddef>
 #include <filesystem>
 #include <functional>
-#include <string>
 
 #include "engine/hub/progress.h"
+#include "engine/hub/source.h"
 
 namespace engine::hub {
 inline constexpr std::size_t most_bytes_without_asking = 2'000'000'000;
@@ -18,8 +18,12 @@ struct PullCallbacks {
   OnProgress on_progress;
 };
 
-// `name` is a catalogue name or `hf:owner/repo[:quant]`. Files that are already here are checked, and fetched again
-// if they differ from the hub's. A repository with safetensors but no such GGUF is converted to Q8_0.
-// Returns what `resolve_model` gives for the name from now on. Throws support::Error.
-std::filesystem::path pull(const std::string& name, const PullCallbacks& callbacks);
+// Files that our folder has are checked, and fetched again if they differ from the hub's. A repository with
+// safetensors but no such GGUF is converted to Q8_0. Returns what `find_stored` gives for the source from now on.
+// Throws support::Error.
+std::filesystem::path pull(const Source& source, const PullCallbacks& callbacks);
+
+// Fetches the MTP layer for a model that lacks it, wherever that model lies. Returns what `sidecar_to_load` gives for
+// it from now on. Throws support::Error.
+std::filesystem::path pull_sidecar(const std::filesystem::path& model, const PullCallbacks& callbacks);
 }  // namespace engine::hub

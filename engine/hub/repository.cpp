@@ -8,7 +8,9 @@
 #include <utility>
 
 #include "engine/hub/source.h"
-#include "support/paths.h"
+#include "support/environment.h"
+#include "support/text.h"
+#include "support/url.h"
 
 namespace engine::hub {
 namespace {
@@ -27,17 +29,23 @@ bool is_safe_path(const std::string& path) {
          std::all_of(parts.begin(), parts.end(), is_plain);
 }
 
+// A gated repository shows asterisks for a large file's hash to those who may not fetch it.
+std::optional<Hash> hash_in(const nlohmann::json& item) {
+  const auto lfs = item.find("lfs");
+  const bool is_large = lfs != item.end() && lfs->is_object();
+  Hash hash{is_large ? Hash::Kind::sha256 : Hash::Kind::git_sha1,
+            support::lower_case((is_large ? *lfs : item).value("oid", ""))};
+  const std::size_t digits = is_large ? 64 : 40;
+  if (hash.hex.size() != digits || hash.hex.find_first_not_of("0123456789abcdef") != std::string::npos)
+    return std::nullopt;
+  return hash;
+}
+
 void add_files(std::vector<RemoteFile>& files, const std::string& page) {
   const nlohmann::json listing = nlohmann::json::parse(page);
   for (const nlohmann::json& item : listing.get_ref<const nlohmann::json::array_t&>()) {
     if (item.at("type") != "file") continue;
-    RemoteFile file{.path = item.at("path"), .bytes = item.at("size")};
-    if (const auto lfs = item.find("lfs"); lfs != item.end() && lfs->is_object()) {
-      // A gated repository shows asterisks here to those who may not fetch it.
-      std::string hash = lower_case(lfs->value("oid", ""));
-      if (hash.size() == 64 && hash.find_first_not_of("0123456789abcdef") == std::string::npos)
-        file.sha256 = std::move(hash);
-    }
+    RemoteFile file{.path = item.at("path"), .bytes = item.at("size"), .hash = hash_in(item)};
     if (is_safe_path(file.path)) files.push_back(std::move(file));
   }
 }
@@ -62,6 +70,19 @@ Repository::Repository(std::string name)
     throw Error("HF_ENDPOINT is '" + endpoint_ + "', which is not a web address", "begin it with https://");
   // A token that was read from a file often ends in a line end.
   if (token_) std::erase_if(*token_, [](unsigned char c) { return c == ' ' || is_control(c); });
+  files_ = list_files();
+}
+
+std::vector<std::string> Repository::paths() const {
+  std::vector<std::string> paths(files_.size());
+  std::ranges::transform(files_, paths.begin(), &RemoteFile::path);
+  return paths;
+}
+
+const RemoteFile& Repository::file(const std::string& path) const {
+  const auto found = std::ranges::find(files_, path, &RemoteFile::path);
+  if (found != files_.end()) return *found;
+  throw Error(fmt::format("{} has no {}", name_, path), "choose a repository with GGUF files instead");
 }
 
 std::vector<RemoteFile> Repository::list_files() const {
@@ -92,7 +113,8 @@ std::vector<RemoteFile> Repository::list_files() const {
 }
 
 HttpRequest Repository::request_for(const RemoteFile& file) const {
-  return {.url = fmt::format("{}/{}/resolve/main/{}", endpoint_, name_, escape_url_path(file.path)), .token = token_};
+  return {.url = fmt::format("{}/{}/resolve/main/{}", endpoint_, name_, support::escape_url_path(file.path)),
+          .token = token_};
 }
 
 Error Repository::explain(const HttpResult& result) const {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/hub/digest.h"
 #include "engine/hub/http.h"
 #include "support/error.h"
 
@@ -13,24 +14,29 @@ namespace engine::hub {
 struct RemoteFile {
   std::string path;  // Relative, and never leading out of the folder that it is joined to.
   std::size_t bytes = 0;
-  std::optional<std::string> sha256;  // In lower-case hex. The hub gives it for large files only.
+  std::optional<Hash> hash;
 };
 
 class Repository {
  public:
-  // `name` is "owner/repo". Reads HF_ENDPOINT and HF_TOKEN. Throws support::Error if either is malformed.
+  // `name` is "owner/repo". Reads HF_ENDPOINT and HF_TOKEN, and asks for the list of files. Throws support::Error.
   explicit Repository(std::string name);
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  // Every file of the main branch. Throws support::Error.
-  [[nodiscard]] std::vector<RemoteFile> list_files() const;
+  // Of every file of the main branch.
+  [[nodiscard]] std::vector<std::string> paths() const;
+  // Throws support::Error if there is no such file.
+  [[nodiscard]] const RemoteFile& file(const std::string& path) const;
   [[nodiscard]] HttpRequest request_for(const RemoteFile& file) const;
   // What to tell the user about a request that went wrong.
   [[nodiscard]] support::Error explain(const HttpResult& result) const;
 
  private:
+  [[nodiscard]] std::vector<RemoteFile> list_files() const;
+
   std::string name_;
   std::string endpoint_;
   std::optional<std::string> token_;
+  std::vector<RemoteFile> files_;
 };
 }  // namespace engine::hub

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "engine/hub/catalogue.h"
-#include "engine/hub/source.h"
 #include "engine/hub/store.h"
 #include "support/error.h"
 #include "support/paths.h"
@@ -18,11 +17,12 @@ fs::path best_model() {
   if (const auto model = best_stored_model(machine)) return model->path;
   throw Error(
       "no model has been fetched yet",
-      fmt::format("run `foretype pull` to fetch {}, or set `model` to a GGUF file", default_model(machine).name));
+      fmt::format("run `foretype pull` to fetch {}, or set `model` to a GGUF file or to a name from `foretype models`",
+                  default_model(machine).name));
 }
 
-fs::path pulled_model(const std::string& name, const Source& source) {
-  if (const auto path = find_stored(source)) return *path;
+fs::path named_model(const std::string& name, const Source& source) {
+  if (const auto model = find_stored(source)) return model->path;
   throw Error(fmt::format("the model {} has not been fetched", name), fmt::format("run `foretype pull {}`", name));
 }
 
@@ -44,11 +44,14 @@ fs::path model_file(const std::string& setting) {
 }
 }  // namespace
 
+std::optional<Source> source_named(const std::string& name) {
+  if (const CatalogueEntry* entry = find_in_catalogue(name)) return parse_source(entry->source);
+  return name.starts_with(source_prefix) ? std::optional(parse_source(name)) : std::nullopt;
+}
+
 fs::path resolve_model(const std::optional<std::string>& setting) {
   if (!setting || setting->empty()) return best_model();
-  if (const CatalogueEntry* entry = find_in_catalogue(*setting))
-    return pulled_model(*setting, parse_source(entry->source));
-  if (setting->starts_with(source_prefix)) return pulled_model(*setting, parse_source(*setting));
+  if (const auto source = source_named(*setting)) return named_model(*setting, *source);
   return model_file(*setting);
 }
 }  // namespace engine::hub

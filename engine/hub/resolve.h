@@ -5,8 +5,13 @@
 #include <optional>
 #include <string>
 
+#include "engine/hub/source.h"
+
 namespace engine::hub {
+// What a catalogue name or `hf:owner/repo[:quant]` stands for; nothing for any other text. Throws support::Error.
+[[nodiscard]] std::optional<Source> source_named(const std::string& name);
+
 // The setting is a GGUF path, a catalogue name or `hf:owner/repo[:quant]`. Nothing, or an empty string, stands for the
-// best fetched model for this hardware. Throws support::Error, whose mend names the `foretype pull` command to run.
+// best stored model for this hardware. Throws support::Error, whose mend names the `foretype pull` command to run.
 [[nodiscard]] std::filesystem::path resolve_model(const std::optional<std::string>& setting);
 }  // namespace engine::hub

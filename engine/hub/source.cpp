@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "support/error.h"
+#include "support/text.h"
 
 namespace engine::hub {
 namespace {
@@ -17,9 +18,7 @@ Source parse_source(std::string_view name) {
   const std::string_view rest = name.substr(source_prefix.size());
   const std::size_t colon = rest.find(':');
   const std::string_view repository = rest.substr(0, colon);
-  const std::size_t slash = repository.find('/');
-  if (slash == std::string_view::npos || !is_hub_name(repository.substr(0, slash)) ||
-      !is_hub_name(repository.substr(slash + 1)) || rest.ends_with(':')) {
+  if (!is_repository_name(repository) || rest.ends_with(':')) {
     throw support::Error("'" + std::string(name) + "' is not the name of a model on the hub",
                          "write it as hf:owner/repo or hf:owner/repo:quant");
   }
@@ -28,9 +27,12 @@ Source parse_source(std::string_view name) {
   return source;
 }
 
-std::string lower_case(std::string_view ascii) {
-  std::string lower(ascii);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
+bool is_repository_name(std::string_view name) {
+  const std::size_t slash = name.find('/');
+  return slash != std::string_view::npos && is_hub_name(name.substr(0, slash)) && is_hub_name(name.substr(slash + 1));
+}
+
+bool is_same_repository(std::string_view one, std::string_view other) {
+  return !one.empty() && support::lower_case(one) == support::lower_case(other);
 }
 }  // namespace engine::hub

@@ -1,5 +1,4 @@
-// The models that have been pulled: one folder for each repository, laid out like the repository itself.
-// A file gets its final name only once it is whole and checked, so there is no index to keep in step.
+// The models on this machine, whoever fetched them: what each is called, and which one a name picks.
 #pragma once
 
 #include <cstddef>
@@ -9,24 +8,33 @@
 #include <vector>
 
 #include "engine/hub/catalogue.h"
+#include "engine/hub/shelves.h"
 #include "engine/hub/source.h"
+#include "engine/hub/variants.h"
+#include "engine/hub/verdict.h"
 
 namespace engine::hub {
+// A GGUF file, or a set of shards.
 struct StoredModel {
-  std::string name;            // A value of the `model` setting that gives this model.
+  std::string name;            // A value of the `model` setting that gives it: its path, for want of a shorter one.
   std::filesystem::path path;  // Of its first shard.
   std::size_t bytes = 0;
+  Keeper keeper = Keeper::foretype;
+  std::string repository;  // Empty if unknown.
+  Variant variant;
+  Verdict verdict;
   const CatalogueEntry* entry = nullptr;  // If the catalogue has it.
 };
 
-[[nodiscard]] std::filesystem::path models_folder();
-[[nodiscard]] std::filesystem::path repository_folder(const Source& source);
-
-[[nodiscard]] std::optional<std::filesystem::path> find_stored(const Source& source);
-// In the catalogue's order, and then the others by name.
+// Also those that cannot run. In the catalogue's order, and then the others by name.
 [[nodiscard]] std::vector<StoredModel> stored_models();
+
+// Our own copy if there is one, else another program's that can run.
+[[nodiscard]] std::optional<StoredModel> find_stored(const Source& source);
+
 [[nodiscard]] Fit fit(const StoredModel& model, const Machine& machine);
 
 // The catalogue's best that is quick here; failing that, one that is slow or that we do not know; then the starter.
+// Another program's model counts only as the first kind, since nobody chose it for this work.
 [[nodiscard]] std::optional<StoredModel> best_stored_model(const Machine& machine);
 }  // namespace engine::hub

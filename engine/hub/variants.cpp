@@ -1,26 +1,28 @@
 #include "engine/hub/variants.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <map>
 #include <set>
 #include <string_view>
+#include <utility>
 
 #include "engine/hub/source.h"
+#include "support/text.h"
 
 namespace engine::hub {
 namespace {
 constexpr std::string_view extension = ".gguf";
-// Only types that the engine reads.
-constexpr std::array preferred_quants = {"q4_k_m", "q4_k_xl", "q4_k_s", "q5_k_m", "q5_k_s", "q6_k",
-                                         "q8_0",   "q5_0",    "q4_0",   "f16",    "bf16",   "f32"};
+// Only mixes of types that the engine reads. Floats are slow, and two bits lose much, so those come last.
+constexpr std::array preferred_quants = {"q4_k_m",    "q4_k_xl", "q4_k_s",  "q5_k_m", "q5_k_xl", "q5_k_s", "q6_k",
+                                         "q6_k_xl",   "q8_0",    "q8_k_xl", "q5_0",   "iq4_xs",  "iq4_nl", "q4_0",
+                                         "mxfp4_moe", "mxfp4",   "q3_k_xl", "q3_k_l", "q3_k_m",  "iq3_m",  "iq3_s",
+                                         "q3_k_s",    "iq3_xxs", "f16",     "bf16",   "f32",     "q2_k"};
 
 struct FileName {
   std::string stem;
-  std::optional<std::size_t> shard_count;
+  std::size_t shard_count = 1;
 };
 
 // Shards are called `<stem>-00001-of-00003.gguf`.
@@ -36,31 +38,11 @@ FileName split_name(std::string_view path) {
   return {.stem = std::string(path.substr(0, path.size() - pattern.size())), .shard_count = count};
 }
 
-std::vector<Variant> complete_variants(std::span<const std::string> paths) {
-  const std::set<std::string> present(paths.begin(), paths.end());
-  std::map<std::string, Variant> by_stem;
-  for (const std::string& path : present) {
-    if (!path.ends_with(extension)) continue;
-    const auto [stem, shard_count] = split_name(path);
-    if (by_stem.contains(stem)) continue;
-    Variant variant{.stem = stem};
-    if (!shard_count) variant.files.push_back(path);
-    for (std::size_t shard = 1; shard <= shard_count.value_or(0); ++shard) {
-      std::string file = fmt::format("{}-{:05}-of-{:05}{}", stem, shard, *shard_count, extension);
-      if (!present.contains(file)) break;
-      variant.files.push_back(std::move(file));
-    }
-    if (!variant.files.empty() && variant.files.size() == shard_count.value_or(1)) by_stem[stem] = std::move(variant);
-  }
-  std::vector<Variant> variants;
-  variants.reserve(by_stem.size());
-  for (auto& [stem, variant] : by_stem) variants.push_back(std::move(variant));
-  return variants;
+std::string base_name(const Variant& variant) {
+  return support::lower_case(variant.stem.substr(variant.stem.rfind('/') + 1));
 }
 
-std::string base_name(const Variant& variant) { return lower_case(variant.stem.substr(variant.stem.rfind('/') + 1)); }
-
-bool is_sidecar(const Variant& variant) { return base_name(variant).starts_with("mtp-"); }
+bool is_sidecar(const Variant& variant) { return base_name(variant).starts_with(sidecar_prefix); }
 
 bool has_words(std::string_view stem, std::string_view words) {
   for (std::size_t at = stem.find(words); at != std::string_view::npos; at = stem.find(words, at + 1)) {
@@ -76,31 +58,46 @@ bool has_words(std::string_view stem, std::string_view words) {
 std::optional<Variant> shortest_match(std::span<const Variant> variants, std::string_view words) {
   std::optional<Variant> best;
   for (const Variant& variant : variants) {
-    if (has_words(lower_case(variant.stem), words) && (!best || variant.stem.size() < best->stem.size()))
+    if (has_words(support::lower_case(variant.stem), words) && (!best || variant.stem.size() < best->stem.size()))
       best = variant;
   }
   return best;
 }
 }  // namespace
 
+std::vector<Variant> all_variants(std::span<const std::string> paths) {
+  std::map<std::pair<std::string, std::size_t>, std::vector<std::string>> sets;
+  for (const std::string& path : std::set(paths.begin(), paths.end())) {
+    if (!path.ends_with(extension)) continue;
+    const auto [stem, shard_count] = split_name(path);
+    sets[{stem, shard_count}].push_back(path);
+  }
+  std::vector<Variant> variants;
+  variants.reserve(sets.size());
+  for (const auto& [name, files] : sets) variants.push_back({name.first, files, files.size() == name.second});
+  return variants;
+}
+
+bool is_model(const Variant& variant) {
+  const std::string name = base_name(variant);
+  return variant.is_whole && !is_sidecar(variant) && name.find("mmproj") == std::string::npos &&
+         !name.starts_with("imatrix") && !name.ends_with(".imatrix");
+}
+
 std::vector<Variant> model_variants(std::span<const std::string> paths) {
-  std::vector<Variant> variants = complete_variants(paths);
-  std::erase_if(variants, [](const Variant& variant) {
-    const std::string name = base_name(variant);
-    return is_sidecar(variant) || name.find("mmproj") != std::string::npos || name.starts_with("imatrix") ||
-           name.ends_with(".imatrix");
-  });
+  std::vector<Variant> variants = all_variants(paths);
+  std::erase_if(variants, [](const Variant& variant) { return !is_model(variant); });
   return variants;
 }
 
 std::vector<Variant> sidecar_variants(std::span<const std::string> paths) {
-  std::vector<Variant> variants = complete_variants(paths);
-  std::erase_if(variants, [](const Variant& variant) { return !is_sidecar(variant); });
+  std::vector<Variant> variants = all_variants(paths);
+  std::erase_if(variants, [](const Variant& variant) { return !variant.is_whole || !is_sidecar(variant); });
   return variants;
 }
 
 std::optional<Variant> choose_variant(std::span<const Variant> variants, const std::optional<std::string>& quant) {
-  if (quant) return shortest_match(variants, split_name(lower_case(*quant)).stem);
+  if (quant) return shortest_match(variants, split_name(support::lower_case(*quant)).stem);
   if (variants.size() == 1) return variants.front();
   for (const char* preferred : preferred_quants) {
     if (auto match = shortest_match(variants, preferred)) return match;

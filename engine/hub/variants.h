@@ -5,17 +5,25 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace engine::hub {
+inline constexpr std::string_view sidecar_prefix = "mtp-";
+
 struct Variant {
   std::string stem;                // The path without the shard's number and the extension.
-  std::vector<std::string> files;  // Every shard, in order.
+  std::vector<std::string> files;  // The shards that are there, in order.
+  bool is_whole = true;
 };
 
-// Paths are relative to the repository. Left out: sets with a missing shard, vision projectors, importance matrices.
+// Paths are relative to the repository.
+[[nodiscard]] std::vector<Variant> all_variants(std::span<const std::string> paths);
+
+// Going by names: not a set with a missing shard, a sidecar, a vision projector or an importance matrix.
+[[nodiscard]] bool is_model(const Variant& variant);
 [[nodiscard]] std::vector<Variant> model_variants(std::span<const std::string> paths);
-// The `mtp-*.gguf` files.
+// The whole `mtp-*.gguf` files.
 [[nodiscard]] std::vector<Variant> sidecar_variants(std::span<const std::string> paths);
 
 // A quant must be whole words of the stem, so "Q4_K" does not pick "Q4_K_M". Without one, the commonest type wins.

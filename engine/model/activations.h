@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "kernels/growth.h"
 #include "kernels/kernels.h"
 
 namespace engine {
@@ -14,30 +15,31 @@ class RowBuffer {
   [[nodiscard]] kernels::Rows shaped(std::size_t count, std::size_t width) {
     // Rows a power of two apart would compete for the same few sets of the cache.
     const std::size_t stride = width % 256 == 0 ? width + 16 : width;
-    if (count * stride > floats_) {
-      memory_ = kernels_.allocate(count * stride * sizeof(float));
-      floats_ = count * stride;
+    if (const std::size_t wanted = count * stride * sizeof(float); wanted > bytes_) {
+      memory_.reset();
+      bytes_ = 0;
+      memory_ = kernels_.allocate(kernels::room_for(wanted));
+      bytes_ = kernels::room_for(wanted);
     }
     return {reinterpret_cast<float*>(memory_.get()), count, width, stride};
   }
 
  private:
   kernels::Kernels& kernels_;
-  kernels::Memory memory_{nullptr, nullptr};
-  std::size_t floats_ = 0;
+  kernels::Memory memory_;
+  std::size_t bytes_ = 0;
 };
 
 struct Activations {
-  explicit Activations(kernels::Kernels& k)
-      : stream(k), normed(k), update(k), angles(k), hidden(k), drafted(k), logits(k), first(k), second(k), third(k) {}
-
-  RowBuffer stream;  // The residual stream.
-  RowBuffer normed;
-  RowBuffer update;
-  RowBuffer angles;
-  RowBuffer hidden;   // The final hidden state of the token before the batch, then those of the batch.
-  RowBuffer drafted;  // The MTP layer's final hidden state.
-  RowBuffer logits;
-  RowBuffer first, second, third;  // Within one half of a layer.
+  kernels::Kernels& k;
+  RowBuffer stream{k};  // The residual stream.
+  RowBuffer normed{k};
+  RowBuffer update{k};
+  RowBuffer angles{k};
+  RowBuffer hidden{k};   // The final hidden state of the token before the batch, then those of the batch.
+  RowBuffer drafted{k};  // The MTP layer's final hidden state.
+  RowBuffer carried{k};
+  RowBuffer logits{k};
+  RowBuffer first{k}, second{k}, third{k};  // Within one half of a layer.
 };
 }  // namespace engine

@@ -7,10 +7,8 @@ namespace engine {
 namespace {
 using kernels::Heads;
 
-// Attention over a long context is cut into steps of about this many multiply-adds (some 50 ms on two cores), though
-// never below the rows that share the cost of reading a page.
-constexpr std::size_t kAttentionStepCost = 4'000'000'000;
-constexpr std::size_t kLeastAttentionRows = 6;
+// Attention over a long context is cut into steps, though never below the rows that share the cost of reading a page.
+constexpr std::size_t least_attention_rows = 6;
 }  // namespace
 
 const float* hidden_before(const Batch& batch, const StateLayout& layout) {
@@ -24,9 +22,9 @@ Steps Pass::run(const Batch& batch) {
   const Rows all_hidden = a_.hidden.shaped(rows_ + 1, shape_.width);
   hidden_ = all_hidden.slice(1, rows_);
   if (const float* before = hidden_before(batch, network_.layout)) {
-    std::copy_n(before, shape_.width, all_hidden[0]);
+    k_.copy(all_hidden[0], before, hidden_bytes());
   } else {
-    std::fill_n(all_hidden[0], shape_.width, 0.0F);
+    k_.clear(all_hidden[0], hidden_bytes());
   }
 
   k_.embed(stream_, w.embedding, batch.tokens);
@@ -57,6 +55,19 @@ Rows Pass::logits(Rows hidden, const Matrix& head) {
   const Rows logits = a_.logits.shaped(hidden.count, head.outputs);
   project({{logits, head}}, hidden);
   return logits;
+}
+
+Floats Pass::read(Rows rows) const {
+  Floats values(rows.count * rows.width);
+  k_.finish();
+  for (std::size_t r = 0; r < rows.count; ++r)
+    k_.download(std::as_writable_bytes(std::span(values).subspan(r * rows.width, rows.width)), rows[r]);
+  return values;
+}
+
+void Pass::carry(const float* hidden) {
+  carried_ = a_.carried.shaped(1, shape_.width);
+  k_.copy(carried_.data, hidden, hidden_bytes());
 }
 
 // x = W_fc · [N_e(E[token]) ; N_h(h)]
@@ -101,7 +112,8 @@ Steps Pass::attention(const AttentionWeights& w, std::size_t slot) {
   const Heads attended{a_.second.shaped(rows_, w.output.inputs), shape_.heads, shape_.head_size};
   const std::size_t row_cost = 2 * w.output.inputs * (first_position_ + rows_);
   const std::size_t step =
-      kLeastAttentionRows * std::max<std::size_t>(kAttentionStepCost / row_cost / kLeastAttentionRows, 1);
+      least_attention_rows *
+      std::max<std::size_t>(k_.appetite().attention_multiply_adds / row_cost / least_attention_rows, 1);
   for (std::size_t first = 0; first < rows_; first += step) {
     co_yield Pause{};
     const std::size_t count = std::min(step, rows_ - first);
@@ -158,9 +170,7 @@ void Pass::recur(Rows out, Rows gate, Rows inputs, const DeltaNetWeights& w, std
   }
   k_.delta_net(out, gate, {batch.snapshot ? batch.snapshot + in_snapshot : nullptr, rows, saves},
                {shape_.delta_net, w.conv, w.decay_rate, w.decay_bias, w.norm, shape_.epsilon});
-  for (std::size_t i = 0; i < batch.log.size(); ++i) {
-    std::copy_n(inputs[rows_ - batch.log.size() + i], inputs.width, batch.log[i] + in_log);
-  }
+  k_.scatter(batch.log, in_log, inputs.slice(rows_ - batch.log.size(), batch.log.size()));
 }
 
 // update = W_down · (SiLU(W_gate·x) ⊙ W_up·x)
@@ -197,13 +207,16 @@ void Pass::begin(const Batch& batch) {
   update_ = a_.update.shaped(rows_, shape_.width);
   angles_ = a_.angles.shaped(rows_, shape_.rotary_size);
   const std::vector<double>& frequencies = network_.weights.rotary_frequencies;
+  host_angles_.resize(rows_ * angles_.stride);
+  const Rows angles{host_angles_.data(), rows_, angles_.width, angles_.stride};
   for (std::size_t r = 0; r < rows_; ++r) {
     for (std::size_t j = 0; j < frequencies.size(); ++j) {
       const double angle = static_cast<double>(batch.first_position + r) * frequencies[j];
-      angles_[r][j] = static_cast<float>(std::cos(angle));
-      angles_[r][frequencies.size() + j] = static_cast<float>(std::sin(angle));
+      angles[r][j] = static_cast<float>(std::cos(angle));
+      angles[r][frequencies.size() + j] = static_cast<float>(std::sin(angle));
     }
   }
+  k_.upload(angles_.data, std::as_bytes(std::span(host_angles_)));
 }
 
 // Of a row whose hidden state nobody reads, the last layer need give only the keys and values. MTP reads them all.
@@ -225,11 +238,9 @@ void Pass::drop_rows_before(std::size_t first) {
 void Pass::keep_hidden(Rows before_and_after) {
   const StateLayout& layout = network_.layout;
   for (const auto& [position, snapshot] : batch_->saves) {
-    std::copy_n(before_and_after[position - batch_->first_position], shape_.width, snapshot + layout.snapshot_hidden);
+    k_.copy(snapshot + layout.snapshot_hidden, before_and_after[position - batch_->first_position], hidden_bytes());
   }
-  for (std::size_t i = 0; i < batch_->log.size(); ++i) {
-    std::copy_n(hidden_[hidden_.count - batch_->log.size() + i], shape_.width, batch_->log[i] + layout.log_hidden);
-  }
+  k_.scatter(batch_->log, layout.log_hidden, hidden_.slice(hidden_.count - batch_->log.size(), batch_->log.size()));
 }
 
 kernels::KvLayer Pass::kv_layer(std::size_t slot) const {

@@ -43,7 +43,7 @@ struct Batch {
 // Owns its activations, so that it can wait between two ops while another pass runs. It does one thing at a time.
 class Pass {
  public:
-  explicit Pass(const Network& network) : network_(network), k_(network.kernels), a_(network.kernels) {}
+  explicit Pass(const Network& network) : network_(network), k_(network.kernels), a_{network.kernels} {}
 
   // Runs the trunk. It also fills the MTP layer's KV, where the pair (h[t−1], x[t]) has position t.
   Steps run(const Batch& batch);
@@ -51,6 +51,13 @@ class Pass {
   [[nodiscard]] Rows hidden() const { return hidden_; }
   // Valid until the next call.
   [[nodiscard]] Rows logits(Rows hidden, const Matrix& head);
+  // A copy in the host's memory, with no gaps between the rows.
+  [[nodiscard]] Floats read(Rows rows) const;
+  [[nodiscard]] kernels::Kernels& kernels() const { return k_; }
+
+  // Keeps one hidden state through later runs.
+  void carry(const float* hidden);
+  [[nodiscard]] Rows carried() const { return carried_; }
 
   // Runs the MTP layer on a batch of one token that follows `hidden`, which may be the last `drafted`.
   Steps draft(const Batch& batch, Rows hidden);
@@ -73,6 +80,7 @@ class Pass {
 
   void project(std::initializer_list<kernels::Projection> projections, Rows in) { k_.project(projections, in); }
   [[nodiscard]] kernels::KvLayer kv_layer(std::size_t slot) const;
+  [[nodiscard]] std::size_t hidden_bytes() const { return shape_.width * sizeof(float); }
 
   const Network& network_;
   const Hyperparameters& shape_ = network_.shape;
@@ -81,7 +89,8 @@ class Pass {
   const Batch* batch_ = nullptr;
   std::size_t first_position_ = 0;  // Of the rows that are still being worked on.
   std::size_t rows_ = 0;
-  Rows stream_, normed_, update_, angles_, hidden_, drafted_;
+  Rows stream_, normed_, update_, angles_, hidden_, drafted_, carried_;
+  Floats host_angles_;
 };
 
 // The final hidden state of the token before the batch. Null for a plain transformer and at the start of the text.

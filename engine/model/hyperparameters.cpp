@@ -9,12 +9,13 @@
 #include <string>
 
 #include "engine/gguf/gguf.h"
+#include "engine/gguf/printable.h"
 #include "support/error.h"
 
 namespace engine {
 namespace {
 // Experts, a shared expert, biases and a tied head need no entry: the file's keys and tensors show them.
-constexpr std::array kArchitectures = {
+constexpr std::array architectures = {
     Architecture{.name = "qwen35moe", .head_norms = true, .hybrid = true},
     Architecture{.name = "qwen35", .head_norms = true, .hybrid = true},
     Architecture{.name = "qwen3moe", .head_norms = true},
@@ -24,17 +25,17 @@ constexpr std::array kArchitectures = {
 };
 
 // Far above any real model, and low enough that no product of sizes can overflow.
-constexpr std::int64_t kLargestSize = 1 << 16;
-constexpr std::int64_t kLargestContext = 1 << 30;
+constexpr std::int64_t largest_size = 1 << 16;
+constexpr std::int64_t largest_context = 1 << 30;
 
 Architecture find_architecture(const Gguf& file) {
   const std::string_view name = file.string("general.architecture").value_or("");
-  const auto* found = std::ranges::find(kArchitectures, name, &Architecture::name);
-  if (found != kArchitectures.end()) return *found;
-  std::array<std::string_view, kArchitectures.size()> names;
-  std::ranges::transform(kArchitectures, names.begin(), &Architecture::name);
+  const auto* found = std::ranges::find(architectures, name, &Architecture::name);
+  if (found != architectures.end()) return *found;
+  std::array<std::string_view, architectures.size()> names;
+  std::ranges::transform(architectures, names.begin(), &Architecture::name);
   throw support::Error(
-      fmt::format("{} has the architecture '{}', which foretype cannot run", file.path().string(), name),
+      fmt::format("{} has the architecture '{}', which foretype cannot run", file.path().string(), printable(name)),
       fmt::format("choose a model that is one of {}; `foretype models` lists some", fmt::join(names, ", ")));
 }
 
@@ -53,7 +54,7 @@ class Keys {
 
   // Zero is a valid value only where it is also the fallback.
   [[nodiscard]] std::size_t size(std::string_view key, std::optional<std::size_t> fallback = {},
-                                 std::int64_t largest = kLargestSize) const {
+                                 std::int64_t largest = largest_size) const {
     const std::optional<std::int64_t> value = file_.integer(name(key));
     require(value || fallback, key, "is missing");
     if (!value) return *fallback;
@@ -68,8 +69,8 @@ class Keys {
   }
 
   void require_head_size(std::size_t size, std::string_view key) const {
-    require(size > 0 && size % kernels::kHeadSizeStep == 0, key,
-            fmt::format("is {}, but head sizes must be multiples of {}", size, kernels::kHeadSizeStep));
+    require(size > 0 && size % kernels::head_size_step == 0, key,
+            fmt::format("is {}, but head sizes must be multiples of {}", size, kernels::head_size_step));
   }
 
  private:
@@ -91,7 +92,7 @@ void read_attention(Hyperparameters& h, const Gguf& file, const Keys& keys) {
   const std::string_view scaling = file.string(keys.name("rope.scaling.type")).value_or("none");
   if (scaling != "none") {
     throw support::Error(fmt::format("{} stretches its context with '{}' RoPE scaling, which foretype does not do",
-                                     file.path().string(), scaling),
+                                     file.path().string(), printable(scaling)),
                          "use the model's ordinary file, not its long-context variant");
   }
 }
@@ -118,7 +119,7 @@ Hyperparameters read_hyperparameters(const Gguf& file) {
   Hyperparameters h{.architecture = find_architecture(file)};
   const Keys keys(file, h.architecture.name);
   h.width = keys.size("embedding_length");
-  h.context_tokens = keys.size("context_length", {}, kLargestContext);
+  h.context_tokens = keys.size("context_length", {}, largest_context);
   h.epsilon = static_cast<float>(keys.positive("attention.layer_norm_rms_epsilon"));
 
   const std::size_t blocks = keys.size("block_count");

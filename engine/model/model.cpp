@@ -1,10 +1,11 @@
 #include "engine/model/model.h"
 
-#include <spdlog/spdlog.h>
+#include <fmt/core.h>
 #include <xxhash.h>
 
 #include <algorithm>
-#include <set>
+#include <atomic>
+#include <thread>
 
 #include "support/error.h"
 #include "support/hardware.h"
@@ -27,7 +28,6 @@ Model::Model(const EngineOptions& options)
   if (options.draft != Draft::automatic && options.draft != Draft::mtp) return;
   if (options.mtp_sidecar) use_sidecar(*options.mtp_sidecar);
   if (!weights_.mtp) weights_.mtp = read_mtp(file_, shape_, weights_);
-  if (!weights_.mtp && shape_.architecture.hybrid) find_sidecar();
   if (!weights_.mtp && options.draft == Draft::mtp) {
     throw support::Error("engine.draft is `mtp`, but " + options.model.string() + " has no MTP layer",
                          "set engine.draft to `auto`, or engine.mtp to the model's `mtp-*.gguf` file");
@@ -44,22 +44,6 @@ void Model::use_sidecar(const fs::path& path) {
   sidecar_.emplace(std::move(sidecar));
 }
 
-void Model::find_sidecar() {
-  std::set<fs::path> candidates;
-  std::error_code unlistable;
-  for (const auto& entry : fs::directory_iterator(fs::absolute(file_.path()).parent_path(), unlistable)) {
-    const fs::path& path = entry.path();
-    if (path.filename().string().starts_with("mtp-") && path.extension() == ".gguf") candidates.insert(path);
-  }
-  for (const fs::path& path : candidates) {
-    try {
-      return use_sidecar(path);
-    } catch (const support::Error& error) {
-      spdlog::info("not drafting with a file beside the model: {}", error.what());
-    }
-  }
-}
-
 std::size_t Model::bytes_per_token() const {
   const std::string mtp_block = fmt::format("blk.{}.", shape_.layers());
   std::size_t bytes = weights_.head.outputs * weights_.head.row_bytes();
@@ -71,16 +55,37 @@ std::size_t Model::bytes_per_token() const {
   return bytes;
 }
 
-void Model::page_in(const std::function<void(double)>& progress) const {
+void Model::page_in(std::size_t threads, const std::function<void(double)>& progress) const {
   if (file_.file_bytes() > support::memory().available_bytes) return;
-  std::size_t done = 0;
-  for (const GgufTensor& tensor : file_.tensors()) {
-    const std::byte* data = tensor.bytes.data();
-    const bool only_looked_up = data == weights_.embedding.data && data != weights_.head.data;
-    if (!only_looked_up) support::page_in(tensor.bytes);
-    done += tensor.bytes.size();
-    if (progress) progress(static_cast<double>(done) / static_cast<double>(file_.file_bytes()));
+  // Where the file system can, it then reads the file into huge pages, which spares a decode step half a million TLB
+  // misses.
+  for (const GgufTensor& tensor : file_.tensors()) support::prefer_huge_pages(tensor.bytes);
+  std::atomic<std::size_t> next = 0;
+  std::atomic<std::size_t> done = 0;
+  const auto read_next = [&] {
+    const std::size_t index = next++;
+    if (index >= file_.tensors().size()) return false;
+    const std::span<const std::byte> bytes = file_.tensors()[index].bytes;
+    const bool only_looked_up = bytes.data() == weights_.embedding.data && bytes.data() != weights_.head.data;
+    if (!only_looked_up) support::page_in(bytes);
+    done += bytes.size();
+    return true;
+  };
+  // Even a file that is in memory takes a while to map. More threads than these would make a disk seek.
+  constexpr std::size_t most_readers = 4;
+  std::vector<std::jthread> others;
+  while (others.size() + 1 < std::min(threads, most_readers)) {
+    others.emplace_back([&](const std::stop_token& stop) {
+      while (!stop.stop_requested() && read_next()) {
+      }
+    });
   }
+  const auto report = [&](std::size_t bytes) {
+    if (progress) progress(static_cast<double>(bytes) / static_cast<double>(file_.file_bytes()));
+  };
+  while (read_next()) report(done);
+  others.clear();
+  report(file_.file_bytes());
 }
 
 std::uint64_t Model::fingerprint() const {

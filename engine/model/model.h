@@ -24,13 +24,12 @@ class Model {
   // Of the weights that one step of the trunk reads.
   [[nodiscard]] std::size_t bytes_per_token() const;
   // Reads the weights into memory in file order, which is far quicker than faulting them in as experts are chosen.
-  void page_in(const std::function<void(double)>& progress) const;
+  void page_in(std::size_t threads, const std::function<void(double)>& progress) const;
   // Differs for other weights, without reading them all: it covers headers, times of change and a piece of each tensor.
   [[nodiscard]] std::uint64_t fingerprint() const;
 
  private:
   void use_sidecar(const std::filesystem::path& path);
-  void find_sidecar();
 
   Gguf file_;
   std::optional<Gguf> sidecar_;

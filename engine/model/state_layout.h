@@ -8,14 +8,17 @@
 #include "kernels/kernels.h"
 
 namespace engine {
-// A page:      the KV of `kPageTokens` positions, for each attention layer and then for the MTP layer.
+// A page:      the KV of `page_tokens` positions, for each attention layer and then for the MTP layer.
 // A snapshot:  each delta net's state after some token, then that token's final hidden state.
 // A log row:   each delta net's input for one token, then that token's final hidden state.
 // A plain transformer has only pages. The hidden state gives the next logits, and is what MTP continues from.
 struct StateLayout {
   StateLayout(const Hyperparameters& shape, const Weights& weights, const kernels::Kernels& kernels,
               kernels::KvType type)
-      : kv{type, shape.kv_heads, shape.head_size}, layer_page_bytes(kernels.page_bytes(kv)) {
+      : StateLayout(shape, weights, type, kernels.page_bytes({type, shape.kv_heads, shape.head_size})) {}
+
+  StateLayout(const Hyperparameters& shape, const Weights& weights, kernels::KvType type, std::size_t bytes_for_a_layer)
+      : kv{type, shape.kv_heads, shape.head_size}, layer_page_bytes(bytes_for_a_layer) {
     std::size_t delta_nets = 0;
     for (const bool recurrent : shape.recurrent) slots.push_back(recurrent ? delta_nets++ : attention_layers++);
     page_bytes = (attention_layers + (weights.mtp ? 1 : 0)) * layer_page_bytes;

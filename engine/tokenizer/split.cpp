@@ -5,7 +5,7 @@
 
 namespace engine {
 namespace {
-constexpr std::array kSplits = {
+constexpr std::array known_splits = {
     Split{.name = "qwen35",
           .pattern = R"((?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}|)"
                      R"( ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+)",
@@ -26,16 +26,16 @@ constexpr std::array kSplits = {
 };
 }  // namespace
 
-std::span<const Split> splits() { return kSplits; }
+std::span<const Split> splits() { return known_splits; }
 
 const Split* find_split(std::string_view name) {
-  const auto* found = std::ranges::find(kSplits, name, &Split::name);
-  return found == kSplits.end() ? nullptr : found;
+  const auto* found = std::ranges::find(known_splits, name, &Split::name);
+  return found == known_splits.end() ? nullptr : found;
 }
 
 std::string split_names() {
   std::string names;
-  for (const Split& split : kSplits) names.append(names.empty() ? "" : ", ").append(split.name);
+  for (const Split& split : known_splits) names.append(names.empty() ? "" : ", ").append(split.name);
   return names;
 }
 }  // namespace engine

@@ -6,7 +6,7 @@
 #include <bitset>
 
 #include "engine/gguf/gguf.h"
-#include "engine/gguf/reader.h"
+#include "engine/gguf/printable.h"
 #include "engine/tokenizer/merges.h"
 #include "engine/tokenizer/split.h"
 #include "engine/tokenizer/vocabulary.h"

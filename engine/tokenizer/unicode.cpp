@@ -30,12 +30,12 @@ int combining_class(CodePoint code) { return utf8proc_get_property(code)->combin
 
 // utf8proc_map would do all this, but it orders marks in quadratic time, and a file can hold a long run of them.
 void append_nfc(std::string& result, std::string_view text) {
-  constexpr auto kOptions = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
+  constexpr auto options = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
   std::vector<CodePoint> codes;
   while (!text.empty()) {
     const Character character = *first_character(text);
     std::array<CodePoint, 4> parts{};  // No canonical decomposition is longer.
-    const auto count = utf8proc_decompose_char(character.code, parts.data(), parts.size(), kOptions, nullptr);
+    const auto count = utf8proc_decompose_char(character.code, parts.data(), parts.size(), options, nullptr);
     codes.insert(codes.end(), parts.begin(), parts.begin() + count);
     text.remove_prefix(character.length);
   }
@@ -46,24 +46,24 @@ void append_nfc(std::string& result, std::string_view text) {
     marks = marks_end;
   }
   codes.push_back(0);  // Room for the terminator: the UTF-8 is written over the code points.
-  const auto length = utf8proc_reencode(codes.data(), std::ssize(codes) - 1, kOptions);
+  const auto length = utf8proc_reencode(codes.data(), std::ssize(codes) - 1, options);
   result.append(reinterpret_cast<const char*>(codes.data()), length);
 }
 
 // Older utf8proc takes this vowel for an empty final consonant, and drops it after a Hangul syllable.
 void append_nfc_keeping_vowel(std::string& result, std::string_view text) {
-  constexpr std::string_view kVowel = "\u11A7";
-  for (auto at = text.find(kVowel); at != text.npos; at = text.find(kVowel)) {
+  constexpr std::string_view vowel = "\u11A7";
+  for (auto at = text.find(vowel); at != text.npos; at = text.find(vowel)) {
     append_nfc(result, text.substr(0, at));
-    result += kVowel;
-    text.remove_prefix(at + kVowel.size());
+    result += vowel;
+    text.remove_prefix(at + vowel.size());
   }
   append_nfc(result, text);
 }
 
 // Visible Latin-1 bytes stand for themselves. The other 68 are spelled U+0100 upward, in order.
-constexpr CodePoint kFirstStandIn = 0x100;
-constexpr auto kHiddenBytes = [] {
+constexpr CodePoint first_stand_in = 0x100;
+constexpr auto hidden_bytes = [] {
   std::array<char, 68> bytes{};
   std::size_t count = 0;
   for (int byte = 0; byte < 256; ++byte) {
@@ -109,8 +109,8 @@ void append_spelled_bytes(std::string& bytes, std::string_view spelling) {
   for (std::size_t at = 0; at < spelling.size(); ++at) {
     const bool is_pair = (spelling[at] & 0xE0) == 0xC0 && at + 1 < spelling.size();
     const CodePoint code = is_pair ? (spelling[at] & 0x1F) << 6 | (spelling[at + 1] & 0x3F) : 0;
-    if (is_pair && code < kFirstStandIn + std::ssize(kHiddenBytes)) {
-      bytes += code < kFirstStandIn ? static_cast<char>(code) : kHiddenBytes[code - kFirstStandIn];
+    if (is_pair && code < first_stand_in + std::ssize(hidden_bytes)) {
+      bytes += code < first_stand_in ? static_cast<char>(code) : hidden_bytes[code - first_stand_in];
       ++at;
     } else {
       bytes += spelling[at];

@@ -11,10 +11,10 @@ namespace {
 std::uint64_t hash_of(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
 // Numbers the first two bytes in dictionary order: a byte alone comes just before the 256 pairs that it begins.
-constexpr std::size_t kOpeningsPerByte = 257;
+constexpr std::size_t openings_per_byte = 257;
 std::size_t opening_of(std::string_view bytes) {
   const std::size_t second = bytes.size() > 1 ? 1 + static_cast<unsigned char>(bytes[1]) : 0;
-  return static_cast<unsigned char>(bytes[0]) * kOpeningsPerByte + second;
+  return static_cast<unsigned char>(bytes[0]) * openings_per_byte + second;
 }
 }  // namespace
 
@@ -43,7 +43,7 @@ Vocabulary::Vocabulary(std::span<const std::string_view> spellings, std::span<co
     index_.add(entry.first, entry.second, [&](TokenId other) { return bytes(other) == bytes(entry.second); });
   }
 
-  opening_starts_.resize(256 * kOpeningsPerByte + 1);
+  opening_starts_.resize(256 * openings_per_byte + 1);
   for (const auto& entry : hashes) ++opening_starts_[opening_of(bytes(entry.second))];
   std::partial_sum(opening_starts_.begin(), opening_starts_.end(), opening_starts_.begin());
   ordinary_.resize(hashes.size());
@@ -53,7 +53,7 @@ Vocabulary::Vocabulary(std::span<const std::string_view> spellings, std::span<co
 std::span<const TokenId> Vocabulary::ordinary_starting_like(std::string_view text) const {
   if (text.empty()) return ordinary_;
   const std::size_t first = opening_of(text);
-  const std::size_t end = first + (text.size() == 1 ? kOpeningsPerByte : 1);
+  const std::size_t end = first + (text.size() == 1 ? openings_per_byte : 1);
   return {ordinary_.begin() + opening_starts_[first], ordinary_.begin() + opening_starts_[end]};
 }
 

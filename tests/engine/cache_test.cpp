@@ -8,11 +8,11 @@
 
 namespace engine::test {
 namespace {
-const Tokens kPack = random_tokens(300, 1);
-const Tokens kFrame = random_tokens(100, 2);
+const Tokens pack = random_tokens(300, 1);
+const Tokens frame_tokens = random_tokens(100, 2);
 
 Prompt with_tail(const Tokens& tail) {
-  return {kPack + kFrame + tail, {{kPack.size()}, {kPack.size() + kFrame.size()}}};
+  return {pack + frame_tokens + tail, {{pack.size()}, {pack.size() + frame_tokens.size()}}};
 }
 
 class HybridCache : public testing::Test {
@@ -53,7 +53,7 @@ TEST_F(HybridCache, AChangeInTheMiddleResumesAtTheJointBeforeIt) {
   changed.tokens[350] ^= 1;
   EXPECT_EQ(computed(changed), 103);
   EXPECT_EQ(computed(with_tail({1, 2, 3})), 0);
-  EXPECT_EQ(engine->warm_tokens(kPack + Tokens{kFrame[0], kFrame[1]}), kPack.size());
+  EXPECT_EQ(engine->warm_tokens(pack + Tokens{frame_tokens[0], frame_tokens[1]}), pack.size());
 }
 
 TEST_F(HybridCache, AcceptedOutputIsNotComputedAgain) {
@@ -67,7 +67,7 @@ TEST_F(HybridCache, AcceptedOutputIsNotComputedAgain) {
 TEST_F(HybridCache, UnderPressureThePackOutlivesTheFramesAfterIt) {
   options.cache_bytes = 12 * engine->info().state_bytes + 1500 * engine->info().kv_bytes_per_token;
   engine = load_engine(options);
-  const auto frame = [](unsigned seed) { return Prompt{kPack + random_tokens(100, seed), {{300}, {400}}}; };
+  const auto frame = [](unsigned seed) { return Prompt{pack + random_tokens(100, seed), {{300}, {400}}}; };
   computed(frame(10));
   for (unsigned seed = 11; seed < 40; ++seed)
     ASSERT_EQ(generate(*engine, frame(seed)).outcome.stats.computed_tokens, 100);
@@ -75,10 +75,26 @@ TEST_F(HybridCache, UnderPressureThePackOutlivesTheFramesAfterIt) {
   EXPECT_EQ(computed(frame(10)), 100);
 }
 
+TEST_F(HybridCache, LongWorkInOneProjectLeavesTheOtherWarm) {
+  options.cache_bytes = 40 * engine->info().state_bytes + 2500 * engine->info().kv_bytes_per_token;
+  for (const bool is_open : {true, false}) {
+    engine = load_engine(options);
+    auto first = std::make_shared<int>();
+    const auto second = std::make_shared<int>();
+    const Prompt left{random_tokens(400, 5), {{300}, {398}}, first};
+    generate(*engine, left);
+    if (!is_open) first.reset();
+    for (unsigned seed = 10; seed < 70; ++seed) {
+      generate(*engine, {pack + random_tokens(50, seed), {{300}, {350}}, second});
+    }
+    EXPECT_EQ(computed(left) == 0, is_open);
+  }
+}
+
 TEST(Cache, APlainTransformerResumesAnywhere) {
   const EngineOptions options{.model = golden("qwen2")};
   const auto engine = load_engine(options);
-  Tokens tokens = kPack;
+  Tokens tokens = pack;
   generate(*engine, {tokens});
   tokens[123] ^= 1;
   const Output output = generate(*engine, {tokens});

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "engine/convert/rows.h"
+#include "engine/convert/safetensors.h"
 #include "tests/engine/model_files.h"
 
 namespace engine::test {
@@ -43,7 +44,7 @@ class GoldenConversion : public Conversion, public testing::WithParamInterface<c
   GoldenConversion() { copy_checkpoint(GetParam()); }
   const Gguf theirs{golden(GetParam())};
 };
-INSTANTIATE_TEST_SUITE_P(Each, GoldenConversion, testing::ValuesIn(kArchitectures),
+INSTANTIATE_TEST_SUITE_P(Each, GoldenConversion, testing::ValuesIn(architectures),
                          [](const auto& test) { return std::string(test.param); });
 
 TEST_P(GoldenConversion, GivesTheSameTensorsAsLlamaCpp) {
@@ -90,7 +91,8 @@ TEST(Quantisation, RoundsHalvesAwayFromZeroAndSurvivesTinyBlocks) {
   weights.resize(32);
   weights.resize(64, 1e-38F);
   std::vector<float> decoded(64);
-  const Rows rows{{64}, [&](std::span<float> values, std::size_t) { std::ranges::copy(weights, values.begin()); }};
+  const TensorRows rows{{64},
+                        [&](std::span<float> values, std::size_t) { std::ranges::copy(weights, values.begin()); }};
   encoded("t", rows, WeightType::q8_0).write([&](auto blocks) {
     kernels::decode(decoded, WeightType::q8_0, blocks.data());
   });
@@ -155,6 +157,7 @@ TEST_F(Conversion, JudgesAModelFromItsConfigAlone) {
       {R"("num_attention_heads": 0)", "'num_attention_heads' is not a whole number"},
       {R"("num_hidden_layers": 1e99)", "'num_hidden_layers' is not a whole number"},
       {R"("num_key_value_heads": 3)", "do not divide"},
+      {R"("rms_norm_eps": -1)", "'rms_norm_eps' is not between"},
       {R"("rope_theta": "high")", "config.json is damaged"},
       {"oops", "config.json is damaged"},
   };
@@ -184,6 +187,11 @@ TEST_F(Conversion, SaysWhatIsWrongWithABrokenCheckpoint) {
       {"qwen3", "config.json", "true", "false", "lacks the tensor 'lm_head.weight'"},
       {"qwen3", "model.safetensors", "\"BF16\"", "\"I16\" ", "has the type I16"},
       {"qwen3", "model.safetensors", "[320,64]", "[321,64]", "does not have the size of its shape"},
+      {"qwen3", "model.safetensors", "[320,64]", "[3e2,64]", "model.safetensors is damaged"},
+      {"qwen3", "model.safetensors", "[320,64]", "[-32,64]", "model.safetensors is damaged"},
+      {"qwen3", "model.safetensors", "\"dtype\"", "\"dtipe\"", "model.safetensors is damaged"},
+      {"qwen3", "model.safetensors", "[0,40960]", "[2,40962]", "overlap"},
+      {"qwen3", "tokenizer.json", "\"id\": 300", "\"id\": 1e99", "tokenizer.json is damaged"},
       {"qwen3", "model.safetensors", "{", "[", "model.safetensors is damaged"},
       {"qwen3", "tokenizer.json", "\"id\": 300", "\"id\": 900", "has the id 900"},
       {"qwen35moe", "model.safetensors.index.json", "model-00001", "../model-00001", "names the file '../model"},
@@ -207,6 +215,23 @@ TEST_F(Conversion, SaysWhatIsWrongWithABrokenCheckpoint) {
     EXPECT_THAT([&] { convert(); }, is_refused(words));
   }
   EXPECT_FALSE(fs::exists(output));
+}
+
+TEST_F(Conversion, RefusesWeightsWhereverTheyAreCutOff) {
+  const std::string header = R"({"a":{"dtype":"F16","shape":[4,2],"data_offsets":[0,16]},)"
+                             R"("b":{"dtype":"F32","shape":[3],"data_offsets":[16,28]}})";
+  const std::string whole = static_cast<char>(header.size()) + std::string(7, '\0') + header + std::string(28, '\0');
+  const auto open = [&] { return Safetensors(scratch.path()).tensors.size(); };
+  for (std::size_t size = 0; size < whole.size(); ++size) {
+    write_file(scratch / "model.safetensors", whole.substr(0, size));
+    ASSERT_THAT(open, is_refused("cut short")) << size;
+  }
+  write_file(scratch / "model.safetensors", whole);
+  EXPECT_EQ(open(), 2);
+
+  write_file(scratch / "model.safetensors", std::string("\0\0\0\7", 4));
+  fs::resize_file(scratch / "model.safetensors", 1 << 27);
+  EXPECT_THAT(open, is_refused("a header of over 100 MB"));
 }
 
 TEST(CheckpointFiles, AreOnlyThoseThatTheConversionReads) {

@@ -14,13 +14,20 @@ class Sampled : public testing::Test {
     for (int i = 0; i < 4; ++i) logits[i] = std::log(0.4F - 0.1F * i);
     Sampler sampler(tokenizer, {.sampling = sampling});
     std::vector<double> seen(4);
-    for (int i = 0; i < 5000; ++i) seen.at(sampler.next(logits)) += 1.0 / 5000;
+    for (int i = 0; i < 5000; ++i) seen.at(next(sampler).token) += 1.0 / 5000;
     return seen;
+  }
+  kernels::Pick next(Sampler& sampler) {
+    std::vector<float> row = logits;
+    const kernels::Pick pick = sampler.pick(*kernels, {row.data(), 1, row.size()}).front();
+    sampler.accept(pick);
+    return pick;
   }
   static auto near(const std::vector<double>& expected) {
     return testing::Pointwise(testing::DoubleNear(0.02), expected);
   }
 
+  std::unique_ptr<kernels::Kernels> kernels = kernels::make_reference_kernels();
   Tokenizer tokenizer{Gguf(golden("qwen35"))};
   std::vector<float> logits = std::vector<float>(tokenizer.size(), -100);
 };
@@ -38,12 +45,15 @@ TEST_F(Sampled, NeverGivesPaddingOrABannedToken) {
   logits[tokenizer.unused_tokens()[0]] = 3;
   logits[7] = 2;
   logits[9] = 1;
-  EXPECT_EQ(Sampler(tokenizer, {.banned_tokens = {7}}).next(logits), 9);
+  logits[11] = 1;
+  Sampler sampler(tokenizer, {.banned_tokens = {7}});
+  EXPECT_THAT(next(sampler), testing::FieldsAre(9, testing::FloatEq(std::log(0.5F))));
 }
 
 TEST_F(Sampled, RefusesLogitsThatAreNotNumbers) {
-  std::ranges::fill(logits, NAN);
-  EXPECT_THAT([&] { return Sampler(tokenizer, {}).next(logits); }, is_refused("damaged"));
+  logits[5] = NAN;
+  Sampler sampler(tokenizer, {});
+  EXPECT_THAT([&] { return next(sampler); }, is_refused("damaged"));
 }
 
 TEST(Decoding, HealedOutputBeginsWithWhatWasTakenBack) {
@@ -70,7 +80,7 @@ TEST(Decoding, SaysWhyItStopped) {
   EXPECT_EQ(ended.tokens, Tokens(whole.tokens.begin(), std::ranges::find(whole.tokens, whole.tokens[3])));
 
   job.stop_tokens.clear();
-  job.on_token = [](TokenId, std::span<const float>) { return false; };
+  job.on_token = [](TokenId, float) { return false; };
   EXPECT_EQ(run_recorded(*engine, job).outcome.finish, Finish::stopped);
 }
 
@@ -80,26 +90,22 @@ TEST(Decoding, StopsAtTheEndOfTheContextAndRefusesALongerPrompt) {
   model.metadata.set_integer("qwen35.context_length", 64);
   const auto engine = load_engine({.model = model.save(scratch / "short.gguf"), .draft = Draft::mtp});
   EXPECT_EQ(generate(*engine, {random_tokens(58, 1)}, 50).tokens.size(), 6);
-  EXPECT_THAT(generate(*engine, {random_tokens(65, 1)}).outcome.error, testing::HasSubstr("shorten the prompt"));
+  EXPECT_EQ(generate(*engine, {random_tokens(63, 1)}).tokens.size(), 1);
+  EXPECT_EQ(generate(*engine, {random_tokens(64, 1)}, 0).outcome.error, "");
+  EXPECT_THAT(generate(*engine, {random_tokens(64, 1)}).outcome.error, testing::HasSubstr("shorten the prompt"));
   EXPECT_THAT(generate(*engine, {}).outcome.error, testing::HasSubstr("empty"));
   EXPECT_EQ(generate(*engine, {{-1}}).outcome.finish, Finish::failed);
   EXPECT_EQ(generate(*engine, {{1}}).outcome.finish, Finish::length);
 }
 
-// A random model accepts hardly any drafts. With a head that favours only two tokens, it accepts many.
 TEST(Drafting, ChangesNoBitWhetherDraftsAreAcceptedOrNot) {
   const ScratchFolder scratch;
-  EditedGguf model(golden("qwen35moe"));
-  const GgufTensor& head = *model.original.find_tensor("output.weight");
-  std::vector<float> two_rows = values_of(head);
-  std::fill(two_rows.begin() + head.dims[0], two_rows.end(), 0.0F);
-  for (std::size_t i = 0; i < head.dims[0]; ++i) two_rows[head.dims[0] + i] = -two_rows[i];
-  model.set_tensor("output.weight", head.dims, two_rows);
-  EngineOptions options{.model = model.save(scratch / "two-tokens.gguf"), .threads = 2};
+  EngineOptions options{.model = two_token_model(scratch), .threads = 2};
 
   for (const float temperature : {0.0F, 0.1F}) {
-    const Job job{
-        .prompt = {random_tokens(50, 1)}, .max_tokens = 150, .sampling = {.temperature = temperature, .seed = 5}};
+    const Job job{.prompt = {random_tokens(50, 1)},
+                  .max_tokens = 150,
+                  .sampling = {.temperature = temperature, .top_k = 2, .seed = 5}};
     options.draft = Draft::off;
     const Output plain = run_recorded(*load_engine(options), job);
     EXPECT_EQ(plain.outcome.stats.drafted_tokens, 0);
@@ -119,7 +125,7 @@ std::size_t settled_depth(double acceptance, double cost) {
   DraftDepth depth;
   std::mt19937 random(1);
   std::optional<DraftDepth::Round> previous;
-  std::vector<int> chosen(DraftDepth::kDeepest + 1);
+  std::vector<int> chosen(DraftDepth::deepest + 1);
   for (int i = 0; i < 1000; ++i) {
     DraftDepth::Round round{depth.choose(), 0, 0};
     round.seconds = 0.01 * (1 + cost * round.drafted);
@@ -132,10 +138,37 @@ std::size_t settled_depth(double acceptance, double cost) {
 }
 
 TEST(Drafting, DepthFollowsAcceptanceAndCost) {
-  EXPECT_EQ(settled_depth(0.9, 0.1), DraftDepth::kDeepest);
+  EXPECT_EQ(settled_depth(0.9, 0.1), DraftDepth::deepest);
   EXPECT_EQ(settled_depth(0.5, 0.25), 1);
   EXPECT_EQ(settled_depth(0.1, 0.3), 0);
   EXPECT_EQ(settled_depth(0.5, 0.9), 0);
+}
+
+// Tokens for each plain step's time, over many first jobs of 256 tokens, whose rounds are timed with some noise.
+double rate_from_cold(double acceptance, double cost) {
+  std::mt19937 random(1);
+  double tokens = 0;
+  double steps = 0;
+  for (int job = 1; job <= 100; ++job) {
+    DraftDepth depth;
+    for (std::optional<DraftDepth::Round> previous; tokens < 256 * job;) {
+      DraftDepth::Round round{depth.choose(), 0, 0};
+      steps += 1 + cost * round.drafted;
+      round.seconds = (1 + cost * round.drafted) * (90 + random() % 21);
+      while (round.accepted < round.drafted && random() % 1000 < acceptance * 1000) ++round.accepted;
+      tokens += 1 + round.accepted;
+      depth.record(round, previous);
+      previous = round;
+    }
+  }
+  return tokens / steps;
+}
+
+TEST(Drafting, LosesUnderThreePercentOfTheBestFixedDepth) {
+  for (const double acceptance : {0.0, 0.1, 0.3}) {
+    for (const double cost : {0.3, 0.45, 0.7}) EXPECT_GT(rate_from_cold(acceptance, cost), 0.97) << acceptance << cost;
+  }
+  EXPECT_GT(rate_from_cold(0.85, 0.33), 0.97 * (1 + 0.85 + 0.85 * 0.85 + 0.85 * 0.85 * 0.85) / (1 + 3 * 0.33));
 }
 }  // namespace
 }  // namespace engine::test

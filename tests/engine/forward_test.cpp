@@ -7,7 +7,7 @@
 
 namespace engine::test {
 namespace {
-constexpr float kTolerance = 1e-3F;
+constexpr float tolerance = 1e-3F;
 
 struct Expected {
   explicit Expected(std::string_view architecture) : file(golden(architecture, "expected.gguf")) {
@@ -24,8 +24,9 @@ struct Expected {
 
 // Drives passes by hand, with an f32 KV cache.
 struct Rig {
-  Rig(const std::filesystem::path& path, std::unique_ptr<kernels::Kernels> back_end)
-      : model({.model = path}), kernels(std::move(back_end)) {}
+  Rig(const std::filesystem::path& path, std::unique_ptr<kernels::Kernels> back_end,
+      const std::optional<std::filesystem::path>& sidecar = {})
+      : model({.model = path, .mtp_sidecar = sidecar}), kernels(std::move(back_end)) {}
 
   void feed(std::span<const TokenId> tokens) {
     const Batch batch = sequence.prepare(tokens, tokens.size(), {});
@@ -55,11 +56,11 @@ struct Rig {
 
 void expect_close(const std::vector<float>& actual, const std::vector<float>& expected) {
   ASSERT_EQ(actual.size(), expected.size());
-  for (std::size_t i = 0; i < actual.size(); ++i) ASSERT_NEAR(actual[i], expected[i], kTolerance) << "at " << i;
+  for (std::size_t i = 0; i < actual.size(); ++i) ASSERT_NEAR(actual[i], expected[i], tolerance) << "at " << i;
 }
 
 class EveryArchitecture : public testing::TestWithParam<const char*> {};
-INSTANTIATE_TEST_SUITE_P(Forward, EveryArchitecture, testing::ValuesIn(kArchitectures),
+INSTANTIATE_TEST_SUITE_P(Forward, EveryArchitecture, testing::ValuesIn(architectures),
                          [](const auto& name) { return name.param; });
 
 TEST_P(EveryArchitecture, MatchesTransformers) {
@@ -98,9 +99,10 @@ TEST_P(EveryArchitecture, ScoresAPromptThroughTheEngine) {
   expect_close(scored, {all.begin() + 99 * vocabulary, all.end() - vocabulary});
 }
 
-void expect_mtp_matches_numpy(const std::filesystem::path& model, std::string_view architecture) {
+void expect_mtp_matches_numpy(const std::filesystem::path& model, std::string_view architecture,
+                              const std::optional<std::filesystem::path>& sidecar = {}) {
   const Expected expected(architecture);
-  Rig rig(model, kernels::make_cpu_kernels(2));
+  Rig rig(model, kernels::make_cpu_kernels(2), sidecar);
   std::vector<float> hidden(rig.model.shape().width);
   std::vector<float> drafted;
   std::vector<float> chained;
@@ -125,8 +127,9 @@ void expect_mtp_matches_numpy(const std::filesystem::path& model, std::string_vi
 
 TEST(Mtp, MatchesNumpyInADenseModel) { expect_mtp_matches_numpy(golden("qwen35"), "qwen35"); }
 TEST(Mtp, MatchesNumpyInAMixture) { expect_mtp_matches_numpy(golden("qwen35moe"), "qwen35moe"); }
-TEST(Mtp, MatchesNumpyFromTheSidecarBesideTheModel) {
-  expect_mtp_matches_numpy(golden("qwen35moe", "trunk-without-mtp.gguf"), "qwen35moe");
+TEST(Mtp, MatchesNumpyFromASidecar) {
+  expect_mtp_matches_numpy(golden("qwen35moe", "trunk-without-mtp.gguf"), "qwen35moe",
+                           golden("qwen35moe", "mtp-sidecar.gguf"));
 }
 
 TEST(Forward, TakesFusedGateAndUpExperts) {

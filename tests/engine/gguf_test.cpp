@@ -4,9 +4,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include <random>
-
-#include "tests/engine/model_files.h"
+#include "tests/engine/tiny_model.h"
 
 namespace engine::test {
 namespace {
@@ -132,9 +130,10 @@ TEST_F(GgufFile, SaysWhatIsWrongWithABrokenFile) {
       {file_of({}, {record("t", {4, 0})}), "a dimension of 0"},
       {file_of({}, {record("t", {1ULL << 32, 1ULL << 32})}), "a dimension of 4294967296"},
       {file_of({}, {record("t", {16, 2}, 8)}), "not whole Q8_0 blocks"},
-      {file_of({}, {record("t", {256}, 22)}), "unsupported type IQ2_S; choose a file that holds only F32, F16"},
+      {file_of({}, {record("t", {256}, 19)}), "unsupported type IQ1_S; choose a file that holds only F32, F16"},
       {file_of({}, {record("t", {256}, 999)}), "unsupported type 999"},
       {file_of({}, {record("t", {1}, 0, 4)}), "misaligned"},
+      {file_of({}, {record("a", {9}), record("b", {1}, 0, 32)}), "tensors 'a' and 'b' overlap"},
       {file_of({}, {record("t", {17})}), "runs past the end"},
       {file_of({}, {record("t\x1b", {8}, 0, -32)}), "tensor 't?' runs past the end"},
   };
@@ -144,27 +143,15 @@ TEST_F(GgufFile, SaysWhatIsWrongWithABrokenFile) {
 }
 
 TEST_F(GgufFile, IsRefusedWhereverItIsCutOff) {
-  const std::string whole = read_file("tests/goldens/quants.gguf");
-  for (std::size_t size = 0; size < whole.size(); size += 1 + size / 100) {
-    EXPECT_THROW(open(whole.substr(0, size)), support::Error) << size;
+  const auto path = TinyModel{.hybrid = true}.save(scratch / "model.gguf");
+  std::size_t size = 0;  // Without the padding after the last tensor.
+  {
+    const Gguf whole(path);
+    size = std::to_address(whole.tensors().back().bytes.end()) - whole.header().data();
   }
-}
-
-TEST_F(GgufFile, KeepsItsTensorsInsideTheFileWhateverTheHeaderSays) {
-  const std::string sound = file_of({text("words") + u32(9) + u32(8) + u64(2) + text("a") + text("b")},
-                                    {record("a", {4, 2}), record("b", {32}, 2, 32)});
-  std::mt19937 random(1);
-  for (int round = 0; round < 2000; ++round) {
-    std::string bytes = sound;
-    bytes[random() % bytes.size()] ^= static_cast<char>(1 << random() % 8);
-    try {
-      const Gguf file = open(bytes);
-      for (const auto& tensor : file.tensors()) {
-        EXPECT_LE(tensor.bytes.data() + tensor.bytes.size(), file.header().data() + bytes.size());
-      }
-    } catch (const support::Error& error) {
-      EXPECT_THAT(error.what(), testing::HasSubstr("model.gguf"));
-    }
+  while (size-- > 0) {
+    std::filesystem::resize_file(path, size);
+    ASSERT_THAT([&] { Gguf{path}; }, is_refused("fetch")) << size;
   }
 }
 

@@ -1,5 +1,6 @@
 // A model that the forward pass cannot run is refused when it is loaded, with the cause.
-#include "tests/engine/running.h"
+#include "tests/engine/damaged_weights.h"
+#include "tests/engine/tiny_model.h"
 
 namespace engine::test {
 namespace {
@@ -14,6 +15,7 @@ TEST(Model, RefusesOtherArchitecturesAndScaledRope) {
   expect_refused([](EditedGguf& m) { m.metadata.set_string("general.architecture", "gemma3"); },
                  "architecture 'gemma3'");
   expect_refused([](EditedGguf& m) { m.metadata.set_string("qwen35moe.rope.scaling.type", "yarn"); }, "'yarn' RoPE");
+  expect_refused([](EditedGguf& m) { m.metadata.set_string("general.architecture", "\x1b[2J"); }, "'?[2J'");
 }
 
 TEST(Model, RefusesSizesThatDoNotFit) {
@@ -38,6 +40,25 @@ TEST(Model, RefusesEveryMissingOrMisshapenTensor) {
   }
 }
 
+TEST(Model, RunsAtWidthsThatFitNoVector) {
+  const ScratchFolder scratch;
+  for (const TinyModel& tiny : {TinyModel{false, 1, 1}, TinyModel{true, 3, 17, 1}, TinyModel{true, 33, 1, 9}}) {
+    const EngineOptions options{.model = tiny.save(scratch / "model.gguf"), .threads = 2};
+    const Output output = generate(*load_engine(options), {{0, 1, 2}});
+    EXPECT_EQ(output.tokens.size(), 4) << output.outcome.error;
+    EXPECT_TRUE(output.logits == generate_cold(options, {0, 1, 2}).logits);
+  }
+}
+
+TEST(Model, HidesNoWeightThatIsNotANumber) {
+  const ScratchFolder scratch;
+  const auto all = [](std::string_view) { return true; };
+  for (const char* architecture : {"qwen35moe", "qwen2"}) {
+    expect_no_silent_damage({.model = golden(architecture), .kv = KvType::f16}, all);
+    expect_no_silent_damage({.model = quantised_golden(architecture, scratch)}, all);
+  }
+}
+
 TEST(Model, ExplainsWhatIsWrongWithAnMtpFile) {
   EXPECT_THAT([] { return load_engine({.model = golden("qwen35moe", "mtp-sidecar.gguf")}); },
               is_refused("only an MTP layer"));
@@ -45,15 +66,6 @@ TEST(Model, ExplainsWhatIsWrongWithAnMtpFile) {
               is_refused("has no MTP layer"));
   EXPECT_THAT([] { return load_engine({.model = golden("qwen35"), .mtp_sidecar = golden("qwen3")}); },
               is_refused("holds no MTP layer"));
-}
-
-TEST(Model, RunsWithoutDraftsWhenTheSidecarBesideItIsBroken) {
-  const ScratchFolder scratch;
-  std::filesystem::copy(golden("qwen35moe", "trunk-without-mtp.gguf"), scratch / "model.gguf");
-  write_file(scratch / "mtp-model.gguf", "GGUF, cut short");
-  const auto engine = load_engine({.model = scratch / "model.gguf"});
-  EXPECT_FALSE(engine->info().drafts_with_mtp);
-  EXPECT_TRUE(generate(*engine, {{1, 2}}).logits == generate_cold({.model = golden("qwen35moe")}, {1, 2}).logits);
 }
 }  // namespace
 }  // namespace engine::test

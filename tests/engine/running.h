@@ -20,10 +20,12 @@ struct Output {
 
 // The job's own `on_token`, if any, still decides when to stop.
 inline void record(Job& job, Output& output) {
-  job.on_token = [&output, own = job.on_token](TokenId token, std::span<const float> logits) {
-    output.tokens.push_back(token);
+  job.on_logits = [&output](std::span<const float> logits) {
     output.logits.emplace_back(logits.begin(), logits.end());
-    return !own || own(token, logits);
+  };
+  job.on_token = [&output, own = job.on_token](TokenId token, float log_probability) {
+    output.tokens.push_back(token);
+    return !own || own(token, log_probability);
   };
 }
 
@@ -42,6 +44,17 @@ inline Output generate(Engine& engine, const Prompt& prompt, std::size_t max_tok
 inline Output generate_cold(EngineOptions options, const Tokens& tokens, std::size_t max_tokens = 4) {
   options = {.model = options.model, .kv = options.kv, .draft = Draft::off};
   return generate(*load_engine(options), {tokens}, max_tokens);
+}
+
+// Its head tells only two tokens apart, so that even a random MTP layer is often right.
+inline std::filesystem::path two_token_model(const ScratchFolder& scratch) {
+  EditedGguf model(golden("qwen35moe"));
+  const GgufTensor& head = *model.original.find_tensor("output.weight");
+  std::vector<float> two_rows = values_of(head);
+  std::fill(two_rows.begin() + head.dims[0], two_rows.end(), 0.0F);
+  for (std::size_t i = 0; i < head.dims[0]; ++i) two_rows[head.dims[0] + i] = -two_rows[i];
+  model.set_tensor("output.weight", head.dims, two_rows);
+  return model.save(scratch / "two-tokens.gguf");
 }
 
 inline Tokens random_tokens(std::size_t count, unsigned seed) {

@@ -1,6 +1,7 @@
 // Several jobs at once: who goes first, what they share, and that each is answered exactly once.
 #include <atomic>
 #include <future>
+#include <latch>
 
 #include "engine/decode/scheduler.h"
 #include "tests/engine/running.h"
@@ -49,9 +50,26 @@ class Scheduled : public testing::Test {
   std::vector<const Submitted*> finished;
   const Tokens text = random_tokens(400, 1);
   const EngineOptions options{.model = golden("qwen35moe")};
-  Runtime runtime{options, kernels::make_cpu_kernels(2)};
-  Scheduler scheduler{runtime};
+  const Model model{options};
+  Runtime runtime{options, model, open_device(model, options)};
+  Scheduler scheduler{runtime, {}};
 };
+
+TEST(TwoEngines, ChatOnOneWaitsWhileTheOtherServesAKey) {
+  const auto completing = load_engine({.model = golden("qwen2")});
+  const auto chatting = load_engine({.model = golden("qwen3")});
+  std::promise<void> chat_done;
+  const std::future<void> chat = chat_done.get_future();
+  Job key{.prompt = {{1, 2}}, .max_tokens = 1};
+  key.on_token = [&](TokenId, float) {
+    chatting->submit(
+        {.prompt = {{1}}, .priority = Priority::chat, .on_done = [&](const Outcome&) { chat_done.set_value(); }});
+    EXPECT_EQ(chat.wait_for(std::chrono::milliseconds(200)), std::future_status::timeout);
+    return true;
+  };
+  run(*completing, key);
+  chat.wait();
+}
 
 TEST_F(Scheduled, AKeyOvertakesAPassWhichThenGoesOnUnharmed) {
   const Tokens other = random_tokens(30, 2);
@@ -74,6 +92,21 @@ TEST_F(Scheduled, TheNextKeyTakesOverTheChunkOfACancelledOne) {
   EXPECT_TRUE(second.wait().logits == generate_cold(options, text + Tokens{5}).logits);
   EXPECT_EQ(progress, (std::vector<std::size_t>{400, 401}));
   EXPECT_EQ(second.output.outcome.stats.computed_tokens, 401) << "it had to wait for them all";
+}
+
+TEST_F(Scheduled, ChatGetsOnWhileSeveralPeopleNeverStopTyping) {
+  std::atomic<bool> is_answered = false;
+  std::latch typists_done(3);
+  std::function<void()> type = [&] {
+    scheduler.submit({.prompt = {text}, .max_tokens = 8, .on_done = [&](const Outcome&) {
+                        is_answered ? typists_done.count_down() : type();
+                      }});
+  };
+  for (int typist = 0; typist < 3; ++typist) type();
+  submit(first, {.prompt = {random_tokens(50, 2)}, .priority = Priority::chat, .max_tokens = 8});
+  EXPECT_EQ(first.wait().tokens.size(), 8);
+  is_answered = true;
+  typists_done.wait();
 }
 
 TEST_F(Scheduled, ACancelledJobStops) {

@@ -1,9 +1,31 @@
 // State on disk gives the same bits after a restart, or is a miss.
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "support/environment.h"
 #include "tests/engine/running.h"
 
 namespace engine::test {
 namespace {
 namespace fs = std::filesystem;
+
+const bool is_long = support::environment_variable("FORETYPE_LONG").has_value();
+
+pid_t in_a_process(const std::function<void()>& work) {
+  const pid_t child = ::fork();
+  if (child != 0) return child;
+  work();
+  std::_Exit(testing::Test::HasFailure() ? 1 : 0);
+}
+
+int wait_for(pid_t child) {
+  int status = -1;
+  ::waitpid(child, &status, 0);
+  return status;
+}
 
 class SavedState : public testing::Test {
  protected:
@@ -99,6 +121,66 @@ TEST_F(SavedState, CanBeForgottenEvenWhileItIsBeingWritten) {
   engine->forget_saved_state();
   engine.reset();
   EXPECT_THAT(files(), testing::IsEmpty());
+}
+
+TEST_F(SavedState, AFullDiskCostsOnlyTheSavingAndLeavesNoDraft) {
+  reused();
+  const std::size_t size = fs::file_size(files().front());
+  fs::remove_all(*options.state_folder);
+  for (const rlim_t room : {std::size_t{0}, std::size_t{4096}, size / 3}) {
+    EXPECT_EQ(wait_for(in_a_process([&] {
+                const rlimit limit{room, room};
+                std::signal(SIGXFSZ, SIG_IGN);
+                ::setrlimit(RLIMIT_FSIZE, &limit);
+                EXPECT_EQ(reused(), 0);
+              })),
+              0);
+    EXPECT_THAT(files(), testing::IsEmpty());
+  }
+  EXPECT_EQ(reused(), 0);
+  EXPECT_EQ(reused(), 333);
+}
+
+// Past this limit on a file's size, the system kills the writer in the middle of its write.
+TEST_F(SavedState, AWriterThatIsKilledLeavesAMiss) {
+  reused();
+  const std::size_t size = std::min(fs::file_size(files().front()), fs::file_size(files().back()));
+  std::mt19937 random(1);
+  for (int round = 0; round < (is_long ? 200 : 4); ++round) {
+    fs::remove_all(*options.state_folder);
+    const rlimit limit{round == 0 ? size - 1 : random() % size, RLIM_INFINITY};
+    const int status = wait_for(in_a_process([&] {
+      const rlimit no_core{};
+      ::setrlimit(RLIMIT_CORE, &no_core);
+      ::setrlimit(RLIMIT_FSIZE, &limit);
+      std::signal(SIGXFSZ, SIG_DFL);
+      reused();
+    }));
+    ASSERT_TRUE(WIFSIGNALED(status));
+    ASSERT_EQ(fs::file_size(files().at(0)), limit.rlim_cur);
+    EXPECT_EQ(reused(), 0);
+    EXPECT_EQ(reused(), 333);
+  }
+}
+
+// They want three prompts in a folder with room for two, so they read, replace and delete each other's files.
+TEST_F(SavedState, EightWritersGetTheRightValueOrAMiss) {
+  reused();
+  options.state_folder_bytes = 2 * (fs::file_size(files().front()) + fs::file_size(files().back()));
+  std::vector<pid_t> writers;
+  writers.reserve(8);
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    writers.push_back(in_a_process([&] {
+      std::mt19937 random(seed);
+      for (int round = 0; round < (is_long ? 100 : 3); ++round) {
+        prompt.tokens = random_tokens(420, 1 + random() % 3);
+        EXPECT_THAT(reused(), testing::AnyOf(0, 150, 333));
+      }
+    }));
+  }
+  for (const pid_t writer : writers) EXPECT_EQ(wait_for(writer), 0);
+  reused();
+  EXPECT_EQ(reused(), 333);
 }
 
 TEST_F(SavedState, AFolderThatCannotBeWrittenCostsOnlyTheSaving) {

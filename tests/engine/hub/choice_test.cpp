@@ -1,12 +1,12 @@
 // Which model a machine gets, and which of a repository's files a name picks.
 #include <gmock/gmock.h>
 
-#include <cstdlib>
-
 #include "engine/hub/catalogue.h"
 #include "engine/hub/store.h"
 #include "engine/hub/variants.h"
+#include "support/environment.h"
 #include "support/paths.h"
+#include "support/text.h"
 #include "tests/support/scratch_folder.h"
 
 namespace engine::hub {
@@ -20,10 +20,31 @@ std::string picked(const std::vector<std::string>& paths, const std::optional<st
   return variant ? variant->files.front() : "nothing";
 }
 
+struct ScratchHome {
+  ScratchHome() {
+    for (const char* name : shelf_variables) variables[name] = "";
+  }
+
+  support::ScratchFolder folder;
+  support::Variables variables{{"HOME", folder.path()}, {"XDG_CACHE_HOME", ""}, {"XDG_CONFIG_HOME", ""}};
+  support::BorrowedEnvironment environment{variables};
+};
+
+// Puts a tiny model where the catalogue's would be, and gives its path.
+std::filesystem::path put(std::string_view name, const std::filesystem::path& root) {
+  const Source source = parse_source(find_in_catalogue(name)->source);
+  std::filesystem::path path =
+      root / support::lower_case(source.repository) / ("m-" + source.quant.value_or("Q8_0") + ".gguf");
+  support::create_folder(path.parent_path());
+  std::filesystem::copy_file("tests/goldens/qwen2/model.gguf", path);
+  return path;
+}
+
 TEST(DefaultModel, IsThe35BOnlyWhereAGpuAndTheMemoryCarryIt) {
   EXPECT_EQ(default_model(machine(6, 32, 12)).name, "qwen3.6-35b-a3b");
-  EXPECT_EQ(default_model(machine(8, 16, 24)).name, "qwen3.6-35b-a3b");
-  EXPECT_EQ(default_model(machine(4, 16, 8)).name, "qwen2.5-coder-1.5b");
+  EXPECT_EQ(default_model(machine(8, 16, 24)).name, "qwen3.6-35b-a3b-q3");
+  EXPECT_EQ(default_model(machine(6, 16, 12)).name, "qwen3.6-35b-a3b-iq3");
+  EXPECT_EQ(default_model(machine(4, 8, 12)).name, "qwen2.5-coder-1.5b");
   EXPECT_EQ(default_model(machine(8, 64, 4)).name, "qwen2.5-coder-1.5b");
   EXPECT_EQ(default_model(machine(32, 256)).name, "qwen2.5-coder-1.5b");
   EXPECT_EQ(default_model(machine(2, 24)).name, "qwen2.5-coder-0.5b");
@@ -31,12 +52,8 @@ TEST(DefaultModel, IsThe35BOnlyWhereAGpuAndTheMemoryCarryIt) {
 }
 
 TEST(BestStoredModel, IsQuickThenSlowThenTheStarterThenTooLarge) {
-  const support::ScratchFolder cache;
-  ::setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
-  const auto store = [](std::string_view name) {
-    const Source source = parse_source(find_in_catalogue(name)->source);
-    support::write_file_atomically(repository_folder(source) / ("m-" + source.quant.value_or("Q8_0") + ".gguf"), "");
-  };
+  const ScratchHome home;
+  const auto store = [](std::string_view name) { put(name, models_folder()); };
   EXPECT_FALSE(best_stored_model(machine(2, 8)));
   store("qwen3.6-35b-a3b");
   EXPECT_EQ(best_stored_model(machine(2, 8))->name, "qwen3.6-35b-a3b");
@@ -46,6 +63,22 @@ TEST(BestStoredModel, IsQuickThenSlowThenTheStarterThenTooLarge) {
   store("qwen2.5-coder-0.5b");
   EXPECT_EQ(best_stored_model(machine(2, 64))->name, "qwen2.5-coder-0.5b");
   EXPECT_EQ(best_stored_model(machine(2, 64, 12))->name, "qwen3.6-35b-a3b");
+}
+
+TEST(BestStoredModel, IsAnotherProgramsOnlyIfQuickHere) {
+  const ScratchHome home;
+  put("qwen3.6-35b-a3b", home.folder / ".lmstudio/models");
+  EXPECT_FALSE(best_stored_model(machine(2, 8)));
+  EXPECT_FALSE(best_stored_model(machine(2, 64)));
+  EXPECT_EQ(best_stored_model(machine(2, 64, 12))->name, "qwen3.6-35b-a3b");
+}
+
+TEST(BestStoredModel, IsADamagedOneLast) {
+  const ScratchHome home;
+  std::filesystem::resize_file(put("qwen2.5-coder-0.5b", models_folder()), 1000);
+  EXPECT_EQ(best_stored_model(machine(2, 8))->name, "qwen2.5-coder-0.5b");
+  put("starter", models_folder());
+  EXPECT_EQ(best_stored_model(machine(2, 8))->name, "starter");
 }
 
 TEST(Variants, AQuantIsMatchedAsWholeWordsInAnyCase) {
@@ -60,6 +93,16 @@ TEST(Variants, AQuantIsMatchedAsWholeWordsInAnyCase) {
 
   const std::vector<Variant> variants = model_variants(paths);
   for (const Variant& variant : variants) EXPECT_EQ(picked(paths, quant_of(variant, variants)), variant.files.front());
+}
+
+TEST(Variants, WithoutAQuantTheBestMixThatCanBeReadIsPicked) {
+  std::vector<std::string> paths = {"m-UD-IQ1_M.gguf", "m-UD-IQ2_XXS.gguf"};
+  EXPECT_EQ(picked(paths, std::nullopt), "nothing");
+  for (const char* better : {"m-Q2_K.gguf", "m-BF16.gguf", "m-UD-IQ3_XXS.gguf", "m-UD-Q3_K_XL.gguf", "m-MXFP4_MOE.gguf",
+                             "m-IQ4_XS.gguf", "m-UD-Q4_K_M.gguf"}) {
+    paths.emplace_back(better);
+    EXPECT_EQ(picked(paths, std::nullopt), better);
+  }
 }
 
 TEST(Variants, ShardsCountOnlyWhenAllAreThere) {

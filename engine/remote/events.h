@@ -1,0 +1,56 @@
+// Reads the server-sent events of a reply into one form for every kind of server.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "engine/convert/json.h"
+#include "engine/remote/server.h"
+#include "engine/tokenizer/tokenizer.h"
+
+namespace engine::remote {
+struct Sampled {
+  TokenId token = 0;
+  float log_probability = 0;                               // 0 if the server gives none.
+  std::vector<std::pair<std::string, float>> likeliest{};  // The best tokens' text, with the same.
+};
+
+struct Event {
+  std::vector<Sampled> tokens;
+  std::optional<Finish> finish;  // `stop_token` or `length`.
+  bool is_last = false;
+  std::optional<int> slot;
+  std::optional<std::size_t> warm_tokens;
+  std::optional<std::size_t> reused_tokens;
+  std::size_t drafted_tokens = 0;
+  std::size_t accepted_tokens = 0;
+};
+
+class EventReader {
+ public:
+  EventReader(const Client& client, Kind kind, const Tokenizer& tokenizer)
+      : client_(client), kind_(kind), tokenizer_(tokenizer), has_ids_(kind == Kind::foretype) {}
+
+  void add(std::string_view bytes);
+  // Nothing until a whole one has arrived. Throws support::Error for one that reports an error or makes no sense.
+  [[nodiscard]] std::optional<Event> next();
+
+ private:
+  [[nodiscard]] Event read(std::string_view data);
+  [[nodiscard]] Event read_llama(const Json& chunk) const;
+  [[nodiscard]] Event read_openai(const Json& chunk);
+  [[nodiscard]] TokenId known_token(const Json& id) const;
+  [[nodiscard]] support::Error changed_model() const;
+
+  const Client& client_;
+  Kind kind_;
+  const Tokenizer& tokenizer_;
+  bool has_ids_;
+  std::string text_;
+  std::size_t read_ = 0;  // How much of `text_`.
+};
+}  // namespace engine::remote

@@ -1,0 +1,127 @@
+#include "engine/remote/remote_engine.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <list>
+#include <mutex>
+#include <thread>
+
+#include "engine/gguf/printable.h"
+#include "engine/remote/errand.h"
+#include "engine/remote/speed.h"
+#include "engine/remote/tokenizer_search.h"
+
+namespace engine::remote {
+namespace {
+constexpr std::size_t assumed_context_tokens = 8192;
+
+std::string model_name(const Server& server) {
+  // A folder's name may say nothing, as with the hash of a snapshot.
+  std::string_view name = server.source.starts_with('/') ? server.model : server.source;
+  while (name.ends_with('/')) name.remove_suffix(1);
+  if (name.ends_with(".gguf")) name.remove_suffix(std::string_view(".gguf").size());
+  return printable(name.substr(name.rfind('/') + 1));
+}
+
+class RemoteEngine final : public Engine {
+ public:
+  RemoteEngine(const RemoteOptions& options, const std::function<void()>& on_wait)
+      : client_(options),
+        server_(Inquiry(client_, on_wait).describe(options.model)),
+        found_(find_tokenizer(Inquiry(client_, on_wait), server_, options.model)),
+        info_{.name = model_name(server_),
+              .architecture = found_.architecture,
+              .back_end = fmt::format("remote ({} at {})", name_of(server_.kind), client_.url()),
+              .context_tokens = server_.context_tokens.value_or(found_.context_tokens.value_or(assumed_context_tokens)),
+              .remote = client_.url()},
+        link_{client_, server_, found_.tokenizer, info_.context_tokens, cache_},
+        thread_([this](const std::stop_token& stop) { work(stop); }) {}
+
+  [[nodiscard]] const ModelInfo& info() const override { return info_; }
+  [[nodiscard]] const Tokenizer& tokenizer() const override { return found_.tokenizer; }
+  [[nodiscard]] std::size_t warm_tokens(std::span<const TokenId> prompt) const override {
+    return cache_.warm_tokens(prompt);
+  }
+  [[nodiscard]] Speed measure_speed() override { return speed_of(*this, server_.kind); }
+
+  void submit(Job job) override {
+    const std::scoped_lock lock(mutex_);
+    submitted_.emplace_back(link_, std::move(job));
+    client_.wake();
+  }
+
+ private:
+  struct Wake {
+    Client& client;
+    void operator()() const { client.wake(); }
+  };
+
+  struct Task {
+    Task(const Link& link, Job job)
+        : errand(link, std::move(job)), on_cancel(errand.job().cancelled, Wake{link.client}) {}
+    Errand errand;
+    std::stop_callback<Wake> on_cancel;
+  };
+
+  void work(const std::stop_token& stop) {
+    const std::stop_callback<Wake> on_stop(stop, Wake{client_});
+    while (take_submitted(), !stop.stop_requested()) {
+      for (Task& task : tasks_) task.errand.listen();
+      send_requests();
+      conclude_if([](const Errand& errand) { return errand.is_over(); });
+      client_.pump(std::chrono::milliseconds(tasks_.empty() ? 60'000 : 200));
+    }
+    for (; !tasks_.empty(); take_submitted()) conclude_if([](const Errand&) { return true; });
+  }
+
+  void take_submitted() {
+    const std::scoped_lock lock(mutex_);
+    tasks_.splice(tasks_.end(), submitted_);
+  }
+
+  // Other servers have no priorities unless told to, so warming waits here. They keep what they have computed.
+  void send_requests() {
+    const auto is_urgent = [](const Task& task) { return task.errand.job().priority != Priority::background; };
+    const bool warming_waits = server_.kind != Kind::foretype && std::ranges::any_of(tasks_, [&](const Task& task) {
+                                 return is_urgent(task) && !task.errand.is_over();
+                               });
+    for (Task& task : tasks_) {
+      if (warming_waits && !is_urgent(task)) task.errand.give_way();
+    }
+    for (Task& task : tasks_) {
+      if (!warming_waits || is_urgent(task)) task.errand.proceed();
+    }
+  }
+
+  void conclude_if(bool (*is_due)(const Errand&)) {
+    for (auto task = tasks_.begin(); task != tasks_.end();) {
+      if (!is_due(task->errand)) {
+        ++task;
+        continue;
+      }
+      const Outcome outcome = task->errand.conclude();
+      if (task->errand.job().on_done) task->errand.job().on_done(outcome);
+      task = tasks_.erase(task);
+    }
+  }
+
+  Client client_;
+  const Server server_;
+  const FoundTokenizer found_;
+  const ModelInfo info_;
+  FarCache cache_;
+  const Link link_;
+  std::mutex mutex_;
+  std::list<Task> submitted_;
+  std::list<Task> tasks_;  // The thread's own.
+  std::jthread thread_;
+};
+}  // namespace
+
+std::unique_ptr<Engine> connect(const RemoteOptions& options, const std::function<void(double)>& progress) {
+  return std::make_unique<RemoteEngine>(options, [&] {
+    if (progress) progress(0);
+  });
+}
+}  // namespace engine::remote

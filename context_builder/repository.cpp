@@ -7,25 +7,22 @@
 #include <atomic>
 #include <mutex>
 
+#include "context_builder/choose/overview.h"
 #include "context_builder/choose/packer.h"
 #include "context_builder/choose/working_set.h"
 #include "context_builder/index/branches.h"
 #include "context_builder/index/buffers.h"
 #include "context_builder/index/index.h"
 #include "context_builder/index/walk.h"
+#include "context_builder/retrieval/current_files.h"
 #include "context_builder/size_limits.h"
+#include "support/take_turn.h"
 
 namespace context_builder {
-struct Repository::State {
-  explicit State(const Workspace& workspace) : max_files(workspace.max_files), exclusion(workspace) {}
-
-  // After a branch switch any file may differ, ignore files too.
-  void follow_branches() {
-    if (!branches.refresh()) return;
-    exclusion.forget();
-    switch_is_untold = true;
-    scan_is_due = true;
-    ++revision;
+// All that follows from the saved files alone.
+struct Repository::Disk {
+  explicit Disk(const Workspace& workspace) : max_files(workspace.max_files), exclusion(workspace) {
+    for (const Root& root : exclusion.roots()) branches.watch(root.folder);
   }
 
   // The caller holds `scan_mutex`.
@@ -42,33 +39,64 @@ struct Repository::State {
   const std::size_t max_files;
   Exclusion exclusion;
   SavedFiles saved{exclusion};
-  Buffers buffers{exclusion};
   Index index{saved};
   Branches branches;
-
-  std::atomic<bool> scan_is_due = true;
-  std::atomic<bool> switch_is_untold = false;
+  std::atomic<std::uint64_t> switches = 0;
   std::atomic<std::uint64_t> revision = 0;
   std::mutex scan_mutex;
+};
+
+struct Repository::State {
+  explicit State(std::shared_ptr<Disk> shared) : disk(std::move(shared)) {}
+
+  // After a branch switch any file may differ, ignore files too.
+  void follow_branches() {
+    if (disk->branches.refresh()) {
+      disk->exclusion.forget();
+      ++disk->switches;
+      ++disk->revision;
+    }
+    const std::uint64_t switches = disk->switches;
+    if (switches_seen.exchange(switches) != switches) switch_is_untold = scan_is_due = true;
+  }
+
+  const std::shared_ptr<Disk> disk;
+  Buffers buffers{disk->exclusion};
+  std::atomic<std::uint64_t> switches_seen = disk->switches.load();
+  std::atomic<bool> scan_is_due = true;
+  std::atomic<bool> switch_is_untold = false;
   std::mutex report_mutex;
   ScanReport report;
 };
 
-Repository::Repository(const Workspace& workspace) : state_(std::make_unique<State>(workspace)) {
-  for (const Root& root : state_->exclusion.roots()) state_->branches.watch(root.folder);
+Repository::Repository(const Workspace& workspace) : Repository(std::make_shared<Disk>(workspace)) {}
+
+Repository::Repository(std::shared_ptr<Disk> disk) : state_(std::make_unique<State>(std::move(disk))) {}
+
+// The other editors may send no file events, so their verdicts may be old.
+std::unique_ptr<Repository> Repository::for_another_editor() const {
+  state_->disk->exclusion.forget();
+  return std::unique_ptr<Repository>(new Repository(state_->disk));
 }
 
 Repository::~Repository() = default;
 
+std::vector<std::filesystem::path> Repository::folders() const {
+  std::vector<std::filesystem::path> folders;
+  for (const Root& root : state_->disk->exclusion.roots()) folders.push_back(root.folder);
+  return folders;
+}
+
 ScanReport Repository::scan(const std::stop_token& stop) {
-  const std::scoped_lock scanning(state_->scan_mutex);
+  const std::unique_lock scanning = support::take_turn(state_->disk->scan_mutex, stop);
+  if (!scanning) return {};
   state_->follow_branches();
   // A scan that no event asked for trusts nothing that events would have told.
-  if (!state_->scan_is_due.exchange(false)) state_->exclusion.forget();
+  if (!state_->scan_is_due.exchange(false)) state_->disk->exclusion.forget();
   ScanReport found;
   try {
-    found = state_->update_index(stop);
-    parse_ahead(*state_->index.graph(), state_->saved, focus(), limits::parsed_ahead_bytes, stop);
+    found = state_->disk->update_index(stop);
+    parse_ahead(*state_->disk->index.graph(), state_->disk->saved, focus(), limits::parsed_ahead_bytes, stop);
   } catch (const std::exception& error) {
     found.complete = false;
     found.problems.push_back(std::string("indexing failed partway: ") + error.what() + "; restart to try again");
@@ -96,15 +124,16 @@ void Repository::update_buffer(const std::filesystem::path& file, SharedText tex
 void Repository::close_buffer(const std::filesystem::path& file) { state_->buffers.close(file); }
 
 void Repository::file_changed(const std::filesystem::path& file) {
-  const Place place = state_->exclusion.place_anew(file);
-  state_->saved.doubt(place.file);
+  const Place place = state_->disk->exclusion.place_anew(file);
+  state_->disk->saved.doubt(place.file);
   if (is_ignore_file(file)) {
-    state_->exclusion.forget();
-  } else if (place.excluded && place.excluded != Reason::link && !state_->index.graph()->find_file(file.native())) {
+    state_->disk->exclusion.forget();
+  } else if (place.excluded && place.excluded != Reason::link &&
+             !state_->disk->index.graph()->find_file(file.native())) {
     return;  // a build writes thousands of these
   }
   state_->scan_is_due = true;
-  ++state_->revision;
+  ++state_->disk->revision;
 }
 
 bool Repository::branch_switched() {
@@ -112,21 +141,21 @@ bool Repository::branch_switched() {
   return state_->switch_is_untold.exchange(false);
 }
 
-std::uint64_t Repository::revision() const { return state_->revision; }
+std::uint64_t Repository::revision() const { return state_->disk->revision; }
 
 bool Repository::is_excluded(const std::filesystem::path& file, const SharedText& text) {
   return state_->buffers.is_excluded(file, text);
 }
 
 std::string Repository::prompt_path(const std::filesystem::path& file) const {
-  return state_->exclusion.place(file).path;
+  return state_->disk->exclusion.place(file).path;
 }
 
 Focus Repository::focus() {
   Focus focus;
   for (const Buffers::Recent& recent : state_->buffers.recent()) {
     const std::filesystem::path& file = recent.place.file;
-    const bool is_allowed = recent.is_open ? recent.text != nullptr : state_->saved.current(file) != nullptr;
+    const bool is_allowed = recent.is_open ? recent.text != nullptr : state_->disk->saved.current(file) != nullptr;
     if (is_allowed && file.is_absolute() && std::ranges::count(focus.files, file) == 0) focus.files.push_back(file);
   }
   return focus;
@@ -135,26 +164,36 @@ Focus Repository::focus() {
 Pack Repository::pack(const Budget& budget, const Focus& focus) {
   state_->follow_branches();
   // Taken first: a switch while the files are read must make the pack look old, not new.
-  const std::uint64_t branch = state_->branches.identity();
-  return {choose_pieces(*state_->index.graph(), state_->saved, focus, budget), branch};
+  const std::uint64_t branch = state_->disk->branches.identity();
+  return {choose_pieces(*state_->disk->index.graph(), state_->disk->saved, focus, budget), branch};
+}
+
+Pack Repository::overview(const Budget& budget) {
+  state_->follow_branches();
+  const std::uint64_t branch = state_->disk->branches.identity();
+  return {choose_overview(*state_->disk->index.graph(), state_->disk->saved, budget), branch};
 }
 
 Staleness Repository::review(const Pack& pack) {
   state_->follow_branches();
-  return review_pack(pack, state_->saved, state_->branches.identity());
+  return review_pack(pack, state_->disk->saved, state_->disk->branches.identity());
 }
 
 std::vector<Snippet> Repository::working_set(const Cursor& cursor, const Budget& budget, const Pack& in_use) {
   if (budget.tokens == 0 || cursor.text->size() > limits::file_bytes || is_excluded(cursor.file, cursor.text))
     return {};
   state_->buffers.visit(cursor.file);
-  return choose_working_set(*state_->index.graph(), state_->saved, state_->buffers,
-                            state_->exclusion.place(cursor.file), cursor, budget, in_use);
+  return choose_working_set(*state_->disk->index.graph(), state_->disk->saved, state_->buffers,
+                            state_->disk->exclusion.place(cursor.file), cursor, budget, in_use);
+}
+
+CurrentFiles Repository::current_files() {
+  return {state_->disk->index.graph(), state_->disk->exclusion, state_->disk->saved, state_->buffers};
 }
 
 void Repository::pretend_saved(const std::filesystem::path& file, std::optional<std::string> text) {
-  const std::scoped_lock scanning(state_->scan_mutex);
-  state_->saved.pretend(state_->exclusion.place(file).file, std::move(text));
-  state_->update_index({});
+  const std::scoped_lock scanning(state_->disk->scan_mutex);
+  state_->disk->saved.pretend(state_->disk->exclusion.place(file).file, std::move(text));
+  state_->disk->update_index({});
 }
 }  // namespace context_builder

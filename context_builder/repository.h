@@ -18,6 +18,8 @@
 #include "context_builder/workspace.h"
 
 namespace context_builder {
+class CurrentFiles;
+
 // Every method may be called from any thread, also during a scan: queries then see what is indexed so far.
 // It starts no lasting thread. For other folders or patterns, make a new one.
 class Repository {
@@ -25,6 +27,12 @@ class Repository {
   // Reads no source file yet.
   explicit Repository(const Workspace& workspace);
   ~Repository();
+
+  // Shares the index of the saved files with this one, and has buffers and events of its own.
+  [[nodiscard]] std::unique_ptr<Repository> for_another_editor() const;
+
+  // Canonical.
+  [[nodiscard]] std::vector<std::filesystem::path> folders() const;
 
   // Brings the index up to date: seconds at first, so call it on a background thread, and again whenever
   // `needs_scan`. Later scans read only what changed. Failures are in the report, not thrown.
@@ -53,17 +61,26 @@ class Repository {
   // Saved text only, and the same for the same tree, focus and budget once a scan is complete. Tens of milliseconds or
   // more: call it while idle.
   [[nodiscard]] Pack pack(const Budget& budget, const Focus& focus);
+  // Likewise, the main files in the order of their paths, each with its main names, one a line.
+  [[nodiscard]] Pack overview(const Budget& budget);
   // Looks at the disk itself (microseconds a piece), so it is right even before the next scan.
   [[nodiscard]] Staleness review(const Pack& pack);
   // What the cursor needs and `in_use` lacks, the most useful first. Empty in an excluded or too large file.
   [[nodiscard]] std::vector<Snippet> working_set(const Cursor& cursor, const Budget& budget, const Pack& in_use);
+
+  // For questions: what there is to search and to cite at this moment, unsaved text included.
+  [[nodiscard]] CurrentFiles current_files();
 
   // For benchmarks, which must hide a line from the index too: takes `text` for the saved text of `file`, until it
   // is called with none. The index is up to date on return.
   void pretend_saved(const std::filesystem::path& file, std::optional<std::string> text);
 
  private:
+  struct Disk;
   struct State;
+
+  explicit Repository(std::shared_ptr<Disk> disk);
+
   std::unique_ptr<State> state_;
 };
 }  // namespace context_builder

@@ -79,7 +79,7 @@ void Clues::find_receiver_types(const Source& source, std::uint32_t cursor_line,
   } else {
     // Nearly every way to declare or assign a variable names its type on the same line. `order` may be an `Order`, too.
     std::string capitalised(receiver);
-    if (capitalised.front() >= 'a') capitalised.front() -= 'a' - 'A';
+    if (support::is_small_letter(capitalised.front())) capitalised.front() -= 'a' - 'A';
     receiver_types_ = {word_of(receiver), word_of(capitalised)};
     constexpr std::uint32_t farthest = 1000;
     constexpr std::size_t enough = 8;

@@ -71,7 +71,7 @@ std::string_view subject_of(std::string_view file) {
 
 float onward_tie(const Source& imported) {
   if (module_path(imported.file.native()) == folder_of(imported.file.native())) return tie_through_reexport;
-  return imported.language != nullptr && imported.language->family == "c" ? tie_through_header : tie_through_import;
+  return imported.family() == "c" ? tie_through_header : tie_through_import;
 }
 
 std::unordered_set<Word> referred_words(const Source& source) {
@@ -79,8 +79,6 @@ std::unordered_set<Word> referred_words(const Source& source) {
   for (const Name& reference : source.outline().references) words.insert(reference.word);
   return words;
 }
-
-std::string_view family_of(const Source& source) { return source.language ? source.language->family : ""; }
 }  // namespace
 
 Relevance::Relevance(const Graph& graph, const SourceOf& source_of, std::span<const SharedSource> seeds,
@@ -92,7 +90,7 @@ Relevance::Relevance(const Graph& graph, const SourceOf& source_of, std::span<co
       name_demand_(graph.name_count()) {
   for (std::size_t age = 0; age < std::min(seeds.size(), most_seeds); ++age) {
     const float weight = 1.0F / static_cast<float>(1 + 2 * age);
-    families_.push_back(family_of(*seeds[age]));
+    families_.push_back(seeds[age]->family());
     add_ties(*seeds[age], weight, source_of);
     const std::vector<Word> words = distinct_words(*seeds[age]->text);
     add_uses(*seeds[age], words, weight);
@@ -225,7 +223,7 @@ float Relevance::tie(std::optional<FileId> file) const { return file ? ties_[*fi
 
 std::vector<float> Relevance::scores(const Source& source) const {
   const float file_tie = tie(graph_.find_file(source.file.native()));
-  const float file_reach = reach(file_tie, family_of(source));
+  const float file_reach = reach(file_tie, source.family());
   const auto demand = [&](Word word) {
     if (const auto name = graph_.find_name(word)) {
       return (name_demand_[*name] + repository_demand * graph_.popularity(*name)) * chance_of_meaning(*name, file_tie);

@@ -87,7 +87,7 @@ void Selection::recount(Excerpt& excerpt) {
 }
 
 bool Selection::take_whole(const SharedSource& source, float score) {
-  if (trim(*source->text).empty()) return true;
+  if (is_blank(*source->text)) return true;
   Excerpt& excerpt = excerpts_.try_emplace(source->file.native(), Excerpt{.source = source}).first->second;
   const std::size_t room = tokens_left() + excerpt.tokens;
   if (source->text->size() > room * most_bytes_per_token) return false;

@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/endian/conversion.hpp>
+#include <boost/locale/encoding_utf.hpp>
 
 #include "context_builder/size_limits.h"
 #include "context_builder/text/text.h"
+#include "support/environment.h"
 #include "support/error.h"
-#include "support/paths.h"
 
 namespace context_builder {
 namespace fs = std::filesystem;
@@ -31,6 +33,29 @@ fs::path resolved(const fs::path& path) {
   std::error_code error;
   const fs::path result = fs::weakly_canonical(path, error);
   return normal(error ? path : result);
+}
+
+std::string read_ignore_file(const fs::path& file) {
+  std::optional<std::string> bytes = read_start(file, limits::file_bytes);
+  if (std::error_code error; !bytes && fs::exists(fs::symlink_status(file, error)) && !fs::is_directory(file, error)) {
+    throw support::Error("cannot read " + file.string(), "check its permissions, or where it links to");
+  }
+  return std::move(bytes).value_or("");
+}
+
+// Windows PowerShell's `>` writes UTF-16. No NUL is left, since it would end the patterns that follow this file's too.
+std::string read_patterns(const fs::path& file) {
+  std::string bytes = read_ignore_file(file);
+  if (const bool is_big_endian = bytes.starts_with("\xFE\xFF"); is_big_endian || bytes.starts_with("\xFF\xFE")) {
+    const auto load = is_big_endian ? boost::endian::load_big_u16 : boost::endian::load_little_u16;
+    std::u16string units;
+    for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+      units += static_cast<char16_t>(load(reinterpret_cast<const unsigned char*>(bytes.data() + at)));
+    }
+    bytes = boost::locale::conv::utf_to_utf<char>(units);
+  }
+  std::erase(bytes, '\0');
+  return clean_text(std::move(bytes));
 }
 }  // namespace
 
@@ -170,12 +195,11 @@ const IgnoreRules* Exclusion::patterns_of(const Root& root) {
   if (!patterns_by_root_.contains(&root)) {
     std::string patterns;
     for (const std::string_view name : extra_ignore_files) {
-      patterns += clean_text(read_start(root.folder / name, limits::file_bytes).value_or("")) + '\n';
+      patterns += read_patterns(root.folder / name) + '\n';
     }
     patterns += patterns_;
-    patterns_by_root_.emplace(&root, trim(patterns).empty()
-                                         ? std::nullopt
-                                         : std::optional(IgnoreRules::with_patterns(root.folder, patterns)));
+    patterns_by_root_.emplace(
+        &root, is_blank(patterns) ? std::nullopt : std::optional(IgnoreRules::with_patterns(root.folder, patterns)));
   }
   const std::optional<IgnoreRules>& rules = patterns_by_root_.at(&root);
   return rules ? &*rules : nullptr;

@@ -8,6 +8,7 @@
 #include <array>
 #include <cassert>
 #include <memory>
+#include <utility>
 
 namespace context_builder {
 namespace {
@@ -35,12 +36,17 @@ class Pattern {
   std::unique_ptr<pcre2_code, void (*)(pcre2_code*)> code_;
 };
 
+// Lines are measured in characters, or a paragraph of Russian or Chinese would pass for a bundle.
 bool is_minified(std::string_view text) {
   constexpr std::size_t long_line = 1000;
+  const auto starts_character = [](unsigned char byte) { return (byte & 0xC0) != 0x80; };
   std::size_t bytes_in_long_lines = 0;
   for (std::size_t start = 0; start < text.size();) {
     const std::size_t end = std::min(text.find('\n', start), text.size());
-    if (end - start > long_line) bytes_in_long_lines += end - start;
+    const std::string_view line = text.substr(start, end - start);
+    if (line.size() > long_line && std::cmp_greater(std::ranges::count_if(line, starts_character), long_line)) {
+      bytes_in_long_lines += line.size();
+    }
     start = end + 1;
   }
   return bytes_in_long_lines > std::max(4 * long_line, text.size() / 2);
@@ -64,7 +70,7 @@ std::string_view describe(Reason reason) {
                                                             "it is generated",
                                                             "it is minified",
                                                             "it is larger than 2 MiB",
-                                                            "it cannot be read"};
+                                                            "it or an ignore file cannot be read"};
   return descriptions.at(static_cast<std::size_t>(reason));
 }
 

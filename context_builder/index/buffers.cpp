@@ -89,10 +89,10 @@ bool Buffers::is_excluded(const std::filesystem::path& file, const SharedText& t
   return false;
 }
 
-std::vector<Buffers::Recent> Buffers::recent() {
+std::vector<Buffers::Recent> Buffers::recent(std::size_t most) {
   std::vector<Recent> recent;
   std::unique_lock lock(mutex_);
-  for (auto buffer = buffers_.begin(); buffer != buffers_.end() && recent.size() < limits::focus_files; ++buffer) {
+  for (auto buffer = buffers_.begin(); buffer != buffers_.end() && recent.size() < most; ++buffer) {
     recent.push_back({.name = buffer->file, .is_open = buffer->text != nullptr, .text = buffer->text});
   }
   lock.unlock();

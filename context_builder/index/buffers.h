@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "context_builder/exclusion/exclusion.h"
+#include "context_builder/size_limits.h"
 #include "context_builder/syntax/source.h"
 
 namespace context_builder {
@@ -37,7 +38,7 @@ class Buffers {
     SharedText text;  // null if it is closed or excluded
   };
   // The open and lately edited files, the latest first.
-  [[nodiscard]] std::vector<Recent> recent();
+  [[nodiscard]] std::vector<Recent> recent(std::size_t most = limits::focus_files);
   // Of one that has a text. It is kept, with its outline, until the text changes.
   [[nodiscard]] SharedSource source_of(const Recent& recent);
   // The latest first.

@@ -9,9 +9,8 @@
 
 namespace context_builder {
 namespace {
-constexpr unsigned prefix_bits = 16;
-
-std::uint32_t prefix_of(Word word) { return static_cast<std::uint32_t>(word) >> (32 - prefix_bits); }
+// Which of `ranges` equal parts of all possible words holds this one.
+std::size_t range_of(Word word, std::size_t ranges) { return (static_cast<std::uint64_t>(word) * ranges) >> 32; }
 
 void sort_distinct(std::vector<Word>& words) {
   std::ranges::sort(words);
@@ -46,9 +45,9 @@ Graph::Graph(std::vector<std::shared_ptr<const SkimmedFile>> files) : files_(std
     if (file.is_code) by_module_[last_part_of(module_path(file.file))].push_back(id);
   }
   sort_distinct(names_);
-  first_name_by_prefix_.resize((1U << prefix_bits) + 1);
-  for (const Word name : names_) ++first_name_by_prefix_[prefix_of(name) + 1];
-  std::partial_sum(first_name_by_prefix_.begin(), first_name_by_prefix_.end(), first_name_by_prefix_.begin());
+  first_name_by_range_.resize(names_.size() + 1);
+  for (const Word name : names_) ++first_name_by_range_[range_of(name, names_.size()) + 1];
+  std::partial_sum(first_name_by_range_.begin(), first_name_by_range_.end(), first_name_by_range_.begin());
 
   declared_by_ = names_in(&SkimmedFile::declared);
   mentioned_by_ = names_in(&SkimmedFile::mentioned);
@@ -96,7 +95,8 @@ std::optional<FileId> Graph::find_file(std::string_view file) const {
 }
 
 std::optional<NameId> Graph::find_name(Word word) const {
-  for (NameId name = first_name_by_prefix_[prefix_of(word)]; name < names_.size() && names_[name] <= word; ++name) {
+  const NameId first = first_name_by_range_[range_of(word, names_.size())];
+  for (NameId name = first; name < names_.size() && names_[name] <= word; ++name) {
     if (names_[name] == word) return name;
   }
   return std::nullopt;

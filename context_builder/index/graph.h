@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "context_builder/retrieval/terms.h"
 #include "context_builder/syntax/languages.h"
 #include "context_builder/text/words.h"
 
@@ -25,6 +27,10 @@ struct SkimmedFile {
   std::size_t bytes;
   std::vector<Word> mentioned;  // sorted; none in prose and data
   std::vector<Word> declared;   // sorted
+
+  // Only questions need these, so `CurrentFiles::terms_of` counts them at the first.
+  mutable std::once_flag terms_counted;
+  mutable FileTerms terms;
 };
 
 // Indices into one graph's tables.
@@ -74,7 +80,7 @@ class Graph {
 
   std::vector<std::shared_ptr<const SkimmedFile>> files_;  // by path
   std::vector<Word> names_;                                // sorted
-  std::vector<NameId> first_name_by_prefix_;               // by a word's top bits, to shorten the search
+  std::vector<NameId> first_name_by_range_;                // as many ranges of words as names, to shorten the search
   Lists declared_by_, mentioned_by_, declaring_, mentioning_;
   std::vector<float> standing_;
   FilesByKey by_folder_, by_module_;

@@ -68,8 +68,8 @@ bool occurs_once(std::string_view code, const std::vector<SharedSource>& sources
 Hole hole_at(const Use& use) {
   const Source& source = *use.source;
   const std::string_view line = source.lines[use.reference->line];
-  const std::size_t offset = source.lines.start_of(use.reference->line) + indentation(line);
-  const std::string_view hidden = line.substr(indentation(line));
+  const std::size_t offset = source.lines.start_of(use.reference->line) + indentation(line).size();
+  const std::string_view hidden = line.substr(indentation(line).size());
   Hole hole{.file = source.file,
             .line = use.reference->line + 1,
             .text = std::make_shared<std::string>(std::string(*source.text).erase(offset, hidden.size())),

@@ -7,7 +7,6 @@
 
 namespace context_builder {
 namespace {
-constexpr double k1 = 1.2;
 constexpr double b = 0.75;
 
 std::map<Word, std::uint32_t> term_counts(std::string_view text) {
@@ -22,6 +21,14 @@ std::map<Word, std::uint32_t> term_counts(std::string_view text) {
   return counts;
 }
 }  // namespace
+
+double bm25_rarity(double documents, double holders) {
+  return std::log(1 + (documents - holders + 0.5) / (holders + 0.5));
+}
+
+double bm25_saturation(double count, double length, double k1) {
+  return count * (k1 + 1) / (count + k1 * (1 - b + b * length));
+}
 
 void Bm25::add(std::string_view text) {
   std::uint32_t length = 0;
@@ -40,10 +47,9 @@ std::vector<Bm25::Hit> Bm25::search(std::string_view query) const {
   for (const auto& [term, repeats] : term_counts(query)) {
     const auto found = postings_.find(term);
     if (found == postings_.end()) continue;
-    const auto holders = static_cast<double>(found->second.size());
-    const double idf = std::log(1 + (documents - holders + 0.5) / (holders + 0.5));
+    const double idf = bm25_rarity(documents, static_cast<double>(found->second.size()));
     for (const auto [document, count] : found->second) {
-      scores[document] += idf * count * (k1 + 1) / (count + k1 * (1 - b + b * lengths_[document] / mean_length));
+      scores[document] += idf * bm25_saturation(count, lengths_[document] / mean_length);
     }
   }
   std::vector<Hit> hits;

@@ -10,6 +10,12 @@
 #include "context_builder/text/words.h"
 
 namespace context_builder {
+// A term's weight: idf(t) = ln(1 + (N − n + 0.5) / (n + 0.5)), where n of the N documents hold it.
+[[nodiscard]] double bm25_rarity(double documents, double holders);
+// What `count` occurrences are worth in a document that is `length` times as long as the mean. The larger `k1`, the
+// longer further ones go on counting.
+[[nodiscard]] double bm25_saturation(double count, double length, double k1 = 1.2);
+
 // A term is an identifier or one of its parts, so `parse_header` finds `parseHeader`.
 class Bm25 {
  public:

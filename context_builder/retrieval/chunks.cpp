@@ -5,7 +5,7 @@ namespace context_builder {
 std::vector<LineRange> chunks_of(const Source& source, std::size_t bytes) {
   const Lines& lines = source.lines;
   std::vector<bool> may_end(lines.count());
-  for (std::uint32_t line = 0; line < lines.count(); ++line) may_end[line] = trim(lines[line]).empty();
+  for (std::uint32_t line = 0; line < lines.count(); ++line) may_end[line] = is_blank(lines[line]);
   for (const Definition& definition : source.outline().definitions) {
     if (definition.kind != Kind::type) {
       std::fill(may_end.begin() + definition.whole.first, may_end.begin() + definition.whole.last, false);

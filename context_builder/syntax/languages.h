@@ -11,7 +11,7 @@ namespace context_builder {
 struct Language {
   std::string_view name;
   std::string_view family;      // languages of one family use each other's definitions
-  std::string_view extensions;  // each followed by a space
+  std::string_view extensions;  // with spaces between them
   const TSLanguage* (*grammar)();
   std::string_view query;
   std::string_view more_query;  // for a language that extends another

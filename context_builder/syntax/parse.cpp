@@ -2,7 +2,6 @@
 #include "context_builder/syntax/parse.h"
 
 #include <fmt/core.h>
-#include <tree_sitter/api.h>
 
 #include <algorithm>
 #include <array>
@@ -11,15 +10,10 @@
 #include <stdexcept>
 #include <tuple>
 
-#include "support/thread_time.h"
+#include "context_builder/syntax/tree.h"
 
 namespace context_builder {
 namespace {
-template <auto release>
-struct Release {
-  void operator()(auto* handle) const { release(handle); }
-};
-
 // The first three are in the order of `Kind`.
 enum class Capture : std::uint8_t { function, type, value, name, body, reference, import, member, verb, local };
 constexpr std::array<std::string_view, 10> capture_names = {"function",  "type",   "value",  "name", "body",
@@ -43,8 +37,12 @@ void compile(const Language& language, Query& query) {
   for (std::uint32_t id = 0; id < ts_query_capture_count(query.patterns.get()); ++id) {
     std::uint32_t length = 0;
     const char* name = ts_query_capture_name_for_id(query.patterns.get(), id, &length);
-    query.captures.push_back(
-        static_cast<Capture>(std::ranges::find(capture_names, std::string_view(name, length)) - capture_names.begin()));
+    const std::string_view spelling(name, length);
+    const auto* known = std::ranges::find(capture_names, spelling);
+    if (known == capture_names.end()) {
+      throw std::logic_error(fmt::format("the {} query has the unknown capture @{}", language.name, spelling));
+    }
+    query.captures.push_back(static_cast<Capture>(known - capture_names.begin()));
   }
 }
 
@@ -54,25 +52,6 @@ const Query& query_of(const Language& language) {
   std::call_once(query.compiled, compile, language, query);
   return query;
 }
-
-class Deadline {
- public:
-  explicit Deadline(std::chrono::microseconds limit) : end_(support::thread_time() + limit) {}
-
-  // tree-sitter's progress callback. It comes every few microseconds, and reading the clock is a system call.
-  template <typename State>
-  static bool check(State* state) {
-    auto& self = *static_cast<Deadline*>(state->payload);
-    if (++self.calls_ % 16 == 0 && support::thread_time() > self.end_) self.passed_ = true;
-    return self.passed_;
-  }
-  [[nodiscard]] bool passed() const { return passed_; }
-
- private:
-  std::chrono::nanoseconds end_;
-  unsigned calls_ = 0;
-  bool passed_ = false;
-};
 
 std::optional<TSNode> field(TSNode node, std::string_view name) {
   const TSNode child = ts_node_child_by_field_name(node, name.data(), name.size());
@@ -169,7 +148,7 @@ class OutlineBuilder {
   // The line of the last thing before the body that is neither blank nor a comment.
   [[nodiscard]] std::uint32_t line_before(TSNode body, std::uint32_t name_line) const {
     std::uint32_t line = lines_.line_at(ts_node_start_byte(body));
-    if (lines_.start_of(line) + indentation(lines_[line]) < ts_node_start_byte(body)) return line;
+    if (lines_.start_of(line) + indentation(lines_[line]).size() < ts_node_start_byte(body)) return line;
     while (line > name_line) {
       const std::string_view code = trim(lines_[--line]);
       if (!code.empty() && !code.starts_with('#') && !code.starts_with("//")) break;
@@ -216,17 +195,7 @@ std::optional<Outline> parse_outline(const Language& language, std::string_view 
                                      std::chrono::microseconds limit) {
   const Query& query = query_of(language);
   Deadline deadline(limit);
-  const std::unique_ptr<TSParser, Release<ts_parser_delete>> parser(ts_parser_new());
-  ts_parser_set_language(parser.get(), language.grammar());
-  const auto read = [](void* payload, std::uint32_t offset, TSPoint, std::uint32_t* length) {
-    std::string_view rest = *static_cast<std::string_view*>(payload);
-    rest.remove_prefix(std::min<std::size_t>(offset, rest.size()));
-    *length = rest.size();
-    return rest.data();
-  };
-  const std::unique_ptr<TSTree, Release<ts_tree_delete>> tree(ts_parser_parse_with_options(
-      parser.get(), nullptr, {.payload = &text, .read = read, .encoding = TSInputEncodingUTF8},
-      {.payload = &deadline, .progress_callback = Deadline::check<TSParseState>}));
+  const Tree tree = parse_tree(language, text, deadline);
   if (!tree) return std::nullopt;
 
   constexpr std::uint32_t deepest_match = 100;

@@ -127,8 +127,8 @@ Outline outline_by_lines(const Lines& lines) {
     const std::string_view code = trim(line);
     if (code.empty()) continue;
     const bool is_bracket = "{})]"sv.find(code.front()) != std::string_view::npos || code == "end";
-    while (!open.empty() &&
-           indentation(line) + (is_bracket ? 1 : 0) <= indentation(lines[definitions[open.back()].whole.first])) {
+    while (!open.empty() && indentation(line).size() + (is_bracket ? 1 : 0) <=
+                                indentation(lines[definitions[open.back()].whole.first]).size()) {
       open.pop_back();
     }
     for (const std::uint32_t index : open) definitions[index].whole.last = number;

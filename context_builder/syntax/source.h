@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 
 #include "context_builder/cursor.h"
 #include "context_builder/syntax/languages.h"
@@ -26,6 +27,8 @@ class Source {
   const Language* const language;  // null if it has no grammar
   const std::uint64_t fingerprint;
 
+  // Empty if it has no grammar.
+  [[nodiscard]] std::string_view family() const { return language != nullptr ? language->family : ""; }
   [[nodiscard]] const Outline& outline() const;
   [[nodiscard]] bool has_outline() const { return has_outline_; }
   // The innermost definition of that kind which holds the line, or null.

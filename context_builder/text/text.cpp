@@ -11,8 +11,6 @@
 
 namespace context_builder {
 namespace {
-constexpr std::string_view blanks = " \t\n\r\f\v";
-
 bool is_plain_ascii(std::string_view bytes) {
   constexpr std::uint64_t high_bits = 0x8080808080808080;
   std::uint64_t seen = 0;
@@ -30,7 +28,7 @@ using ByteSet = std::array<bool, 256>;
 constexpr ByteSet all_but(std::string_view dropped) {
   ByteSet kept{};
   kept.fill(true);
-  for (const unsigned char byte : blanks) kept[byte] = false;
+  for (const unsigned char byte : support::blanks) kept[byte] = false;
   for (const unsigned char byte : dropped) kept[byte] = false;
   return kept;
 }
@@ -84,13 +82,6 @@ std::string clean_text(std::string bytes) {
   }
   return text;
 }
-
-std::string_view trim(std::string_view text) {
-  text.remove_prefix(indentation(text));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
-std::size_t indentation(std::string_view line) { return std::min(line.find_first_not_of(blanks), line.size()); }
 
 std::uint64_t fingerprint(std::string_view text) {
   static constexpr ByteSet kept = all_but("\"',;{}()\\");

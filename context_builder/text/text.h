@@ -9,15 +9,18 @@
 #include <string_view>
 #include <vector>
 
+#include "support/text.h"
+
 namespace context_builder {
+using support::indentation;
+using support::is_blank;
+using support::trim;
+
 // Up to `bytes` from the start of a regular file. Nothing if it cannot be read.
 [[nodiscard]] std::optional<std::string> read_start(const std::filesystem::path& file, std::size_t bytes);
 
 // Drops a BOM, turns CRLF and CR into LF, and puts U+FFFD for each byte that is not UTF-8.
 [[nodiscard]] std::string clean_text(std::string bytes);
-
-[[nodiscard]] std::string_view trim(std::string_view text);
-[[nodiscard]] std::size_t indentation(std::string_view line);
 
 // Drops what formatters add, remove and swap: blanks, quotes, commas, semicolons and braces.
 [[nodiscard]] std::string without_layout(std::string_view text);

@@ -2,7 +2,9 @@
 #include "context_builder/text/words.h"
 
 #include <algorithm>
-#include <string>
+#include <array>
+
+#include "context_builder/text/parts.h"
 
 namespace context_builder {
 std::vector<Word> distinct_words(std::string_view text) {
@@ -25,17 +27,8 @@ std::string_view last_word(std::string_view text) {
 }
 
 void append_parts(std::string_view name, std::vector<Word>& parts) {
-  std::string part;
-  const auto end_part = [&] {
+  for_each_part(name, [&](std::string_view part) {
     if (part.size() > 1) parts.push_back(word_of(part));
-    part.clear();
-  };
-  for (std::size_t at = 0; at < name.size(); ++at) {
-    const char byte = name[at];
-    const bool lower_follows = at + 1 < name.size() && name[at + 1] >= 'a';
-    if (byte == '_' || (at > 0 && is_capital(byte) && (!is_capital(name[at - 1]) || lower_follows))) end_part();
-    if (byte != '_') part += is_capital(byte) ? static_cast<char>(byte - 'A' + 'a') : byte;
-  }
-  end_part();
+  });
 }
 }  // namespace context_builder

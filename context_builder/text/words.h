@@ -1,13 +1,18 @@
 // Identifiers, found without a parser and compared by hash.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
+#include "support/text.h"
+
 namespace context_builder {
+using support::is_capital;
+using support::is_digit;
+using support::is_word_byte;
+
 // A collision only makes a file look a little more relevant than it is.
 enum class Word : std::uint32_t {};
 
@@ -18,19 +23,6 @@ enum class Word : std::uint32_t {};
   return Word{hash};
 }
 
-// Every byte of a character beyond ASCII counts, so names in any script are words.
-inline constexpr std::array<bool, 256> word_bytes = [] {
-  std::array<bool, 256> table{};
-  for (int byte = 0; byte < 256; ++byte) {
-    const int lower = byte | 0x20;
-    table[byte] = byte >= 0x80 || byte == '_' || (byte >= '0' && byte <= '9') || (lower >= 'a' && lower <= 'z');
-  }
-  return table;
-}();
-
-[[nodiscard]] constexpr bool is_word_byte(char byte) { return word_bytes[static_cast<unsigned char>(byte)]; }
-[[nodiscard]] constexpr bool is_capital(char byte) { return byte >= 'A' && byte <= 'Z'; }
-
 // Calls `visit` with a view into `text` of each word that is not a number.
 template <typename Visit>
 void for_each_word(std::string_view text, const Visit& visit) {
@@ -38,7 +30,7 @@ void for_each_word(std::string_view text, const Visit& visit) {
     while (at != end && !is_word_byte(*at)) ++at;
     const char* start = at;
     while (at != end && is_word_byte(*at)) ++at;
-    if (at != start && (*start < '0' || *start > '9')) visit(std::string_view(start, at));
+    if (at != start && !is_digit(*start)) visit(std::string_view(start, at));
   }
 }
 

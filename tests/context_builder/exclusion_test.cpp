@@ -35,6 +35,14 @@ class CapturedLog {
   std::shared_ptr<spdlog::logger> before_ = spdlog::default_logger();
 };
 
+TEST(Exclusion, AnIgnoreFileThatCannotBeReadMightNameAnything) {
+  Project project({{"a.py", "x = 1\n"}, {".ignore/notes.txt", "a folder is no ignore file\n"}});
+  EXPECT_THAT(packed_paths(project), testing::Contains("a.py"));
+  fs::create_symlink("on/an/unmounted/drive", project.root / ".foretypeignore");
+  project.restart();
+  EXPECT_THAT(packed_paths(project), IsEmpty());
+}
+
 TEST(Exclusion, IgnoreFilesWorkAsInGitWithOrWithoutIt) {
   Project project(
       {{".gitignore", "\xEF\xBB\xBF*.tmp\r\n!keep.tmp\r\n/top.py\r\nout/\r\n!out/back.py\r\ndocs/**/draft*\r\n"},

@@ -138,6 +138,12 @@ TEST(Languages, NamesInAnyScriptAreNames) {
   EXPECT_THAT(project.working_set("main.py", "unit = \"μs 😀\" + площадь($0", 40), HasSubstr("def площадь(сторона):"));
 }
 
+TEST(Languages, OnlyANameInCapitalsIsANotice) {
+  EXPECT_TRUE(is_prose_or_data("LICENSE-2"));
+  EXPECT_FALSE(is_prose_or_data("build"));
+  EXPECT_FALSE(is_prose_or_data("сборка"));
+}
+
 TEST(Parsing, GivesUpAtItsTimeLimit) {
   const std::string text = functions("work", 2000);
   EXPECT_FALSE(parse_outline(*language_of("a.py"), text, Lines(text), std::chrono::microseconds(1)));

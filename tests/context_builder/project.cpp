@@ -9,15 +9,6 @@
 namespace context_builder {
 namespace fs = std::filesystem;
 
-namespace {
-fs::path new_root() {
-  std::string folder = (fs::temp_directory_path() / "foretype-XXXXXX").string();
-  const fs::path root = fs::canonical(mkdtemp(folder.data())) / "project";
-  fs::create_directory(root);
-  return root;
-}
-}  // namespace
-
 SharedText shared(std::string text) { return std::make_shared<std::string>(std::move(text)); }
 
 Budget budget(std::size_t tokens) {
@@ -36,11 +27,11 @@ std::string functions(std::string_view stem, int count, int body_lines) {
   return text;
 }
 
-Project::Project(std::initializer_list<File> files) : root(new_root()), workspace{.folders = {root}} {
+Project::Project(std::initializer_list<File> files)
+    : root(fs::canonical(scratch_.path()) / "project"), workspace{.folders = {root}} {
+  fs::create_directory(root);
   for (const auto& [path, text] : files) write(path, text);
 }
-
-Project::~Project() { fs::remove_all(root.parent_path()); }
 
 void Project::write(const std::string& path, std::string_view text) const {
   fs::create_directories((root / path).lexically_normal().parent_path());
@@ -52,6 +43,7 @@ void Project::git(const std::string& arguments, const std::string& folder) const
       "GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 git -C '{}' -c user.name=test -c user.email=test@localhost "
       "-c init.defaultBranch=main -c protocol.file.allow=always {}",
       (root / folder).string(), arguments);
+  // NOLINTNEXTLINE(bugprone-command-processor)
   ASSERT_EQ(std::system(command.c_str()), 0) << command;
 }
 

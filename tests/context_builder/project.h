@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "context_builder/repository.h"
+#include "tests/support/scratch_folder.h"
 
 namespace context_builder {
 using testing::HasSubstr;
@@ -32,13 +33,12 @@ using testing::Not;
 [[nodiscard]] std::string functions(std::string_view stem, int count, int body_lines = 4);
 
 class Project {
+  support::ScratchFolder scratch_;
+
  public:
   using File = std::pair<std::string, std::string>;
 
   explicit Project(std::initializer_list<File> files = {});
-  Project(const Project&) = delete;
-  Project& operator=(const Project&) = delete;
-  ~Project();
 
   // A folder of its own holds the root, so `../name` is outside the workspace and still cleaned up.
   const std::filesystem::path root;

@@ -1,0 +1,53 @@
+// The workspace as the user sees it at one moment of a question: open buffers over saved files.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "context_builder/retrieval/terms.h"
+#include "context_builder/search.h"
+
+namespace context_builder {
+class Buffers;
+class Exclusion;
+class Graph;
+class SavedFiles;
+struct SkimmedFile;
+
+// For one thread. The repository that gave it must outlive it. It gives no text that is excluded, or that lies outside
+// every workspace folder.
+class CurrentFiles {
+ public:
+  CurrentFiles(std::shared_ptr<const Graph> graph, Exclusion& exclusion, SavedFiles& saved, Buffers& buffers);
+
+  // Null if there is no such text.
+  [[nodiscard]] std::shared_ptr<const Source> source_of(const std::filesystem::path& file) const;
+  // Whether the file is there, but excluded.
+  [[nodiscard]] bool is_withheld(const std::filesystem::path& file) const;
+  [[nodiscard]] bool is_open(const std::filesystem::path& file) const {
+    return open_.contains(canonical(file).native());
+  }
+  [[nodiscard]] std::filesystem::path canonical(const std::filesystem::path& file) const;
+
+  struct Entry {
+    const SkimmedFile* skimmed;
+    std::string path;  // As the prompt names it.
+  };
+  // Every file that is indexed or open. A file may have gone since.
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  // Reads the file, the first time for each version of it. Unlike the rest, it may be called from several threads.
+  [[nodiscard]] const FileTerms& terms_of(const Entry& entry) const;
+
+ private:
+  std::shared_ptr<const Graph> graph_;
+  Exclusion& exclusion_;
+  SavedFiles& saved_;
+  std::map<std::string, std::shared_ptr<const Source>, std::less<>> open_;  // Null for an excluded text.
+  std::vector<std::shared_ptr<const SkimmedFile>> unsaved_;
+  std::vector<Entry> entries_;
+};
+}  // namespace context_builder

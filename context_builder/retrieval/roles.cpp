@@ -1,0 +1,60 @@
+// Reads the words of a path.
+#include "context_builder/retrieval/roles.h"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "context_builder/index/graph.h"
+#include "context_builder/text/parts.h"
+
+namespace context_builder {
+namespace {
+template <typename Visit>
+void for_each_path_part(std::string_view path, const Visit& visit) {
+  for_each_word(path, [&](std::string_view word) { for_each_part(word, visit); });
+}
+
+bool has_part_among(std::string_view path, std::initializer_list<std::string_view> marks) {
+  bool found = false;
+  for_each_path_part(path, [&](std::string_view part) { found = found || std::ranges::count(marks, part) > 0; });
+  return found;
+}
+
+// Without a grammar, only its definitions tell source code from a list of patterns or the like.
+bool is_source(const SkimmedFile& file, std::string_view extension) {
+  constexpr std::size_t most_bytes_per_name = 2000;
+  const bool is_manual_page = extension.size() == 2 && is_digit(extension[1]);
+  return !file.family.empty() || (!is_manual_page && file.declared.size() * most_bytes_per_name > file.bytes);
+}
+
+std::string run_together(std::string_view name) {
+  std::string letters;
+  for_each_path_part(name, [&](std::string_view part) {
+    if (part != "test" && part != "tests" && part != "spec") letters += part;
+  });
+  return letters;
+}
+}  // namespace
+
+Role role_of(const CurrentFiles::Entry& file) {
+  const std::string_view path = file.path;
+  const std::string_view name = last_part_of(path);
+  const std::string_view extension = name.substr(std::min(name.rfind('.'), name.size()));
+  const std::string_view top = path.substr(0, path.find('/') + 1);
+  if (!is_source(*file.skimmed, extension) || has_part_among(top, {"doc", "docs", "site", "website"})) {
+    return Role::prose;
+  }
+  if (has_part_among(path, {"test", "tests", "testing", "testdata", "spec", "specs", "fixtures", "bench", "benches",
+                            "perftest", "benchmark", "benchmarks", "example", "examples", "samples"})) {
+    return Role::test;
+  }
+  return file.skimmed->family == "c" && extension.starts_with(".h") ? Role::header : Role::source;
+}
+
+Term subject_of(std::string_view path) {
+  const std::string_view name = last_part_of(path);
+  const std::string letters = run_together(name.substr(0, name.find('.', 1)));
+  const bool stands_for_folder = letters == "index" || letters == "init" || letters == "mod";
+  return term_of(stands_for_folder ? run_together(last_part_of(folder_of(path))) : letters);
+}
+}  // namespace context_builder

@@ -1,0 +1,55 @@
+// tree-sitter's parser under a time limit. Only this folder sees its types.
+#pragma once
+
+#include <tree_sitter/api.h>
+
+#include <algorithm>
+#include <chrono>
+#include <memory>
+#include <string_view>
+
+#include "context_builder/syntax/languages.h"
+#include "support/thread_time.h"
+
+namespace context_builder {
+template <auto release>
+struct Release {
+  void operator()(auto* handle) const { release(handle); }
+};
+
+class Deadline {
+ public:
+  explicit Deadline(std::chrono::microseconds limit) : end_(support::thread_time() + limit) {}
+
+  // tree-sitter's progress callback. It comes every few microseconds, and reading the clock is a system call.
+  template <typename State>
+  static bool check(State* state) {
+    auto& self = *static_cast<Deadline*>(state->payload);
+    if (++self.calls_ % 16 == 0 && support::thread_time() > self.end_) self.passed_ = true;
+    return self.passed_;
+  }
+  [[nodiscard]] bool passed() const { return passed_; }
+
+ private:
+  std::chrono::nanoseconds end_;
+  unsigned calls_ = 0;
+  bool passed_ = false;
+};
+
+using Tree = std::unique_ptr<TSTree, Release<ts_tree_delete>>;
+
+// Null once the deadline has passed.
+[[nodiscard]] inline Tree parse_tree(const Language& language, std::string_view text, Deadline& deadline) {
+  const std::unique_ptr<TSParser, Release<ts_parser_delete>> parser(ts_parser_new());
+  ts_parser_set_language(parser.get(), language.grammar());
+  const auto read = [](void* payload, std::uint32_t offset, TSPoint, std::uint32_t* length) {
+    std::string_view rest = *static_cast<std::string_view*>(payload);
+    rest.remove_prefix(std::min<std::size_t>(offset, rest.size()));
+    *length = rest.size();
+    return rest.data();
+  };
+  return Tree(ts_parser_parse_with_options(parser.get(), nullptr,
+                                           {.payload = &text, .read = read, .encoding = TSInputEncodingUTF8},
+                                           {.payload = &deadline, .progress_callback = Deadline::check<TSParseState>}));
+}
+}  // namespace context_builder

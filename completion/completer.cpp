@@ -14,8 +14,9 @@ namespace completion {
 class Completer::Worker {
  public:
   Worker(std::shared_ptr<engine::Engine> engine, std::vector<std::filesystem::path> folders, Options options,
-         std::function<void(const Status&)> on_status)
+         std::function<void(const Status&)> on_status, std::shared_ptr<Projects> projects)
       : engine_(std::move(engine)),
+        projects_(std::move(projects)),
         folders_(std::move(folders)),
         options_(std::move(options)),
         on_status_(std::move(on_status)) {
@@ -71,15 +72,30 @@ class Completer::Worker {
 
   void file_changed(const std::filesystem::path& path) { session().file_changed(path, documents_.contains(path)); }
 
-  void suggest(const Cursor& cursor, const std::stop_token& cancelled, const Session::Reply& reply) {
+  void suggest(const Request& request, const std::stop_token& cancelled, const Session::Reply& reply) {
+    const Cursor& cursor = request.cursor;
     const auto document = documents_.find(cursor.path);
     if (document == documents_.end()) {
       reply({.kind = Answer::Kind::failed, .error = cursor.path.string() + " is not open; open it first"});
     } else if (!session_) {
       reply({.kind = Answer::Kind::failed, .error = start_error_});
     } else {
-      session_->suggest(document->second, cursor.offset, cancelled, reply);
+      session_->suggest(document->second, request, cancelled, reply);
     }
+  }
+
+  [[nodiscard]] PromptAnswer describe_prompt(const Cursor& cursor) {
+    const auto document = documents_.find(cursor.path);
+    if (document == documents_.end()) return {.error = cursor.path.string() + " is not open; open it first"};
+    try {
+      return {.report = session().describe_prompt(document->second, cursor.offset)};
+    } catch (const std::exception& error) {
+      return {.error = error.what()};
+    }
+  }
+
+  [[nodiscard]] std::shared_ptr<context_builder::Repository> repository() const {
+    return session_ ? session_->repository() : nullptr;
   }
 
  private:
@@ -90,8 +106,9 @@ class Completer::Worker {
 
   void start_session() {
     session_.reset();
+    back_end_ = engine_->info().back_end;
     try {
-      session_.emplace(*engine_, mailbox_, folders_, options_);
+      session_.emplace(*engine_, mailbox_, projects_->join(*engine_, folders_, options_), folders_, options_);
     } catch (const std::exception& error) {
       start_error_ = error.what();
     }
@@ -102,6 +119,8 @@ class Completer::Worker {
     while (!ended_) {
       try {
         if (const Mailbox::Task task = mailbox_->take(session_ ? session_->alarm() : std::nullopt)) task();
+        // A budget that suited a card would swamp the CPU that has taken its place.
+        if (!ended_ && engine_->info().back_end != back_end_) start_session();
         if (session_ && !ended_) session_->advance();
       } catch (const std::exception& error) {
         session_ ? session_->fail(error.what()) : spdlog::error("{}", error.what());
@@ -122,6 +141,7 @@ class Completer::Worker {
   }
 
   const std::shared_ptr<engine::Engine> engine_;
+  const std::shared_ptr<Projects> projects_;
   const std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>();
 
   // Used only by the thread.
@@ -130,6 +150,7 @@ class Completer::Worker {
   std::function<void(const Status&)> on_status_;
   std::map<std::filesystem::path, Document> documents_;
   std::optional<Session> session_;
+  std::string back_end_;     // What the session was started for.
   std::string start_error_;  // Why there is no session.
   std::uint64_t calls_taken_ = 0;
   bool ended_ = false;
@@ -144,9 +165,9 @@ class Completer::Worker {
 };
 
 Completer::Completer(std::shared_ptr<engine::Engine> engine, std::vector<std::filesystem::path> folders,
-                     Options options, std::function<void(const Status&)> on_status)
-    : worker_(
-          std::make_unique<Worker>(std::move(engine), std::move(folders), std::move(options), std::move(on_status))) {}
+                     Options options, std::function<void(const Status&)> on_status, std::shared_ptr<Projects> projects)
+    : worker_(std::make_unique<Worker>(std::move(engine), std::move(folders), std::move(options), std::move(on_status),
+                                       std::move(projects))) {}
 
 Completer::~Completer() = default;
 
@@ -178,9 +199,19 @@ void Completer::files_changed(std::vector<std::filesystem::path> paths) {
   });
 }
 
-void Completer::suggest(Cursor cursor, std::stop_token cancelled, std::function<void(Answer)> reply) {
-  worker_->call([&worker = *worker_, cursor = std::move(cursor), cancelled = std::move(cancelled),
-                 reply = std::move(reply)] { worker.suggest(cursor, cancelled, reply); });
+void Completer::suggest(Request request, std::stop_token cancelled, std::function<void(Answer)> reply) {
+  worker_->call([&worker = *worker_, request = std::move(request), cancelled = std::move(cancelled),
+                 reply = std::move(reply)] { worker.suggest(request, cancelled, reply); });
+}
+
+void Completer::describe_prompt(Cursor cursor, std::function<void(PromptAnswer)> reply) {
+  worker_->call([&worker = *worker_, cursor = std::move(cursor), reply = std::move(reply)] {
+    reply(worker.describe_prompt(cursor));
+  });
+}
+
+void Completer::with_repository(std::function<void(std::shared_ptr<context_builder::Repository>)> use) {
+  worker_->call([&worker = *worker_, use = std::move(use)] { use(worker.repository()); });
 }
 
 Status Completer::status() const { return worker_->status(); }

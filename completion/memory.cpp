@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "completion/prompt/budget.h"
+#include "support/atomic_file.h"
 #include "support/hardware.h"
-#include "support/paths.h"
 
 namespace completion {
 namespace {
@@ -77,7 +77,8 @@ std::size_t remembered_default_budget(engine::Engine& engine, const Options& opt
                              json::array({model.name, model.file_bytes, model.back_end, model.kv_bytes_per_token}));
   if (const std::optional<json> known = read_record(path)) return known->get<std::size_t>();
   const std::size_t tokens = default_budget(model, engine.measure_speed(), support::memory().total_bytes);
-  write_record(path, tokens);
+  // A server may only have been busy.
+  if (!model.remote || tokens > smallest_default_budget) write_record(path, tokens);
   return tokens;
 }
 }  // namespace

@@ -4,12 +4,11 @@
 #include <cstddef>
 #include <filesystem>
 #include <functional>
-#include <string>
 #include <vector>
 
 #include "completion/options.h"
+#include "completion/prompt_report.h"
 #include "completion/suggestion.h"
-#include "engine/token.h"
 
 namespace engine {
 class Engine;
@@ -22,23 +21,13 @@ struct Place {
   std::size_t offset = 0;  // The cursor, in bytes.
 };
 
-struct LayerReport {
-  std::string name;  // "pack", "working_set", "frame" or "tail".
-  std::size_t tokens = 0;
-  std::vector<std::string> files;  // As the prompt names them.
-};
-
-struct PromptReport {
-  // All that the model is given, special tokens spelled out: the tokens' bytes, and then `healing`.
-  std::string text;
-  std::vector<engine::TokenId> tokens;
-  std::string healing;  // The last bytes before the cursor, which the model must write again.
-  std::vector<LayerReport> layers;
-};
+// `off` is for measuring what healing is worth.
+enum class Healing { on, off };
 
 // Both block, and throw support::Error for an excluded file or a failure of the engine.
 [[nodiscard]] PromptReport describe_prompt(engine::Engine& engine, const Place& place, const Options& options);
-// `progress` runs on the engine's thread.
+// The first choice of an explicit request. `progress` runs on the engine's thread.
 [[nodiscard]] Answer complete_once(engine::Engine& engine, const Place& place, const Options& options,
-                                   const std::function<void(std::size_t warm, std::size_t total)>& progress = {});
+                                   const std::function<void(std::size_t warm, std::size_t total)>& progress = {},
+                                   Healing healing = Healing::on);
 }  // namespace completion

@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/job.h"
 
@@ -25,12 +27,35 @@ struct Cursor {
   std::size_t offset = 0;      // Bytes into the text that it was last given.
 };
 
-// `text` takes the place of the bytes from `begin` up to `end`, which lie on the cursor's line. `begin` is the cursor;
-// `end` is past it where the suggestion brings its own copy of the closers that end the line.
+// `text` takes the place of the bytes from `begin` up to `end`, which lie on the cursor's line. `begin` is the cursor,
+// or the start of the selected item. `end` is past the cursor where the suggestion brings its own copy of the closers
+// that end the line.
 struct Suggestion {
   std::string text;  // Valid UTF-8 with LF line ends. Empty when there is nothing to offer.
   std::size_t begin = 0;
   std::size_t end = 0;
+
+  bool operator==(const Suggestion&) const = default;
+};
+
+enum class Trigger { automatic, invoked };
+
+// The item that is selected in the editor's own menu. It would take the place of the bytes from `begin` up to `end`,
+// which lie on the cursor's line, on either side of the cursor.
+struct SelectedItem {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  std::string text;
+};
+
+struct Request {
+  Cursor cursor;
+  // The user who asks gets up to three choices, however unsure the model is.
+  Trigger trigger = Trigger::automatic;
+  std::optional<SelectedItem> selected;  // Each suggestion then begins with its text.
+  // Gets the whole suggestion so far whenever a line is finished, never after the reply. Each later one, and the
+  // answer's `suggestion`, has the same range and only extends the text. May be empty.
+  std::function<void(const Suggestion&)> on_partial;
 };
 
 struct Answer {
@@ -38,7 +63,10 @@ struct Answer {
 
   Kind kind = Kind::done;
   Suggestion suggestion;
-  std::optional<engine::Stats> stats;  // Absent if the request never reached the engine, as in an excluded file.
-  std::string error;                   // Cause and mend, if it failed.
+  std::vector<Suggestion> alternatives;  // For `Trigger::invoked`: up to two more, all distinct and none empty.
+  // Absent if the model was never asked, as in an excluded file. An answer from memory has computed and generated 0.
+  std::optional<engine::Stats> stats;
+  std::string error;      // Cause and mend, if it failed.
+  double confidence = 1;  // In the first line of `suggestion`, as `Options::min_confidence` counts it.
 };
 }  // namespace completion

@@ -1,15 +1,11 @@
 // Moving about in source text by lines and characters.
 #include "completion/text.h"
 
-#include <utf8proc.h>
-
 #include <algorithm>
 
-namespace completion {
-namespace {
-constexpr std::string_view white_space = " \t\n";
-}
+#include "engine/tokenizer/unicode.h"
 
+namespace completion {
 std::size_t line_start(std::string_view text, std::size_t position) {
   const std::size_t found = text.substr(0, position).rfind('\n');
   return found == std::string_view::npos ? 0 : found + 1;
@@ -36,28 +32,18 @@ std::size_t character_start(std::string_view text, std::size_t position) {
   return position;
 }
 
-std::string_view indentation(std::string_view line) { return line.substr(0, line.find_first_not_of(" \t")); }
+std::string_view valid_utf8_prefix(std::string_view bytes) { return bytes.substr(0, engine::valid_utf8_length(bytes)); }
 
-bool is_blank(std::string_view text) { return text.find_first_not_of(white_space) == std::string_view::npos; }
-
-std::string_view trim_end(std::string_view text) {
-  return is_blank(text) ? text.substr(0, 0) : text.substr(0, text.find_last_not_of(white_space) + 1);
-}
-
-std::string_view trim(std::string_view text) {
-  text = trim_end(text);
-  return text.empty() ? text : text.substr(text.find_first_not_of(white_space));
-}
-
-std::string_view valid_utf8_prefix(std::string_view bytes) {
-  std::size_t size = 0;
-  while (size < bytes.size()) {
-    utf8proc_int32_t code_point = 0;
-    const utf8proc_ssize_t length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(bytes.data() + size),
-                                                     static_cast<utf8proc_ssize_t>(bytes.size() - size), &code_point);
-    if (length <= 0) break;
-    size += static_cast<std::size_t>(length);
+std::string take_characters(std::string& bytes, bool more_may_come) {
+  constexpr std::size_t longest_character = 4;
+  std::string text;
+  for (;;) {
+    const std::string_view valid = valid_utf8_prefix(bytes);
+    text += valid;
+    bytes.erase(0, valid.size());
+    if (bytes.empty() || (more_may_come && bytes.size() < longest_character)) return text;
+    text += "\uFFFD";
+    bytes.erase(0, 1);
   }
-  return bytes.substr(0, size);
 }
 }  // namespace completion

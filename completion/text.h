@@ -2,9 +2,20 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
+#include "support/text.h"
+
 namespace completion {
+using support::indentation;
+using support::is_blank;
+using support::is_digit;
+using support::is_listed;
+using support::is_word_byte;
+using support::trim;
+using support::trim_end;
+
 // Positions are byte offsets, and may equal the text's size.
 [[nodiscard]] std::size_t line_start(std::string_view text, std::size_t position);
 // Where the line's LF is, or the end of the text.
@@ -16,10 +27,8 @@ namespace completion {
 // The start of the UTF-8 character that holds this byte.
 [[nodiscard]] std::size_t character_start(std::string_view text, std::size_t position);
 
-[[nodiscard]] std::string_view indentation(std::string_view line);
-[[nodiscard]] bool is_blank(std::string_view text);
-[[nodiscard]] std::string_view trim_end(std::string_view text);
-[[nodiscard]] std::string_view trim(std::string_view text);
 // The longest start of `bytes` that is well-formed UTF-8.
 [[nodiscard]] std::string_view valid_utf8_prefix(std::string_view bytes);
+// Takes from `bytes` all but a last character that may still be finished. A byte of no character gives U+FFFD.
+[[nodiscard]] std::string take_characters(std::string& bytes, bool more_may_come);
 }  // namespace completion

@@ -2,18 +2,29 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "completion/answer/surroundings.h"
 #include "completion/options.h"
 
-namespace completion {
-// How many bytes of `text` belong to the suggestion; nothing if more text could still belong to it. The last line
-// counts as unfinished unless it ends in LF.
-[[nodiscard]] std::optional<std::size_t> find_end(std::string_view text, const Surroundings& around,
-                                                  Multiline multiline);
+namespace completion::trimming {
+// Positions in the joined text. Each is the cursor, or the end of a line.
+struct Extent {
+  std::size_t end;   // Of the lines that belong to the suggestion so far.
+  std::size_t sure;  // Of those that no later text can take back.
+  bool is_final;     // No later text can belong to it.
+};
 
-// For a line that ran out of tokens: where it began to repeat itself, or else its size.
-[[nodiscard]] std::size_t end_before_loop(std::string_view line);
-}  // namespace completion
+// What the parser has said of some lines, so that each token does not ask again.
+using Verdicts = std::map<std::string, Wholeness, std::less<>>;
+
+// The last line counts as unfinished unless it ends in LF.
+[[nodiscard]] Extent find_extent(const Joined& joined, const Surroundings& around, Multiline multiline,
+                                 Verdicts& verdicts);
+
+// If `line` ends by repeating itself over at least `least_bytes`: where the first repeat begins.
+[[nodiscard]] std::optional<std::size_t> find_loop(std::string_view line, std::size_t least_bytes);
+}  // namespace completion::trimming

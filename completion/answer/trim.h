@@ -2,27 +2,45 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
+#include "completion/answer/extent.h"
 #include "completion/answer/surroundings.h"
 #include "completion/options.h"
 #include "completion/suggestion.h"
 
-namespace completion {
-// `written` is what the model has put after the cursor. The document must outlive the trimmer.
+namespace completion::trimming {
+enum class Model { writing, finished, cut_off };
+
+struct Trimmed {
+  // Until it is final: the whole lines that are sure to stay, if their range is sure too. Where the model wrote the
+  // closers that follow the cursor, its copy takes their place.
+  Suggestion suggestion;
+  bool is_final = false;  // Decoding can stop.
+  bool has_line = false;  // The first line is finished.
+  std::string so_far;     // All that may yet become the suggestion.
+};
+
+// The document's text must outlive the trimmer.
 class Trimmer {
  public:
-  Trimmer(std::string_view document, std::size_t cursor, Multiline multiline)
-      : around_(document, cursor), cursor_(cursor), multiline_(multiline) {}
+  // `in_fence`: the prompt has opened a Markdown fence.
+  Trimmer(const Document& document, std::size_t cursor, Multiline multiline, bool in_fence)
+      : around_(document, cursor), cursor_(cursor), multiline_(multiline), in_fence_(in_fence) {}
 
-  // Whether decoding can stop.
-  [[nodiscard]] bool has_enough(std::string_view written) const;
-  // `cut_off`: the model ran out of tokens.
-  [[nodiscard]] Suggestion suggestion(std::string_view written, bool cut_off) const;
+  // `written` is all that the model has put after the cursor.
+  [[nodiscard]] Trimmed trim(std::string_view written, Model model);
 
  private:
+  [[nodiscard]] Suggestion before_code(const Joined& joined, std::size_t end, bool broke_line) const;
+  [[nodiscard]] Suggestion before_closers(const Joined& joined, std::size_t end) const;
+  [[nodiscard]] Suggestion offer(std::string_view text, std::size_t replaced = 0) const;
+
   Surroundings around_;
   std::size_t cursor_;
   Multiline multiline_;
+  bool in_fence_;
+  Verdicts verdicts_;
 };
-}  // namespace completion
+}  // namespace completion::trimming

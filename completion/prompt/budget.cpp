@@ -7,12 +7,11 @@
 
 namespace completion {
 namespace {
-constexpr std::size_t largest_default_budget = 131072;
 constexpr std::size_t smallest_gpu_budget = 65536;
 
 bool warms_within_minutes(double tokens, const engine::Speed& speed) {
   constexpr double limit_seconds = 180;
-  return tokens * speed.prefill_seconds + tokens * tokens / 2 * speed.attention_seconds <= limit_seconds;
+  return seconds_to_warm(tokens, speed) <= limit_seconds;
 }
 
 // The context may slow a token by an amount that nobody notices, or by half of what it costs anyway.
@@ -29,6 +28,10 @@ bool fits_in_memory(std::size_t tokens, const engine::ModelInfo& model, std::siz
   return model.file_bytes + 4 * prompt_bytes <= memory_bytes;
 }
 }  // namespace
+
+double seconds_to_warm(double tokens, const engine::Speed& speed) {
+  return tokens * speed.prefill_seconds + tokens * tokens / 2 * speed.attention_seconds;
+}
 
 Shares share_out(std::size_t total_tokens) {
   // What is near the cursor matters most, so a small prompt spends nothing on a pack too small to be of use.

@@ -1,11 +1,18 @@
 // How large the prompt may be, and how its layers share that.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include "engine/engine.h"
 
 namespace completion {
+// What is left of some room, if anything.
+[[nodiscard]] constexpr std::size_t minus(std::size_t room, std::size_t used) { return room - std::min(room, used); }
+
+// How long a prompt takes when none of it is cached.
+[[nodiscard]] double seconds_to_warm(double tokens, const engine::Speed& speed);
+
 // In tokens. All that follows the pack is "local": it is computed again after a jump.
 struct Shares {
   std::size_t total = 0;
@@ -21,6 +28,7 @@ struct Shares {
 [[nodiscard]] std::size_t fit_prompt(std::size_t tokens, std::size_t max_tokens, const engine::ModelInfo& model);
 
 inline constexpr std::size_t smallest_default_budget = 2048;
+inline constexpr std::size_t largest_default_budget = 131072;
 
 // The largest power of two, up to 128k, that warms within minutes, keeps keys quick and fits in memory. The steps are
 // coarse so that two measurements of one machine mostly agree. A GPU gets at least 64k.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "completion/text.h"
 #include "context_builder/repository.h"
 #include "support/error.h"
 
@@ -17,8 +18,6 @@ constexpr std::size_t small_local_tokens = 520;
 constexpr std::size_t small_frame_limit = 1024;  // Met only by very long lines.
 // A longer tail, as after a paste, costs more than a new small frame.
 constexpr std::size_t max_tail_tokens = 576;
-
-std::size_t minus(std::size_t from, std::size_t amount) { return from - std::min(from, amount); }
 
 std::string repository_name(std::span<const std::filesystem::path> folders) {
   const std::string name = folders.empty() ? "" : (folders.front() / "").parent_path().filename().string();
@@ -34,9 +33,25 @@ SnippetSource snippets_from(context_builder::Repository& repository, const PackP
   };
 }
 
-Builder::Builder(const engine::Tokenizer& tokenizer, std::span<const std::filesystem::path> folders,
-                 std::size_t total_tokens, Order order)
-    : format_(tokenizer, repository_name(folders)), shares_(share_out(total_tokens)), order_(order) {}
+Spot spot_in(const Document& document, std::string name, std::size_t offset) {
+  if (offset > document.text->size()) {
+    throw support::Error(fmt::format("the cursor is past the end of {}", name), "give a position inside the text");
+  }
+  return {document, std::move(name), character_start(*document.text, offset)};
+}
+
+void require_included(context_builder::Repository& repository, const Spot& spot) {
+  if (repository.is_excluded(spot.document.path, spot.document.text)) {
+    throw support::Error(fmt::format("{} is ignored, generated, minified or secret, so it enters no prompt", spot.name),
+                         "choose another file, or change the ignore files or context.exclude");
+  }
+}
+
+Builder::Builder(const engine::Engine& engine, std::span<const std::filesystem::path> folders, std::size_t total_tokens,
+                 Order order)
+    : format_(engine.tokenizer(), engine.info(), repository_name(folders), order),
+      shares_(share_out(total_tokens)),
+      order_(order) {}
 
 std::shared_ptr<const PackLayer> Builder::pack(context_builder::Repository& repository,
                                                const context_builder::Focus& focus) const {
@@ -69,7 +84,9 @@ FrameLimits Builder::wide_frame(std::size_t pack_tokens) const {
 Chain Builder::chain(const Spot& spot, const PackPart& part, FrameLimits limits, std::size_t local_tokens,
                      const SnippetSource& source) const {
   const std::size_t room = minus(shares_.total, part.tokens().size() + shares_.tail);
-  const std::size_t markers = format_.current_file(spot.name, spot.document.language, "").size() + 2;
+  const std::string& language = spot.document.language;
+  const std::size_t markers = format_.current_file(spot.name, language, "").size() + 2 +
+                              (format_.opens_fence() ? format_.suffix(spot.name, language, "").size() : 0);
   limits.tokens = std::min(limits.tokens, minus(room, markers));
   limits.tail_bytes = shares_.tail;  // A token has at least one byte.
 
@@ -89,7 +106,8 @@ void Builder::add_frame(Chain& chain, const Spot& spot, const FrameLimits& limit
   chain.frame = cut_frame(format_, *spot.document.text, spot.offset, limits);
   chain.before_tail = format_.current_file(spot.name, spot.document.language, chain.frame.prefix);
   if (!chain.frame.suffix) return;
-  append(order_ == Order::psm ? chain.after_tail : chain.before_tail, format_.suffix(*chain.frame.suffix));
+  append(order_ == Order::psm ? chain.after_tail : chain.before_tail,
+         format_.suffix(spot.name, spot.document.language, *chain.frame.suffix));
 }
 
 void Builder::add_working_set(Chain& chain, const Spot& spot, std::size_t max_tokens,

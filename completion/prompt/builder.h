@@ -25,11 +25,16 @@ using SnippetSource = std::function<std::vector<context_builder::Snippet>(const 
 // What the cursor needs and this part of the pack lacks.
 [[nodiscard]] SnippetSource snippets_from(context_builder::Repository& repository, const PackPart& part);
 
+// Throws support::Error unless `offset` lies in the text. Inside a character, it means that character's start.
+[[nodiscard]] Spot spot_in(const Document& document, std::string name, std::size_t offset);
+// Throws support::Error if the spot is in a file that may enter no prompt.
+void require_included(context_builder::Repository& repository, const Spot& spot);
+
 // Never changes, so any thread may use it. Each chain has a tail at the spot that it was built for; where the budget
 // is too small for that, support::Error is thrown.
 class Builder {
  public:
-  Builder(const engine::Tokenizer& tokenizer, std::span<const std::filesystem::path> folders, std::size_t total_tokens,
+  Builder(const engine::Engine& engine, std::span<const std::filesystem::path> folders, std::size_t total_tokens,
           Order order);
 
   [[nodiscard]] const Format& format() const { return format_; }

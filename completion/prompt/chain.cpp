@@ -1,12 +1,23 @@
 // The three slow layers of one prompt. While the user types in one place, only a tail is added to them.
 #include "completion/prompt/chain.h"
 
+#include <utility>
+
+#include "engine/tokenizer/tokenizer.h"
+
 namespace completion {
 namespace {
 // The whole tail is tokenized for every key, so this bounds the work.
 constexpr std::size_t max_tail_bytes = 4096;
 // A smaller working set is quicker to compute again than its snapshot is worth.
 constexpr std::size_t working_set_worth_a_joint = 512;
+
+std::vector<std::string> names_of(const auto& parts) {
+  std::vector<std::string> names;
+  names.reserve(parts.size());
+  for (const auto& part : parts) names.push_back(part.path);
+  return names;
+}
 }  // namespace
 
 std::optional<Tail> Chain::tail_at(const Spot& spot, const engine::Tokenizer& tokenizer) const {
@@ -25,10 +36,20 @@ engine::Prompt Chain::prompt(const Tail& tail, bool save_pack) const {
   append(prompt.tokens, working_set);
   if (working_set.size() >= working_set_worth_a_joint) prompt.joints.push_back({prompt.tokens.size()});
   append(prompt.tokens, before_tail);
-  // One token early, so that an engine which needs a row to give logits resumes here even with an empty tail.
-  prompt.joints.push_back({prompt.tokens.size() - 1});
+  prompt.joints.push_back({prompt.tokens.size()});
   append(prompt.tokens, tail.tokens);
   append(prompt.tokens, after_tail);
   return prompt;
+}
+
+PromptReport Chain::report(const Tail& tail, const Spot& spot, const engine::Tokenizer& tokenizer) const {
+  Tokens tokens = prompt(tail).tokens;
+  return {.text = tokenizer.decode(tokens) + tail.healing,
+          .tokens = std::move(tokens),
+          .healing = tail.healing,
+          .layers = {{"pack", pack.tokens().size(), names_of(pack.pieces())},
+                     {"working_set", working_set.size(), names_of(snippets)},
+                     {"frame", before_tail.size() + after_tail.size(), {spot.name}},
+                     {"tail", tail.tokens.size(), {spot.name}}}};
 }
 }  // namespace completion

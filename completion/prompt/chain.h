@@ -10,6 +10,7 @@
 #include "completion/prompt/frame.h"
 #include "completion/prompt/pack_layer.h"
 #include "completion/prompt/tail.h"
+#include "completion/prompt_report.h"
 #include "completion/suggestion.h"
 #include "context_builder/cursor.h"
 #include "engine/job.h"
@@ -35,6 +36,7 @@ struct Chain {
   // Nothing if the chain is not true of this spot, or the tail has outgrown it.
   [[nodiscard]] std::optional<Tail> tail_at(const Spot& spot, const engine::Tokenizer& tokenizer) const;
   [[nodiscard]] engine::Prompt prompt(const Tail& tail, bool save_pack = false) const;
+  [[nodiscard]] PromptReport report(const Tail& tail, const Spot& spot, const engine::Tokenizer& tokenizer) const;
   [[nodiscard]] std::size_t size() const {
     return pack.tokens().size() + working_set.size() + before_tail.size() + after_tail.size();
   }

@@ -5,13 +5,28 @@
 
 #include <algorithm>
 
-#include "completion/prompt/comments.h"
+#include "completion/chat/chat_format.h"
+#include "completion/dialect.h"
+#include "engine/engine.h"
 #include "engine/tokenizer/tokenizer.h"
+#include "support/error.h"
 
 namespace completion {
-Format::Format(const engine::Tokenizer& tokenizer, std::string_view repository_name)
+std::string heading(std::string_view name, std::string_view language) {
+  const Dialect& dialect = dialect_of(language, name);
+  if (!dialect.line_comment.empty()) return fmt::format("{} {}\n", dialect.line_comment, name);
+  if (dialect.comment_open.empty()) return fmt::format("# {}\n", name);
+  return fmt::format("{} {} {}\n", dialect.comment_open, name, dialect.comment_close);
+}
+
+Format::Format(const engine::Tokenizer& tokenizer, const engine::ModelInfo& model, std::string_view repository_name,
+               Order order)
     : tokenizer_(&tokenizer), markers_(find_markers(tokenizer)) {
-  if (const auto begin = tokenizer.begin_token()) opening_.push_back(*begin);
+  if (order == Order::chat) {
+    open_chat(model);
+  } else if (const auto begin = tokenizer.begin_token()) {
+    opening_.push_back(*begin);
+  }
   if (markers_) append(opening_, marked(markers_->repository, fmt::format("{}\n", repository_name)));
 
   append(stop_tokens_, tokenizer.end_tokens());
@@ -21,6 +36,21 @@ Format::Format(const engine::Tokenizer& tokenizer, std::string_view repository_n
   for (const engine::TokenId token : tokenizer.special_tokens()) {
     if (std::ranges::find(stop_tokens_, token) == stop_tokens_.end()) banned_tokens_.push_back(token);
   }
+}
+
+void Format::open_chat(const engine::ModelInfo& model) {
+  if (!is_instruct(model, *tokenizer_)) {
+    throw support::Error(fmt::format("completion.order is \"chat\", and {} is no instruct model", model.name),
+                         "set completion.order to \"tail\", or choose an instruct model");
+  }
+  const ChatFormat chat(model, *tokenizer_);
+  turn_change_ = chat.assistant_end();
+  opening_ = chat.system(fmt::format("You complete code. Reply with only the code that belongs in the gap{}.",
+                                     markers_ ? "" : fmt::format(" marked {}", gap_marker)));
+  // The user's turn stays open, since its parts change at different times.
+  append(opening_, chat.user(""));
+  opening_.resize(opening_.size() - turn_change_.size());
+  append(turn_change_, chat.assistant_start());
 }
 
 std::optional<Format::Markers> Format::find_markers(const engine::Tokenizer& tokenizer) {
@@ -47,19 +77,22 @@ Tokens Format::marked(engine::TokenId marker, std::string_view text) const {
 
 Tokens Format::other_file(std::string_view name, std::string_view text) const {
   if (markers_) return marked(markers_->file, fmt::format("{}\n{}\n", name, text));
-  return tokenizer_->encode(fmt::format("{}{}\n", comment_line(name, name, ""), text));
+  return tokenizer_->encode(fmt::format("{}{}\n", heading(name, ""), text));
 }
 
 Tokens Format::current_file(std::string_view name, std::string_view language, std::string_view prefix) const {
-  if (!markers_) return tokenizer_->encode(comment_line(name, name, language).append(prefix));
+  if (!markers_) return tokenizer_->encode(heading(name, language).append(prefix));
   Tokens tokens = marked(markers_->file, fmt::format("{}\n", name));
   append(tokens, marked(markers_->prefix, prefix));
   return tokens;
 }
 
-Tokens Format::suffix(std::string_view text) const {
-  Tokens tokens = marked(markers_->suffix, text);
-  tokens.push_back(markers_->middle);
+Tokens Format::suffix(std::string_view name, std::string_view language, std::string_view text) const {
+  Tokens tokens = markers_ ? marked(markers_->suffix, text) : tokenizer_->encode(std::string(gap_marker).append(text));
+  if (markers_) tokens.push_back(markers_->middle);
+  if (!opens_fence()) return tokens;
+  append(tokens, turn_change_);
+  append(tokens, tokenizer_->encode(fmt::format("```{}\n", dialect_of(language, name).name())));
   return tokens;
 }
 }  // namespace completion

@@ -2,34 +2,38 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "completion/options.h"
+#include "completion/tokens.h"
 #include "context_builder/budget.h"
-#include "engine/token.h"
 
 namespace engine {
 class Tokenizer;
-}
+struct ModelInfo;
+}  // namespace engine
 
 namespace completion {
-using Tokens = std::vector<engine::TokenId>;
+// Stands for the cursor in a chat prompt, for a model without markers of its own.
+inline constexpr const char* gap_marker = "<FILL_HERE>";
 
-inline void append(Tokens& tokens, std::span<const engine::TokenId> more) {
-  tokens.insert(tokens.end(), more.begin(), more.end());
-}
+// A line of comment that names a file. `language` is the editor's name, and may be empty.
+[[nodiscard]] std::string heading(std::string_view name, std::string_view language);
 
 // Qwen's repository-level fill-in-the-middle format where the vocabulary has its markers. Otherwise the files follow
 // one another under a comment that names them, and the model never sees what comes after the cursor.
+// In `Order::chat` all of that, with the suffix, is the user's turn, and the assistant's begins with a fence.
 // Each segment is tokenized alone, and no text ever gives a control token. The tokenizer must outlive the format.
 class Format {
  public:
-  Format(const engine::Tokenizer& tokenizer, std::string_view repository_name);
+  // Throws support::Error if the order is `chat` and the model is no instruct model.
+  Format(const engine::Tokenizer& tokenizer, const engine::ModelInfo& model, std::string_view repository_name,
+         Order order);
 
   [[nodiscard]] const engine::Tokenizer& tokenizer() const { return *tokenizer_; }
-  [[nodiscard]] bool fills_middle() const { return markers_.has_value(); }
+  [[nodiscard]] bool fills_middle() const { return markers_ || opens_fence(); }
+  [[nodiscard]] bool opens_fence() const { return !turn_change_.empty(); }
   // For choosing text that `other_file` spells in at most this many tokens.
   [[nodiscard]] context_builder::Budget budget(std::size_t tokens) const;
 
@@ -37,8 +41,8 @@ class Format {
   [[nodiscard]] const Tokens& opening() const { return opening_; }
   [[nodiscard]] Tokens other_file(std::string_view name, std::string_view text) const;
   [[nodiscard]] Tokens current_file(std::string_view name, std::string_view language, std::string_view prefix) const;
-  // From the suffix marker through the middle marker. Only if `fills_middle`.
-  [[nodiscard]] Tokens suffix(std::string_view text) const;
+  // From the suffix marker up to where the model's own text begins. Only if `fills_middle`.
+  [[nodiscard]] Tokens suffix(std::string_view name, std::string_view language, std::string_view text) const;
 
   [[nodiscard]] const Tokens& stop_tokens() const { return stop_tokens_; }
   // Every other special token: `<think>` has no place in code.
@@ -50,11 +54,13 @@ class Format {
   };
 
   [[nodiscard]] static std::optional<Markers> find_markers(const engine::Tokenizer& tokenizer);
+  void open_chat(const engine::ModelInfo& model);
   [[nodiscard]] Tokens marked(engine::TokenId marker, std::string_view text) const;
 
   const engine::Tokenizer* tokenizer_;
   std::optional<Markers> markers_;
   Tokens opening_;
+  Tokens turn_change_;  // From the user's turn to the assistant's.
   Tokens stop_tokens_;
   Tokens banned_tokens_;
 };

@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/tokenizer/tokenizer.h"
-
 namespace completion {
 PackLayer::PackLayer(const Format& format, context_builder::Pack pack, std::size_t max_tokens)
     : pack_{.pieces = {}, .branch = pack.branch}, tokens_(format.opening()), ends_{{0, tokens_.size()}} {
@@ -21,15 +19,10 @@ PackLayer::PackLayer(const Format& format, context_builder::Pack pack, std::size
     if (stretches() > 0 && tokens_.size() - ends_.back().tokens < stretch_tokens / 4) ends_.pop_back();
     ends_.push_back({pack_.pieces.size(), tokens_.size()});
   }
-  append(tokens_, format.tokenizer().encode("\n"));
 }
 
 std::span<const engine::TokenId> PackLayer::tokens(std::size_t stretches) const {
   return std::span(tokens_).first(ends_.at(stretches).tokens);
-}
-
-std::span<const engine::TokenId> PackLayer::warming_tokens(std::size_t stretches) const {
-  return std::span(tokens_).first(ends_.at(stretches).tokens + 1);
 }
 
 std::span<const context_builder::Piece> PackLayer::pieces(std::size_t stretches) const {

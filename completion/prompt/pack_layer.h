@@ -24,8 +24,6 @@ class PackLayer {
   [[nodiscard]] std::span<const engine::TokenId> tokens(std::size_t stretches) const;
   [[nodiscard]] std::span<const context_builder::Piece> pieces(std::size_t stretches) const;
   [[nodiscard]] std::vector<engine::Joint> joints(std::size_t stretches, bool saved) const;
-  // `tokens` and one more, so that the last joint lies inside the prompt as it does in a request's.
-  [[nodiscard]] std::span<const engine::TokenId> warming_tokens(std::size_t stretches) const;
 
   // How many whole stretches lie within the first tokens, or the first pieces.
   [[nodiscard]] std::size_t stretches_in_tokens(std::size_t tokens) const;

@@ -5,12 +5,13 @@
 #include <span>
 
 #include "engine/tokenizer/tokenizer.h"
+#include "support/text.h"
 
 namespace completion {
 namespace {
 constexpr std::size_t max_taken_back = 3;
 
-bool is_letter(char byte) { return (byte & 0x80) != 0 || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z'); }
+bool is_letter(char byte) { return !support::is_ascii(byte) || support::is_small_letter(support::lower_case(byte)); }
 
 // No token reaches back past the end or the start of a word's letters.
 std::size_t tokens_in_last_run(const engine::Tokenizer& tokenizer, std::span<const engine::TokenId> tokens) {

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <utility>
 
-#include "completion/inline_job.h"
 #include "completion/quality/trial.h"
+#include "completion/suggestion_writer.h"
 #include "completion/text.h"
 #include "engine/tokenizer/tokenizer.h"
 #include "support/error.h"
@@ -50,11 +50,8 @@ void add_score(Scores& scores, engine::Engine& engine, const Format& format, con
 
   // A suggestion that is much longer than the line cannot be the line.
   const Options one_line{.max_tokens = line.size() + 4, .multiline = Multiline::never};
-  Answer answer;
-  engine::Job job = inline_job(engine, format, one_line, spot, prompt, tail.healing,
-                               [&](Answer given) { answer = std::move(given); });
-  const auto finish = job.on_done;
-  finish(run_or_throw(engine, std::move(job)));
+  const Answer answer = first_choice(engine, std::make_shared<SuggestionWriter>(engine, format, one_line, spot, prompt,
+                                                                                tail.healing, Trigger::invoked));
 
   scores.prompt_tokens.push_back(static_cast<double>(prompt.tokens.size()));
   scores.exact_match.push_back(trim(answer.suggestion.text) == trim(hidden) ? 1 : 0);
@@ -94,7 +91,7 @@ std::vector<Recall> Benchmark::recall(std::span<const std::size_t> sizes, std::s
   std::vector<Recall> recalls;
   std::size_t done = 0;
   for (const std::size_t size : sizes) {
-    const Builder builder(engine_.tokenizer(), workspace_.folders, size, options_.order);
+    const Builder builder(engine_, workspace_.folders, size, options_.order);
     Recall& recall = recalls.emplace_back(Recall{.context_tokens = size});
     for (const context_builder::Hole& hole : holes) {
       progress(done++, sizes.size() * holes.size());
@@ -112,10 +109,10 @@ std::vector<Recall> Benchmark::recall(std::span<const std::size_t> sizes, std::s
 
 std::vector<Scores> Benchmark::score(std::size_t context_tokens, std::size_t count, const Progress& progress) {
   const Order other_order = options_.order == Order::tail ? Order::psm : Order::tail;
-  const Builder builder(engine_.tokenizer(), workspace_.folders, context_tokens, options_.order);
-  const Builder reordered(engine_.tokenizer(), workspace_.folders, context_tokens, other_order);
+  const Builder builder(engine_, workspace_.folders, context_tokens, options_.order);
+  const Builder reordered(engine_, workspace_.folders, context_tokens, other_order);
   std::vector<Scores> scores{{"full context"}, {"small frame"}, {"file alone"}};
-  const bool has_orders = builder.format().fills_middle();
+  const bool has_orders = reordered.format().fills_middle() || options_.order == Order::chat;
   if (has_orders) scores.push_back({other_order == Order::psm ? "full, psm order" : "full, tail order"});
 
   const std::vector<context_builder::Hole> holes = some_holes(count);
@@ -127,7 +124,8 @@ std::vector<Scores> Benchmark::score(std::size_t context_tokens, std::size_t cou
     if (has_orders) chains.push_back(trial.full(reordered));
     if (std::ranges::any_of(chains, [&](const Chain& chain) { return trial.shows_hidden_line(chain); })) continue;
     for (std::size_t kind = 0; kind < chains.size(); ++kind) {
-      add_score(scores[kind], engine_, builder.format(), trial.spot(), chains[kind], hole.hidden);
+      const Format& format = has_orders && kind + 1 == chains.size() ? reordered.format() : builder.format();
+      add_score(scores[kind], engine_, format, trial.spot(), chains[kind], hole.hidden);
     }
   }
   return scores;

@@ -20,7 +20,9 @@ Trial::Trial(context_builder::Repository& repository, const context_builder::Hol
 Trial::~Trial() { repository_.close_buffer(hole_.file); }
 
 Chain Trial::full(const Builder& builder) const {
-  return builder.wide(spot_, pack_, pack_.tokens().size(), snippets_from(repository_, pack_));
+  // The order decides how the prompt opens.
+  const PackPart pack = &builder == &builder_ ? pack_ : PackPart::whole(builder.lay_out(pack_.layer->pack()));
+  return builder.wide(spot_, pack, pack.tokens().size(), snippets_from(repository_, pack));
 }
 
 Chain Trial::small_frame() const { return builder_.small(spot_, pack_, snippets_from(repository_, pack_)); }

@@ -24,11 +24,19 @@ void Session::advance() {
   if (rested_ && !woken) return;
   rested_ = false;
   alarm_.reset();
+  const bool is_idle = Clock::now() >= idle_from_;
+  if (suggester_.needs_idle_time()) {
+    if (is_idle) {
+      write_ahead();
+    } else {
+      alarm_ = idle_from_;
+    }
+  }
   if (chore_running_) return;
   if (failure_) return rest();
   // The first scan is needed whatever the user does.
-  if (start_preparing() || (!has_scanned_ && start_scanning()) || request_) return;
-  if (Clock::now() < idle_from_) {
+  if (start_preparing() || (!has_scanned_ && start_scanning()) || suggester_.is_busy()) return;
+  if (!is_idle) {
     alarm_ = idle_from_;
     return;
   }
@@ -41,21 +49,14 @@ void Session::advance() {
 bool Session::start_preparing() {
   if (pack_file_) return false;
   show("Measuring this machine");
-  run_chore([this](const std::stop_token&) -> Mailbox::Task {
-    const auto builder = std::make_shared<const Builder>(engine_.tokenizer(), folders_,
-                                                         choose_budget(engine_, options_), options_.order);
-    const PackFile file(engine_.info(), folders_, options_, builder->shares().pack);
-    std::optional<context_builder::Pack> remembered = file.read();
-    const Packs::Layer layer = remembered ? builder->lay_out(std::move(*remembered)) : nullptr;
-    return [this, builder, file, layer] {
-      builder_ = builder;
-      pack_file_ = file;
-      status_.context_tokens = builder->shares().total;
-      if (!layer) return;
-      remembered_ = layer;
-      packs_.adopt(layer);
-      review_packs();
-      if (!packs_.wanted_is_stale()) next_packing_ = Clock::now() + options_.pace.rebuild_interval;
+  run_chore([this](const std::stop_token& stop) -> Mailbox::Task {
+    const std::optional<Project::Plan> plan = project_->plan(engine_, stop);
+    if (!plan) return [] {};
+    return [this, plan = *plan] {
+      builder_ = plan.builder;
+      pack_file_ = plan.pack_file;
+      status_.context_tokens = builder_->shares().total;
+      follow_project();
     };
   });
   return true;
@@ -63,22 +64,23 @@ bool Session::start_preparing() {
 
 bool Session::start_scanning() {
   if (!std::exchange(scan_due_, false)) return false;
-  if (!repository_.needs_scan()) {
+  if (!repository_->needs_scan()) {
     index_is_of_old_branch_ = false;
     return false;
   }
   if (!std::exchange(has_scanned_, true) || index_is_of_old_branch_) show("Indexing the workspace");
   run_chore([this](const std::stop_token& stop) -> Mailbox::Task {
-    repository_.scan(stop);
+    repository_->scan(stop);
     return [this] { index_is_of_old_branch_ = index_is_of_old_branch_ && scan_due_; };
   });
   return true;
 }
 
 bool Session::start_packing() {
-  const context_builder::Focus focus = repository_.focus();
-  const std::uint64_t revision = repository_.revision();
+  const context_builder::Focus focus = repository_->focus();
+  const std::uint64_t revision = repository_->revision();
   if (packs_.wanted()) {
+    if (!project_->may_lead(this)) return false;
     // A pack that was made before any file was open could only guess at what the user works on.
     const bool guessed = packed_focus_ && packed_focus_->files.empty() && !focus.files.empty();
     if (!guessed && next_packing_ && Clock::now() < *next_packing_) return false;
@@ -86,14 +88,16 @@ bool Session::start_packing() {
   }
   packed_focus_ = focus;
   packed_revision_ = revision;
-  run_chore([this, builder = builder_, packs = packs_, focus](const std::stop_token&) -> Mailbox::Task {
-    const Packs::Layer layer = builder->pack(repository_, focus);
-    return [this, layer, is_better = packs.is_worth_adopting(*layer)] {
+  const auto make = [this, builder = builder_, packs = packs_, focus, revision]() -> std::optional<Project::Edition> {
+    const Packs::Layer layer = builder->pack(*repository_, focus);
+    if (!packs.is_worth_adopting(*layer)) return std::nullopt;
+    return Project::Edition{layer, focus, revision};
+  };
+  run_chore([this, make, seen = edition_](const std::stop_token& stop) -> Mailbox::Task {
+    project_->revise(seen, make, stop);
+    return [this] {
       next_packing_ = Clock::now() + options_.pace.rebuild_interval;
-      if (!is_better) return;
-      packs_.adopt(layer);
-      // A request may have reviewed the other packs while this one was being made.
-      if (repository_.revision() != packed_revision_) review_packs();
+      follow_project();
     };
   });
   return true;
@@ -101,7 +105,7 @@ bool Session::start_packing() {
 
 bool Session::start_remembering() {
   const Packs::Layer layer = packs_.wanted();
-  if (std::exchange(remembered_, layer) == layer) return false;
+  if (!project_->remember(layer)) return false;
   run_chore([file = *pack_file_, layer](const std::stop_token&) -> Mailbox::Task {
     file.write(layer->pack());
     return [] {};
@@ -121,7 +125,7 @@ bool Session::start_widening() {
   run_chore([this, builder = builder_, spot = *spot_, part, wanted,
              spoiled = chains_spoiled_](const std::stop_token&) -> Mailbox::Task {
     const auto chain = std::make_shared<const Chain>(
-        builder->wide(spot, part, wanted.tokens().size(), snippets_from(repository_, part)));
+        builder->wide(spot, part, wanted.tokens().size(), snippets_from(*repository_, part)));
     return [this, chain, spoiled] {
       if (spoiled == chains_spoiled_) return warm_chain(chain, std::nullopt);
       widening_due_ = true;
@@ -161,7 +165,7 @@ bool Session::start_warming_pack() {
   status_.target_tokens = PackPart::whole(layer).tokens().size();
 
   warmed_ = PackPart{layer, done + 1};
-  const auto tokens = layer->warming_tokens(done + 1);
+  const auto tokens = layer->tokens(done + 1);
   engine::Job job{
       .prompt = {{tokens.begin(), tokens.end()}, layer->joints(done + 1, options_.state_folder.has_value())}};
   job.on_progress = [this, post = poster()](std::size_t warm) {
@@ -175,7 +179,7 @@ bool Session::start_warming_pack() {
 
 void Session::rest() {
   rested_ = true;
-  const context_builder::ScanReport report = repository_.report();
+  const context_builder::ScanReport report = repository_->report();
   const bool scan_failed = !report.complete && !report.problems.empty();
   status_.state = failure_ || scan_failed ? Status::State::error : Status::State::ready;
   status_.message = failure_.value_or(report.problems.empty() ? "" : report.problems.front());

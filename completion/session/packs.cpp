@@ -75,6 +75,6 @@ PackPart Packs::warmest(const engine::Engine& engine) const {
 }
 
 std::size_t warm_stretches(const PackLayer& layer, const engine::Engine& engine) {
-  return layer.stretches_in_tokens(engine.warm_tokens(layer.warming_tokens(layer.stretches())));
+  return layer.stretches_in_tokens(engine.warm_tokens(layer.tokens(layer.stretches())));
 }
 }  // namespace completion

@@ -4,7 +4,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "completion/inline_job.h"
+#include "completion/answer/remainder.h"
+#include "context_builder/exclusion/exclusion.h"
+#include "support/error.h"
+#include "support/hardware.h"
 
 namespace completion {
 namespace {
@@ -16,50 +19,61 @@ bool quotes_from(const Chain& chain, const std::filesystem::path& file_or_folder
   return std::ranges::any_of(chain.snippets, [&](const auto& part) { return is_within(part.file, file_or_folder); });
 }
 
-bool holds_ignore_rules(const std::filesystem::path& path) {
-  return path.native().ends_with("ignore") || path.native().ends_with("info/exclude");
+// The model goes on from the item that is selected in the editor's menu.
+Spot with_item(const Spot& spot, const SelectedItem& item) {
+  if (item.begin > item.end || item.end > spot.document.text->size()) {
+    throw support::Error("the selected item lies outside " + spot.name, "give a range inside the text");
+  }
+  return trimming::after_accepting({item.text, item.begin, item.end}, spot);
 }
 }  // namespace
 
-Session::Session(engine::Engine& engine, std::shared_ptr<Mailbox> mailbox, std::vector<std::filesystem::path> folders,
-                 Options options)
+Session::Session(engine::Engine& engine, std::shared_ptr<Mailbox> mailbox, std::shared_ptr<Project> project,
+                 std::vector<std::filesystem::path> folders, Options options)
     : engine_(engine),
       mailbox_(std::move(mailbox)),
       folders_(std::move(folders)),
       options_(std::move(options)),
-      repository_({.folders = folders_, .exclude = options_.exclude}),
+      project_(std::move(project)),
+      repository_(project_->open_repository()),
       builder_(std::make_shared<const Builder>(
-          engine.tokenizer(), folders_,
+          engine, folders_,
           fit_prompt(options_.context_tokens.value_or(smallest_default_budget), options_.max_tokens, engine.info()),
           options_.order)),
-      packs_(builder_->lay_out({})) {
+      packs_(builder_->lay_out({})),
+      switches_(folders_, options_),
+      suggester_(engine, options_.min_confidence, poster()) {
   note_activity();
 }
 
 Session::~Session() {
+  project_->leave(this);
   lifetime_.request_stop();
   if (job_) job_->stop.request_stop();
-  finish_request({.kind = Answer::Kind::cancelled});
+  suggester_.cancel();
 }
 
 void Session::update(const Document& document) {
-  repository_.update_buffer(document.path, document.text);
+  project_->lead(this);
+  repository_->update_buffer(document.path, document.text);
+  suggester_.note_edit();
   note_activity();
 }
 
 void Session::close(const std::filesystem::path& path) {
-  repository_.close_buffer(path);
+  repository_->close_buffer(path);
   if (spot_ && spot_->document.path == path) spot_.reset();
+  suggester_.note_edit();
   // Its unsaved text is gone.
   drop_chains_if([&](const Chain& chain) { return quotes_from(chain, path); });
   note_activity();
 }
 
 void Session::file_changed(const std::filesystem::path& path, bool is_open) {
-  const std::uint64_t revision = repository_.revision();
-  repository_.file_changed(path);
-  if (repository_.revision() == revision) return;  // A build's output must not keep idle work from starting.
-  if (holds_ignore_rules(path)) {
+  const std::uint64_t revision = repository_->revision();
+  repository_->file_changed(path);
+  if (repository_->revision() == revision) return;  // A build's output must not keep idle work from starting.
+  if (context_builder::is_ignore_file(path)) {
     spot_.reset();
     drop_chains_if([](const Chain&) { return true; });
   } else if (!is_open) {  // An open file is quoted from its buffer, whatever the disk holds.
@@ -71,79 +85,106 @@ void Session::file_changed(const std::filesystem::path& path, bool is_open) {
   note_activity();
 }
 
-void Session::suggest(const Document& document, std::size_t offset, const std::stop_token& cancelled,
+void Session::suggest(const Document& document, const Request& request, const std::stop_token& cancelled,
                       const Reply& reply) {
-  finish_request({.kind = Answer::Kind::cancelled});
+  suggester_.cancel();
+  project_->lead(this);
   note_activity();
   if (cancelled.stop_requested()) return reply({.kind = Answer::Kind::cancelled});
+  const std::size_t offset = request.cursor.offset;
+  Suggester::Writer writer;
   try {
     spot_.reset();
-    if (repository_.is_excluded(document.path, document.text)) {
-      return reply({.suggestion = {.begin = offset, .end = offset}});
+    if (!repository_->is_excluded(document.path, document.text)) {
+      Spot spot = spot_in(document, repository_->prompt_path(document.path), offset);
+      if (request.selected) spot = with_item(spot, *request.selected);
+      if (!switches_.are_off_at(spot)) {
+        follow_disk();
+        writer = writer_for(spot, fit_for(spot), request.trigger);
+        spot_ = spot;
+      }
     }
-    follow_disk();
-    const Spot spot = spot_in(document, repository_.prompt_path(document.path), offset);
-    submit(spot, fit_for(spot), cancelled, reply);
-    spot_ = spot;
   } catch (const std::exception& error) {
-    reply({.kind = Answer::Kind::failed, .error = error.what()});
+    return reply({.kind = Answer::Kind::failed, .error = error.what()});
   }
+  if (!writer) return reply({.suggestion = {.begin = offset, .end = offset}});
+  suggester_.suggest(request, std::move(writer), cancelled, [this, reply](Answer answer) {
+    note_activity();
+    if (engine_.info().remote) follow_server(answer);
+    reply(std::move(answer));
+  });
+}
+
+PromptReport Session::describe_prompt(const Document& document, std::size_t offset) {
+  const Spot spot = spot_in(document, repository_->prompt_path(document.path), offset);
+  require_included(*repository_, spot);
+  follow_disk();
+  const Fit found = find_or_build(spot);
+  return found.chain->report(found.tail, spot, engine_.tokenizer());
+}
+
+Fit Session::find_or_build(const Spot& spot) {
+  if (std::optional<Fit> found = chains_.find(spot, engine_)) return std::move(*found);
+  const PackPart part = packs_.warmest(engine_);
+  const SnippetSource source = index_is_of_old_branch_ ? SnippetSource() : snippets_from(*repository_, part);
+  return *fit(std::make_shared<const Chain>(builder_->small(spot, part, source)), spot, engine_.tokenizer());
 }
 
 Fit Session::fit_for(const Spot& spot) {
-  std::optional<Fit> found = chains_.find(spot, engine_);
-  if (!found) {
-    const PackPart part = packs_.warmest(engine_);
-    const SnippetSource source = index_is_of_old_branch_ ? SnippetSource() : snippets_from(repository_, part);
-    found = fit(std::make_shared<const Chain>(builder_->small(spot, part, source)), spot, engine_.tokenizer());
-  }
-  if (found->chain != chains_.published()) {
-    chains_.publish(found->chain);
+  Fit found = find_or_build(spot);
+  if (found.chain != chains_.published()) {
+    chains_.publish(found.chain);
     if (!job_) warmed_.reset();  // If the engine has dropped some of the pack, it is warmed again.
     widening_due_ = true;
     if (job_ && job_->chain && !job_->chain->tail_at(spot, engine_.tokenizer())) job_->stop.request_stop();
   }
   // A long tail is folded into the prefix before it outgrows the chain.
-  if (found->tail.tokens.size() > builder_->shares().tail * 2 / 3) widening_due_ = true;
-  return std::move(*found);
+  if (found.tail.tokens.size() > builder_->shares().tail * 2 / 3) widening_due_ = true;
+  return found;
 }
 
-void Session::submit(const Spot& spot, Fit found, const std::stop_token& cancelled, const Reply& reply) {
-  auto request = std::make_shared<Request>();
-  request->reply = reply;
-  request->on_cancel.emplace(cancelled, [stop = request->stop]() mutable { stop.request_stop(); });
-  const auto on_answer = [this, post = poster(), stop = request->stop](Answer answer) {
-    post([this, stop, answer = std::move(answer)] {
-      if (request_ && request_->stop == stop) finish_request(answer);
-    });
-  };
-  engine::Job job = inline_job(engine_, builder_->format(), options_, spot, std::move(found.prompt),
-                               std::move(found.tail.healing), on_answer);
-  job.cancelled = request->stop.get_token();
-  engine_.submit(std::move(job));
-  request_ = std::move(request);
+Suggester::Writer Session::writer_for(const Spot& spot, Fit found, Trigger trigger) const {
+  found.prompt.project = project_;
+  return std::make_shared<SuggestionWriter>(engine_, builder_->format(), options_, spot, std::move(found.prompt),
+                                            std::move(found.tail.healing), trigger);
 }
 
-void Session::finish_request(Answer answer) {
-  const std::shared_ptr<Request> request = std::exchange(request_, nullptr);
-  if (!request) return;
-  request->stop.request_stop();
-  note_activity();
-  request->reply(std::move(answer));
+// Only on a chain that is there already: the text is a guess.
+void Session::write_ahead() {
+  suggester_.use_idle_time([this](const Spot& spot, Trigger trigger) -> Suggester::Writer {
+    if (switches_.are_off_at(spot) || support::on_battery(options_.pace.system_root)) return nullptr;
+    std::optional<Fit> found = chains_.find(spot, engine_);
+    return found ? writer_for(spot, std::move(*found), trigger) : nullptr;
+  });
 }
 
 void Session::follow_disk() {
-  if (repository_.branch_switched()) {
+  if (repository_->branch_switched()) {
     drop_chains_if([](const Chain&) { return true; });
     index_is_of_old_branch_ = scan_due_ = true;
   }
-  const std::uint64_t revision = repository_.revision();
+  const std::uint64_t revision = repository_->revision();
   if (std::exchange(reviewed_revision_, revision) != revision) review_packs();
+  follow_project();
+}
+
+// Whichever editor made the latest pack, this one takes it as its own.
+void Session::follow_project() {
+  const std::shared_ptr<const Project::Edition> latest = project_->latest();
+  if (!pack_file_ || std::exchange(edition_, latest) == latest) return;
+  packed_focus_ = edition_->focus;
+  packed_revision_ = edition_->revision;
+  packs_.adopt(edition_->layer);
+  review_packs();
+  if (!packs_.wanted_is_stale()) next_packing_ = Clock::now() + options_.pace.rebuild_interval;
 }
 
 void Session::review_packs() {
-  const bool newly_excluded = packs_.review(repository_);
-  if (chains_.drop_if([&](const Chain& chain) { return !packs_.allows(chain.pack); })) widening_due_ = true;
+  const bool newly_excluded = packs_.review(*repository_);
+  if (chains_.drop_if([&](const Chain& chain) { return !packs_.allows(chain.pack); })) {
+    widening_due_ = true;
+    suggester_.forget_all();
+  }
   if (job_ && !packs_.allows(job_->pack)) job_->stop.request_stop();
   if (newly_excluded) engine_.forget_saved_state();
 }
@@ -154,12 +195,22 @@ void Session::drop_chains_if(const std::function<bool(const Chain&)>& spoiled) {
     job_->stop.request_stop();
     widening_due_ = true;
   }
+  suggester_.forget_all();
   ++chains_spoiled_;
 }
 
 void Session::note_activity() {
   idle_from_ = Clock::now() + options_.pace.idle_delay;
   rested_ = false;
+}
+
+// A server fails and recovers by itself, so the status follows its latest answer.
+void Session::follow_server(const Answer& answer) {
+  if (answer.kind == Answer::Kind::failed) return fail(answer.error);
+  if (answer.kind == Answer::Kind::done && std::exchange(failure_, std::nullopt)) {
+    widening_due_ = true;
+    show("");
+  }
 }
 
 std::function<void(Mailbox::Task)> Session::poster() const {

@@ -16,6 +16,9 @@
 #include "completion/session/chains.h"
 #include "completion/session/mailbox.h"
 #include "completion/session/packs.h"
+#include "completion/session/project.h"
+#include "completion/session/suggester.h"
+#include "completion/switches.h"
 
 namespace completion {
 // Used only by the thread that takes from the mailbox. Requests (session.cpp) use what is warm and wait for nothing
@@ -25,15 +28,18 @@ class Session {
  public:
   using Reply = std::function<void(Answer)>;
 
-  Session(engine::Engine& engine, std::shared_ptr<Mailbox> mailbox, std::vector<std::filesystem::path> folders,
-          Options options);
+  Session(engine::Engine& engine, std::shared_ptr<Mailbox> mailbox, std::shared_ptr<Project> project,
+          std::vector<std::filesystem::path> folders, Options options);
   // Stops all work and answers the pending request.
   ~Session();
 
   void update(const Document& document);
   void close(const std::filesystem::path& path);
   void file_changed(const std::filesystem::path& path, bool is_open);
-  void suggest(const Document& document, std::size_t offset, const std::stop_token& cancelled, const Reply& reply);
+  void suggest(const Document& document, const Request& request, const std::stop_token& cancelled, const Reply& reply);
+  // Throws support::Error for an excluded file.
+  [[nodiscard]] PromptReport describe_prompt(const Document& document, std::size_t offset);
+  [[nodiscard]] const std::shared_ptr<context_builder::Repository>& repository() const { return repository_; }
 
   // Starts the next piece of idle work, if it is time. Call it after every event, and at the `alarm`.
   void advance();
@@ -43,14 +49,9 @@ class Session {
 
   // `warming` only for work that takes long enough to show.
   [[nodiscard]] const Status& status() const { return status_; }
-  [[nodiscard]] bool is_busy() const { return !rested_ || request_; }
+  [[nodiscard]] bool is_busy() const { return !rested_ || suggester_.is_busy(); }
 
  private:
-  struct Request {
-    Reply reply;
-    std::stop_source stop;
-    std::optional<std::stop_callback<std::function<void()>>> on_cancel;
-  };
   struct BackgroundJob {
     std::stop_source stop;
     PackPart pack;
@@ -58,13 +59,16 @@ class Session {
   };
 
   // Requests.
+  [[nodiscard]] Fit find_or_build(const Spot& spot);
   [[nodiscard]] Fit fit_for(const Spot& spot);
-  void submit(const Spot& spot, Fit found, const std::stop_token& cancelled, const Reply& reply);
-  void finish_request(Answer answer);
+  [[nodiscard]] Suggester::Writer writer_for(const Spot& spot, Fit found, Trigger trigger) const;
+  void write_ahead();
   void follow_disk();
+  void follow_project();
   void review_packs();
   void drop_chains_if(const std::function<bool(const Chain&)>& spoiled);
   void note_activity();
+  void follow_server(const Answer& answer);
 
   // Idle work. Each `start_` says whether it started something.
   [[nodiscard]] bool start_preparing();
@@ -89,9 +93,10 @@ class Session {
   const Options options_;
   std::stop_source lifetime_;
   Status status_;
-  std::optional<std::string> failure_;  // Idle work rests until a file is saved.
+  std::optional<std::string> failure_;  // Idle work rests until a file is saved, or a server answers again.
 
-  context_builder::Repository repository_;
+  const std::shared_ptr<Project> project_;
+  const std::shared_ptr<context_builder::Repository> repository_;
   bool has_scanned_ = false;
   bool scan_due_ = true;
   bool index_is_of_old_branch_ = false;
@@ -99,7 +104,7 @@ class Session {
 
   std::shared_ptr<const Builder> builder_;  // Has a modest budget until `pack_file_` is set.
   std::optional<PackFile> pack_file_;
-  Packs::Layer remembered_;  // What that file holds.
+  std::shared_ptr<const Project::Edition> edition_;  // The latest that was adopted.
   Packs packs_;
   std::optional<context_builder::Focus> packed_focus_;  // What the latest candidate for a pack was made from.
   std::optional<std::uint64_t> packed_revision_;
@@ -112,7 +117,8 @@ class Session {
   std::optional<PackPart> widened_on_;
   std::uint64_t chains_spoiled_ = 0;  // Counts the events after which a chain that is being built cannot be trusted.
 
-  std::shared_ptr<Request> request_;
+  Switches switches_;
+  Suggester suggester_;
   std::optional<BackgroundJob> job_;
   Clock::time_point idle_from_;
   std::optional<Clock::time_point> alarm_;

@@ -75,7 +75,7 @@ class Editor {
     const auto reply = std::make_shared<std::promise<Answer>>();
     completer.change(root_ / name, marked.text);
     // A second reply would throw.
-    completer.suggest({root_ / name, marked.cursor}, std::move(cancelled),
+    completer.suggest({{root_ / name, marked.cursor}}, std::move(cancelled),
                       [reply](Answer answer) { reply->set_value(std::move(answer)); });
     return reply->get_future();
   }

@@ -38,6 +38,24 @@ TEST_F(Prompt, InPsmOrderHasOnlyTheOpenTokenAfterTheMiddleMarker) {
               EndsWith("<|fim_prefix|>a = 1\nb = 2\nc = f<|fim_suffix|>, 3)\n<|fim_middle|>("));
 }
 
+TEST_F(Prompt, InChatOrderShowsTheGapInTheUsersTurnAndBeginsTheAnswer) {
+  options.order = Order::chat;
+  engine->model = {.name = "Instruct", .architecture = "qwen35moe", .context_tokens = 8192};
+  const std::string text = "a = 1\nb = 2\nc = f($0)\nd = 4\n";
+  EXPECT_EQ(of(text).text,
+            "<|im_start|>system\nYou complete code. Reply with only the code that belongs in the gap.<|im_end|>\n"
+            "<|im_start|>user\n<|repo_name|>shop\n<|file_sep|>main.py\n"
+            "<|fim_prefix|>a = 1\n<|fim_suffix|>\nd = 4\n<|fim_middle|><|im_end|>\n"
+            "<|im_start|>assistant\n<think>\n\n</think>\n\n```python\nb = 2\nc = f(");
+
+  engine = std::make_unique<ScriptedEngine>("llama");
+  engine->model.name = "Instruct";
+  EXPECT_THAT(of(text).text, EndsWith("<|im_start|>user\n# main.py\na = 1\n<FILL_HERE>\nd = 4\n<|im_end|>\n"
+                                      "<|im_start|>assistant\n```python\nb = 2\nc = f("));
+  engine->model.name = "Base";
+  EXPECT_THAT([&] { of(text); }, engine::test::is_refused("no instruct model"));
+}
+
 TEST_F(Prompt, WithoutFimTokensReadsLeftToRightUnderComments) {
   engine = std::make_unique<ScriptedEngine>("llama");
   project.write("tax.py", "RATE = 2\n");
@@ -87,7 +105,7 @@ TEST_F(Prompt, IsRefusedForAnExcludedFileOrATinyBudget) {
 }
 
 TEST(Chain, FitsItsBudgetAndIsTrueOfAnyText) {
-  const engine::Tokenizer tokenizers[] = {golden_tokenizer(), golden_tokenizer("llama")};
+  const ScriptedEngine engines[] = {ScriptedEngine(), ScriptedEngine("llama")};
   const std::vector<std::string> parts{"\n", "\n\n", "    ", "\t", " ",  "self",    "(",
                                        ")",  "}",    "\"",   "ж",  "😀", "x = 1\n", std::string(300, 'a')};
   EXPECT_TRUE(rc::check([&] {
@@ -99,9 +117,10 @@ TEST(Chain, FitsItsBudgetAndIsTrueOfAnyText) {
     };
     const std::string before = some_text();
     const std::string after = some_text();
-    const engine::Tokenizer& tokenizer = tokenizers[*rc::gen::inRange(0, 2)];
+    const ScriptedEngine& engine = engines[*rc::gen::inRange(0, 2)];
+    const engine::Tokenizer& tokenizer = engine.tokenizer();
     const auto budget = *rc::gen::inRange<std::size_t>(64, 2000);
-    const Builder builder(tokenizer, {}, budget, *rc::gen::element(Order::tail, Order::psm));
+    const Builder builder(engine, {}, budget, *rc::gen::element(Order::tail, Order::psm));
     const Spot spot{{"a.py", "", std::make_shared<const std::string>(before + after)}, "a.py", before.size()};
     const PackPart no_pack{builder.lay_out({}), 0};
 

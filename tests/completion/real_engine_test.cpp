@@ -31,10 +31,12 @@ class RecordingEngine : public engine::Engine {
                                                      .healing = job.healing,
                                                      .stop_tokens = job.stop_tokens,
                                                      .banned_tokens = job.banned_tokens}});
-      job.on_token = [&record, next = job.on_token](engine::TokenId token, std::span<const float> logits) {
-        record.tokens.push_back(token);
+      job.on_logits = [&record](std::span<const float> logits) {
         record.logits.insert(record.logits.end(), logits.begin(), logits.end());
-        return next(token, logits);
+      };
+      job.on_token = [&record, next = job.on_token](engine::TokenId token, float log_probability) {
+        record.tokens.push_back(token);
+        return next(token, log_probability);
       };
     }
     real_->submit(std::move(job));
@@ -56,6 +58,7 @@ class RealEngine : public testing::TestWithParam<unsigned> {
         .state_folder = project.state() / "engine"};
     Options options = project.options(2700);
     options.max_tokens = 6;
+    options.min_confidence = 0;
     options.state_folder = project.state();
     editor.emplace(project, std::make_shared<RecordingEngine>(engine_options, records), options);
   }
@@ -124,9 +127,11 @@ TEST_P(RealEngine, AnswersEveryRequestOnceAndAsAColdEngineWould) {
     std::vector<engine::TokenId> tokens;
     std::vector<float> all_logits;
     warm.job.max_tokens = warm.tokens.size();
-    warm.job.on_token = [&](engine::TokenId token, std::span<const float> logits) {
-      tokens.push_back(token);
+    warm.job.on_logits = [&](std::span<const float> logits) {
       all_logits.insert(all_logits.end(), logits.begin(), logits.end());
+    };
+    warm.job.on_token = [&](engine::TokenId token, float) {
+      tokens.push_back(token);
       return true;
     };
     engine::run(*engine::load_engine({.model = model, .draft = engine::Draft::off}), warm.job);

@@ -91,7 +91,7 @@ class ScriptedEngine : public engine::Engine {
     const std::scoped_lock lock(mutex_);
     std::size_t warm = 0;
     for (const engine::Prompt& known : cache_) {
-      const std::size_t same = common_start(prompt.first(prompt.size() - 1), known.tokens);
+      const std::size_t same = common_start(prompt, known.tokens);
       if (same + 16 >= known.tokens.size()) warm = std::max(warm, same);
       for (const engine::Joint& joint : known.joints) {
         if (joint.position <= same) warm = std::max(warm, joint.position);
@@ -133,7 +133,7 @@ class ScriptedEngine : public engine::Engine {
       if (std::ranges::count(job.stop_tokens, token) > 0) break;
       if (std::ranges::count(job.banned_tokens, token) > 0) continue;
       ++count;
-      if (!job.on_token(token, {})) return engine::Finish::stopped;
+      if (!job.on_token(token, 0)) return engine::Finish::stopped;
     }
     return engine::Finish::stop_token;
   }

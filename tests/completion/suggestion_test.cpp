@@ -6,6 +6,7 @@ namespace completion::test {
 namespace {
 std::string after_accepting(const std::string& text, const std::string& model_says, Options options = {}) {
   ScriptedEngine engine;
+  engine.model.name = "scripted-instruct";
   engine.says(model_says);
   const Marked marked(text);
   options.context_tokens = 2048;
@@ -64,7 +65,6 @@ TEST(Suggestion, HoldsNoFence) {
   EXPECT_EQ(after_accepting("x = $0", "```python\nx = 1\n```\nThis sets x."), "x = 1$0");
   EXPECT_EQ(after_accepting("if a:$0", "\n    go()\n```\n    Prose."), "if a:\n    go()$0");
   EXPECT_EQ(after_accepting("go()$0", "\n```\nProse."), "go()$0");
-  EXPECT_EQ(after_accepting("```sh\nls\n$0", "```\n"), "```sh\nls\n```$0");
 }
 
 TEST(Suggestion, HoldsNoCarriageReturn) {
@@ -98,8 +98,18 @@ TEST(Suggestion, FollowsTheMultilineSetting) {
 }
 
 TEST(Suggestion, DoesNotEchoTheLinesBelow) {
-  EXPECT_EQ(after_accepting("if $0\n    c()\n", "a:\n    b()\n    c()\n"), "if a:\n    b()$0\n    c()\n");
+  EXPECT_EQ(after_accepting("if $0\n    c()\n", "a:\n    b()\n    c()\n"), "if a:$0\n    c()\n");
   EXPECT_EQ(after_accepting("a()\n$0\nb()\n", "b()\n"), "a()\n$0\nb()\n");
+}
+
+TEST(Suggestion, FromACommandIsOffWhereTheSettingsSay) {
+  EXPECT_EQ(after_accepting("x = $0", "1\n", {.disabled_languages = {"python"}}), "x = $0");
+}
+
+TEST(Suggestion, InChatOrderEndsAtTheFenceThatThePromptOpened) {
+  EXPECT_EQ(after_accepting("x = $0\n", "1\n```\nThis sets x.", {.multiline = Multiline::always, .order = Order::chat}),
+            "x = 1$0\n");
+  EXPECT_EQ(after_accepting("x = 1\n$0", "```\nNothing = missing\n", {.order = Order::chat}), "x = 1\n$0");
 }
 
 TEST(Suggestion, DoesNotLoop) {

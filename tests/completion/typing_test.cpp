@@ -122,7 +122,7 @@ TEST_F(Typing, FasterThanTheModelStopsOldWorkAndAnswersEveryRequest) {
   engine->take_seen();
   engine->release();
   EXPECT_EQ(second.get().suggestion.text, "unter");
-  EXPECT_EQ(engine->take_seen().size(), 1);
+  EXPECT_THAT(engine->take_seen().at(0).text, EndsWith("\nco"));
 }
 
 TEST_F(Typing, ARequestCanBeCancelledOrOutliveTheCompleter) {
@@ -144,7 +144,7 @@ TEST_F(Typing, ARequestCanBeCancelledOrOutliveTheCompleter) {
 TEST_F(Typing, ABadRequestOrAFailedJobGetsAnError) {
   const auto error_at = [&](const std::string& name, std::size_t offset) {
     std::promise<Answer> reply;
-    editor->completer.suggest({project.root() / name, offset}, {},
+    editor->completer.suggest({{project.root() / name, offset}}, {},
                               [&](Answer answer) { reply.set_value(std::move(answer)); });
     return reply.get_future().get().error;
   };

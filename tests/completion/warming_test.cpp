@@ -35,9 +35,11 @@ class Warming : public testing::Test {
   void git(const std::string& words) const {
     const std::string command = fmt::format("git -C '{}' -c user.name=test -c user.email=test@example.com {} -q",
                                             project.root().string(), words);
+    // NOLINTNEXTLINE(bugprone-command-processor)
     ASSERT_EQ(std::system(command.c_str()), 0);
   }
   void commit_all() const {
+    // NOLINTNEXTLINE(bugprone-command-processor)
     ASSERT_EQ(std::system(fmt::format("git -C '{}' add -A", project.root().string()).c_str()), 0);
     git("commit -m change");
   }

@@ -1,0 +1,229 @@
+// One turn: search, lay out the prompt, let the model write, and check what it cites.
+#include "completion/ask/ask.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "completion/ask/answer.h"
+#include "completion/ask/citations.h"
+#include "completion/ask/gather.h"
+#include "completion/ask/history.h"
+#include "completion/prompt/budget.h"
+#include "completion/text.h"
+#include "completion/tokens.h"
+#include "context_builder/repository.h"
+#include "context_builder/retrieval/retrieve.h"
+#include "engine/tokenizer/tokenizer.h"
+#include "support/error.h"
+#include "support/take_turn.h"
+
+namespace completion {
+namespace {
+using context_builder::CurrentFiles;
+using context_builder::SharedSource;
+
+constexpr std::string_view instruction =
+    "Answer from the code shown. Cite the lines that you rely on as path:line or path:first-last. If the code does not "
+    "hold the answer, say so.";
+
+// Works on a copy of the history, which the conversation takes over only if the turn ends well.
+class Turn {
+ public:
+  Turn(Chat& chat, History history, const Question& question, const std::stop_token& cancelled,
+       const AskListener& listener)
+      : chat_(chat),
+        options_(chat.options()),
+        budget_(chat.budget()),
+        prompt_limit_(std::min(budget_.prompt_tokens,
+                               budget_.context_tokens - std::min(options_.max_tokens.value_or(default_answer_tokens),
+                                                                 budget_.context_tokens / 4))),
+        history_(std::move(history)),
+        question_(question),
+        text_(trim(context_builder::clean_text(question.text))),
+        cancelled_(cancelled),
+        listener_(listener) {}
+
+  AskReply run() {
+    refuse_if_unfit();
+    // Every time, since not every editor tells of changes on disk. Only what changed is read.
+    note_problems(chat_.repository().scan(cancelled_));
+    if (cancelled_.stop_requested()) return {.cancelled = true};
+    AskReply reply{.sources = write_prompt()};
+    if (cancelled_.stop_requested()) return {.cancelled = true};
+    if (listener_.on_sources) listener_.on_sources(reply.sources);
+
+    const Written written =
+        write_answer(chat_, options_, history_.prompt, budget_.context_tokens, cancelled_, listener_);
+    reply.stats = written.stats;
+    reply.cancelled = written.finish == engine::Finish::cancelled;
+    if (reply.cancelled) return reply;
+    history_.turns.back().answer = written.text;
+    if (written.finish == engine::Finish::length) {
+      notes_.emplace_back("The answer was cut off at its limit; ask for the rest, or raise chat.max_tokens.");
+    }
+    reply.citations = cite(written.text);
+    const std::string notes = spell_notes(written.text);
+    if (listener_.on_text && !notes.empty()) listener_.on_text(notes);
+    reply.answer = written.text + notes;
+    return reply;
+  }
+
+  History take_history() && { return std::move(history_); }
+
+ private:
+  [[nodiscard]] std::size_t count(std::string_view text) const {
+    return chat_.format().tokenizer().encode(text).size();
+  }
+
+  [[noreturn]] void refuse_as_too_long() const {
+    throw support::Error(fmt::format("the question does not fit in a prompt of {} tokens", prompt_limit_),
+                         "shorten it, or raise chat.context_tokens if the model has room");
+  }
+
+  void refuse_if_unfit() const {
+    constexpr std::size_t most_bytes_per_token = 16;
+    if (text_.empty()) throw support::Error("the question is empty", "ask something, such as where a name is defined");
+    if (text_.size() / most_bytes_per_token > prompt_limit_ || count(text_) > prompt_limit_) refuse_as_too_long();
+  }
+
+  void note_problems(const context_builder::ScanReport& report) {
+    for (const std::string& problem : report.problems) notes_.push_back("The index is incomplete: " + problem + '.');
+    if (!report.complete && report.problems.empty()) notes_.emplace_back("The index is unfinished; ask again later.");
+  }
+
+  std::optional<View> view_in(const CurrentFiles& files) {
+    if (!question_.in_view) return std::nullopt;
+    const auto& [file, text, from, to] = *question_.in_view;
+    context_builder::Repository& repository = chat_.repository();
+    if (repository.is_excluded(file, text)) {
+      notes_.emplace_back("The open file is ignored, generated, minified or secret, so it was not read.");
+      return std::nullopt;
+    }
+    SharedSource source = files.source_of(file);
+    if (!source || *source->text != *text) {
+      source = std::make_shared<context_builder::Source>(files.canonical(file), repository.prompt_path(file), text);
+      own_source_ = source;
+    }
+    return View(source, from, to);
+  }
+
+  // Extends the history by the user's turn, and gives its sources.
+  std::vector<Reference> write_prompt() {
+    const ChatFormat& format = chat_.format();
+    const CurrentFiles files = chat_.repository().current_files();
+    const std::optional<View> view = view_in(files);
+    if (history_.drop_excluded(files))
+      notes_.emplace_back("Earlier turns were dropped: a file in them is now excluded.");
+
+    const std::string asked = (view ? view->describe() + "\n\n" : "") + text_;
+    const auto user_turn = [&](const std::string& excerpts, bool instructs) {
+      return format.user(
+          fmt::format("{}\n{}{}{}", excerpts, instructs ? instruction : "", instructs ? "\n\n" : "", asked));
+    };
+    const std::size_t own_tokens = user_turn("", true).size() + format.assistant_start().size();
+    History::Turn turn{.question = asked};
+    const bool is_fresh = make_room(own_tokens + selection_tokens(view), turn);
+    const std::size_t used = history_.prompt.tokens.size() + own_tokens;
+    if (used > prompt_limit_) refuse_as_too_long();
+
+    // A fresh prompt leaves room for follow-ups, and a follow-up brings less, so that it is answered sooner.
+    const std::size_t target = std::min(budget_.target_tokens, prompt_limit_ * 5 / 8);
+    const std::size_t left = prompt_limit_ - used;
+    const std::size_t wanted = is_fresh ? std::max(minus(target, used), target / 3) : target / 3;
+    const Allowance allowance{.tokens = std::min(wanted, left), .selection_tokens = left};
+
+    constexpr std::size_t tokens_per_file = 1000;
+    context_builder::Search search{.question = text_, .background = view ? view->selection : ""};
+    if (!history_.turns.empty()) search.background += '\n' + history_.turns.back().question;
+    search.most_files += allowance.tokens / tokens_per_file;
+    Excerpts excerpts([&](std::string_view text) { return count(text); }, history_.shown);
+    if (!gather(excerpts, view ? &*view : nullptr, retrieve(files, search, cancelled_), allowance)) {
+      notes_.emplace_back("Only the start of the selection fits; select less, or raise chat.context_tokens.");
+    }
+
+    append(history_.prompt.tokens, user_turn(excerpts.text(), is_fresh));
+    excerpts.add_to(history_.shown);
+    std::vector<Reference> sources = excerpts.sources();
+    for (const Reference& source : sources) turn.files.push_back(source.file);
+    if (view) turn.files.push_back(view->source->file);
+    history_.turns.push_back(std::move(turn));
+    return sources;
+  }
+
+  [[nodiscard]] std::size_t selection_tokens(const std::optional<View>& view) const {
+    return view ? count(std::string_view(view->selection).substr(0, prompt_limit_ * 2)) : 0;
+  }
+
+  // Lays the history out afresh, and says so, unless its prompt can go on with `tokens` and a few excerpts.
+  bool make_room(std::size_t tokens, History::Turn& turn) {
+    const engine::ModelInfo& info = chat_.engine().info();
+    const std::string model = fmt::format("{} {} {}", info.name, info.file_bytes, chat_.format().tokenizer().size());
+    const std::size_t excerpt_tokens = std::min(budget_.target_tokens, prompt_limit_) / 16;
+    const std::size_t so_far = history_.prompt.tokens.size();
+    if (so_far > 0 && model == history_.model && so_far + tokens + excerpt_tokens <= prompt_limit_) return false;
+
+    const std::shared_ptr<const Opening> opening = chat_.opening(cancelled_);
+    const std::size_t spare = minus(prompt_limit_, opening->prompt.tokens.size() + tokens);
+    history_.lay_out(chat_.format(), *opening,
+                     opening->prompt.tokens.size() + std::min(spare, budget_.target_tokens) / 3);
+    history_.model = model;
+    for (const context_builder::Piece& piece : opening->outline.pieces) turn.outlined.push_back(piece.file);
+    return true;
+  }
+
+  std::vector<Reference> cite(std::string_view answer) {
+    const CurrentFiles files = chat_.repository().current_files();
+    // A buffer's text wins over the question's copy of it, which may be older.
+    const bool may_cite_own = own_source_ && !files.is_withheld(own_source_->file) && !files.is_open(own_source_->file);
+    Citations citations = check_citations(answer, files, history_.files(), may_cite_own ? own_source_ : nullptr);
+    if (!citations.invented.empty()) {
+      constexpr std::size_t most_named = 8;
+      citations.invented.resize(std::min(citations.invented.size(), most_named));
+      for (std::string& label : citations.invented) std::erase(label, '`');
+      notes_.push_back(fmt::format("Not found in the repository: `{}`.", fmt::join(citations.invented, "`, `")));
+    }
+    return std::move(citations.found);
+  }
+
+  [[nodiscard]] std::string spell_notes(std::string_view answer) const {
+    if (notes_.empty()) return "";
+    bool in_fence = false;
+    const context_builder::Lines lines(answer);
+    for (std::uint32_t line = 0; line < lines.count(); ++line) in_fence ^= trim(lines[line]).starts_with("```");
+    return fmt::format("{}\n\n> {}", in_fence ? "\n```" : "", fmt::join(notes_, "\n>\n> "));
+  }
+
+  Chat& chat_;
+  const ChatOptions options_;
+  const ChatBudget budget_;
+  const std::size_t prompt_limit_;
+  History history_;
+  const Question& question_;
+  const std::string text_;
+  const std::stop_token& cancelled_;
+  const AskListener& listener_;
+  SharedSource own_source_;  // The text in view, if the repository does not have it.
+  std::vector<std::string> notes_;
+};
+}  // namespace
+
+struct Conversation::State {
+  std::mutex mutex;
+  History history;
+};
+
+Conversation::Conversation() : state_(std::make_unique<State>()) {}
+Conversation::~Conversation() = default;
+
+AskReply ask(Chat& chat, Conversation& conversation, const Question& question, const std::stop_token& cancelled,
+             const AskListener& listener) {
+  const std::unique_lock lock = support::take_turn(conversation.state_->mutex, cancelled);
+  if (!lock) return {.cancelled = true};
+  Turn turn(chat, conversation.state_->history, question, cancelled, listener);
+  AskReply reply = turn.run();
+  if (!reply.cancelled) conversation.state_->history = std::move(turn).take_history();
+  return reply;
+}
+}  // namespace completion

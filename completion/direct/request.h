@@ -1,0 +1,52 @@
+// What a client asks of the model when it brings its own prompt, and no repository is involved.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "engine/job.h"
+
+namespace completion {
+struct TextInput {
+  std::string text;
+  bool parse_special = false;  // The spelling of a control token gives that token.
+};
+
+struct FillInput {
+  std::string prefix;
+  std::string suffix;
+  bool with_tail = true;  // The last lines of the prefix go after the suffix, as the start of the middle.
+};
+
+struct ChatInput {
+  enum class Role { system, user, assistant };
+  struct Message {
+    Role role;
+    std::string text;
+  };
+
+  std::vector<Message> messages;  // At least one. A last one of the assistant's is continued.
+  bool thinking = false;
+};
+
+// Nothing in it is trusted.
+struct DirectRequest {
+  std::variant<std::vector<engine::TokenId>, TextInput, FillInput, ChatInput> input;
+  std::optional<std::size_t> max_tokens;
+  engine::Sampling sampling;
+  std::vector<std::string> stop_strings;  // None is empty.
+  std::string prediction;
+
+  // For clients that drive the engine by tokens. See engine::Job.
+  std::optional<std::vector<std::size_t>> joints;
+  std::string healing;
+  bool ignores_end_tokens = false;
+  std::vector<engine::TokenId> stop_tokens;
+  std::vector<engine::TokenId> banned_tokens;
+  std::vector<engine::TokenId> likely_output;
+  std::optional<engine::Priority> priority;
+};
+}  // namespace completion

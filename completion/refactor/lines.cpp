@@ -1,0 +1,78 @@
+// The few ways in which refactors look at lines and definitions.
+#include "completion/refactor/lines.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_set>
+
+#include "completion/dialect.h"
+#include "completion/text.h"
+
+namespace completion {
+std::vector<std::string_view> filled_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (std::size_t start = 0; start < text.size(); start = line_end(text, start) + 1) {
+    const std::string_view line = ByteRange{start, line_end(text, start)}.of(text);
+    if (!is_blank(line)) lines.push_back(line);
+  }
+  return lines;
+}
+
+std::size_t offset_in(std::string_view text, std::string_view part) { return part.data() - text.data(); }
+
+bool has_word(std::string_view text) { return std::ranges::any_of(text, is_word_byte); }
+
+bool share_a_line(std::string_view a, std::string_view b) {
+  std::unordered_set<std::string_view> known;
+  for (const std::string_view line : filled_lines(a)) known.insert(trim(line));
+  return std::ranges::any_of(filled_lines(b),
+                             [&](std::string_view line) { return has_word(line) && known.contains(trim(line)); });
+}
+
+std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words;
+  context_builder::for_each_word(text, [&](std::string_view word) { words.push_back(support::lower_case(word)); });
+  return words;
+}
+
+bool is_balanced(std::string_view text) {
+  return std::ranges::all_of(std::array{"()", "[]", "{}"}, [&](std::string_view pair) {
+    return std::ranges::count(text, pair[0]) == std::ranges::count(text, pair[1]);
+  });
+}
+
+ByteRange whole_lines(std::string_view text, ByteRange selection) {
+  const std::size_t end = std::min(selection.end, text.size());
+  const std::size_t begin = std::min(selection.begin, end);
+  const ByteRange touched{line_start(text, begin), lines_down(text, end > begin ? end - 1 : end, 1)};
+  const std::string_view filled = trim(touched.of(text));
+  if (filled.empty()) return {touched.begin, touched.begin};
+  const std::size_t first = offset_in(text, filled);
+  return {line_start(text, first), lines_down(text, first + filled.size(), 1)};
+}
+
+LineRange lines_of(const Source& source, ByteRange range) {
+  return {source.lines.line_at(range.begin), source.lines.line_at(std::max(range.end, range.begin + 1) - 1)};
+}
+
+ByteRange bytes_of(const Source& source, LineRange lines) {
+  return {source.lines.start_of(lines.first), source.lines.start_of(lines.last + 1)};
+}
+
+std::uint32_t with_preamble(const Source& source, std::uint32_t line) {
+  constexpr std::array marks{"# ", "#[", "//", "/*", "* ", "*/", "@", "--", "[", "template"};
+  for (; line > 0; --line) {
+    const std::string above = std::string(trim(source.lines[line - 1])) + ' ';
+    if (std::ranges::none_of(marks, [&](std::string_view mark) { return above.starts_with(mark); })) break;
+  }
+  return line;
+}
+
+std::filesystem::path typed_path(const Document& document) {
+  std::filesystem::path path = document.path;
+  if (context_builder::language_of(path) != nullptr) return path;
+  const Dialect& dialect = dialect_of(document.language, "");
+  if (dialect.name() != "plaintext" && &dialect != &dialect_of("", path)) path += dialect.extension();
+  return path;
+}
+}  // namespace completion

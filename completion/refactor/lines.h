@@ -1,0 +1,38 @@
+// The few ways in which refactors look at lines and definitions.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "completion/refactor/edits.h"
+#include "completion/suggestion.h"
+#include "context_builder/syntax/source.h"
+
+namespace completion {
+using context_builder::LineRange;
+using context_builder::Source;
+
+// Views of the lines that are not blank, without their LF.
+[[nodiscard]] std::vector<std::string_view> filled_lines(std::string_view text);
+[[nodiscard]] std::size_t offset_in(std::string_view text, std::string_view part);
+[[nodiscard]] bool has_word(std::string_view text);
+// Whether a line that holds a word stands in both, however indented.
+[[nodiscard]] bool share_a_line(std::string_view a, std::string_view b);
+// Whether each kind of bracket opens as often as it closes.
+[[nodiscard]] bool is_balanced(std::string_view text);
+// In lower case, as far as ASCII goes.
+[[nodiscard]] std::vector<std::string> words_of(std::string_view text);
+
+// The lines that a selection touches, less the blank ones at either end. Empty if all are blank.
+[[nodiscard]] ByteRange whole_lines(std::string_view text, ByteRange selection);
+[[nodiscard]] LineRange lines_of(const Source& source, ByteRange range);
+[[nodiscard]] ByteRange bytes_of(const Source& source, LineRange lines);
+// The first of the comments and decorators that stand right above a line, or else that line.
+[[nodiscard]] std::uint32_t with_preamble(const Source& source, std::uint32_t line);
+
+// The document's path, with the usual extension of its language where its own names no grammar.
+[[nodiscard]] std::filesystem::path typed_path(const Document& document);
+}  // namespace completion

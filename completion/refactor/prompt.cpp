@@ -1,0 +1,222 @@
+// After the shared opening come the file, then the selection and its callers, then the instruction.
+#include "completion/refactor/prompt.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "completion/prompt/budget.h"
+#include "completion/refactor/reply.h"
+#include "completion/refactor/units.h"
+#include "completion/text.h"
+#include "completion/tokens.h"
+#include "context_builder/choose/callers.h"
+#include "context_builder/repository.h"
+#include "context_builder/retrieval/current_files.h"
+#include "context_builder/size_limits.h"
+#include "engine/tokenizer/tokenizer.h"
+#include "support/error.h"
+
+namespace completion {
+namespace {
+constexpr std::string_view rules =
+    "Leave out no code, and copy exactly every line that need not change. Reply with one code block.";
+constexpr std::string_view wording =
+    "Lines 10000 to 10000 of :\n```python\n```\n\nThe selected lines:\n```python\n```\n\n"
+    "Instruction: \n\nWrite the selected lines again, and no others, changed as instructed. \n```python\n";
+constexpr std::size_t turn_markers = 32;
+// Of the room in a prompt, what is kept for callers and surroundings.
+constexpr std::size_t helping_share = 8;
+// An instruction is short, and is planned for as if it were this long, so that another finds the same text before it.
+constexpr std::size_t usual_instruction_tokens = 128;
+
+std::string language_label(const Document& document) {
+  const bool is_plain = std::ranges::all_of(document.language, is_word_byte);
+  if (is_plain && !document.language.empty()) return document.language;
+  const std::string extension = document.path.extension().string();
+  if (extension == ".py") return "python";
+  return std::string(context_builder::last_word(extension));
+}
+
+std::string uses(const std::vector<context_builder::Snippet>& snippets) {
+  std::string text;
+  for (const context_builder::Snippet& snippet : snippets)
+    text += fmt::format("Used in {0}:\n{1}\n{2}{1}\n\n", snippet.path, fence_for(snippet.text), snippet.text);
+  return text;
+}
+}  // namespace
+
+Source admitted(Chat& chat, const Document& document) {
+  const std::string name = chat.repository().prompt_path(document.path);
+  if (document.text->size() > context_builder::limits::file_bytes)
+    throw support::Error(fmt::format("{} is too large to refactor: the limit is 2 MiB", name), "split the file");
+  if (chat.repository().is_excluded(document.path, document.text)) {
+    throw support::Error(
+        fmt::format("{} is excluded (it is ignored, generated or minified, or holds a secret), so no model may read it",
+                    name),
+        "edit it yourself, or change the ignore rule or context.exclude pattern that covers it");
+  }
+  return {typed_path(document), name, document.text};
+}
+
+RefactorPrompts::RefactorPrompts(Chat& chat, const Document& document, const std::stop_token& cancelled)
+    : chat_(chat),
+      source_(admitted(chat, document)),
+      language_(language_label(document)),
+      opening_(chat.opening(cancelled)),
+      limits_(chat.budget()) {}
+
+std::size_t RefactorPrompts::count(std::string_view text) const {
+  return chat_.format().tokenizer().encode(text).size();
+}
+
+context_builder::Budget RefactorPrompts::budget(std::size_t tokens) const {
+  return {.tokens = tokens,
+          .count = [this](std::string_view text) { return count(text); },
+          .tokens_per_header = count("Used in :\n```\n```\n\n")};
+}
+
+std::size_t RefactorPrompts::prompt_room(std::string_view instruction) const {
+  const std::size_t planned = std::min(usual_instruction_tokens, limits_.prompt_tokens / 16);
+  return minus(limits_.prompt_tokens, opening_->prompt.tokens.size() + turn_markers + count(wording) + count(rules) +
+                                          count(source_.path) + std::max(count(instruction), planned));
+}
+
+std::size_t RefactorPrompts::context_room(std::string_view instruction) const {
+  return prompt_room(instruction) + limits_.context_tokens - limits_.prompt_tokens;
+}
+
+// A part stands in the prompt twice, in its file and alone, and the output may be half as long again.
+context_builder::Budget RefactorPrompts::room_for_a_part(std::string_view instruction) const {
+  const std::size_t room = std::min(prompt_room(instruction) / 2, context_room(instruction) * 2 / 7);
+  return budget(room - room / helping_share);
+}
+
+bool RefactorPrompts::holds_whole_file(std::string_view instruction) const {
+  return count(*source_.text) <= std::min(prompt_room(instruction), context_room(instruction) * 2 / 5);
+}
+
+std::string RefactorPrompts::block(std::string_view text) const {
+  return fmt::format("{0}{1}\n{2}{3}{0}\n\n", fence_for(text), language_, text, text.ends_with('\n') ? "" : "\n");
+}
+
+std::string RefactorPrompts::listing(const Source& file, ByteRange shown) const {
+  const LineRange lines = lines_of(file, shown);
+  const std::string heading = shown == ByteRange{0, file.text->size()}
+                                  ? fmt::format("The file {}:\n", file.path)
+                                  : fmt::format("Lines {} to {} of {}:\n", lines.first + 1, lines.last + 1, file.path);
+  return heading + block(shown.of(*file.text));
+}
+
+// Surroundings help but are not needed, so they get no more than is prefilled in good time.
+ByteRange RefactorPrompts::window(ByteRange part, std::size_t room) const {
+  const std::size_t tokens = std::min(room, limits_.target_tokens);
+  const std::string_view text = *source_.text;
+  if (count(text.substr(0, part.begin)) + count(text.substr(part.end)) <= tokens) return {0, text.size()};
+  return with_surroundings(source_, part, budget(tokens));
+}
+
+ChatJob RefactorPrompts::rewrite(ByteRange part, std::string_view instruction, std::string_view fence) const {
+  const std::string_view text = *source_.text;
+  const std::string_view original = part.of(text);
+  const bool is_whole = part == whole_lines(text, {0, text.size()});
+  const std::size_t tokens = count(original);
+  const std::size_t needed = is_whole ? count(text) : 2 * tokens;
+  const std::size_t spare =
+      std::min(minus(prompt_room(instruction), needed), minus(context_room(instruction), needed + tokens * 3 / 2));
+  const std::size_t for_callers = std::min(spare / 4, limits_.target_tokens / helping_share);
+  const ByteRange shown = is_whole ? ByteRange{0, text.size()} : window(part, spare - 2 * for_callers);
+
+  // What the instruction names is likeliest to change. Its callers come last, where they disturb nothing cached.
+  std::set<std::string_view> said;
+  context_builder::for_each_word(instruction, [&](std::string_view word) { said.insert(word); });
+  const LineRange lines = lines_of(source_, part);
+  std::vector<std::string_view> changing;
+  std::vector<std::string_view> named;
+  for (const context_builder::Definition& definition : source_.outline().definitions) {
+    if (definition.whole.last < lines.first || lines.last < definition.whole.first) continue;
+    if (definition.kind == context_builder::Kind::type && definition.name.line < lines.first) continue;
+    changing.push_back(definition.name.spelling);
+    if (said.contains(definition.name.spelling)) named.push_back(definition.name.spelling);
+  }
+  const context_builder::CurrentFiles files = chat_.repository().current_files();
+  const auto callers = [&](std::span<const std::string_view> names) {
+    return callers_of(names, source_, lines_of(source_, shown), files, budget(for_callers));
+  };
+  const std::string general = uses(callers(changing));
+  std::vector<context_builder::Snippet> particular = callers(named);
+  std::erase_if(particular, [&](const context_builder::Snippet& snippet) {
+    return std::ranges::all_of(filled_lines(snippet.text),
+                               [&](std::string_view line) { return general.find(line) != std::string::npos; });
+  });
+
+  const std::string request =
+      fmt::format("{}Instruction: {}\n\nWrite the {}, changed as instructed. {}", uses(particular), trim(instruction),
+                  is_whole ? "whole file again" : "selected lines again, and no others", rules);
+  if (is_whole) return job({listing(source_, shown) + general, request}, fence, original);
+  return job({listing(source_, shown), general + "The selected lines:\n" + block(original), request}, fence, original);
+}
+
+bool RefactorPrompts::copies_tests(ByteRange part, const Source& tests) const {
+  const std::size_t tokens = count(*tests.text);
+  return tokens <= limits_.target_tokens && tokens + count(part.of(*source_.text)) / 2 <= room_for_a_part("").tokens;
+}
+
+ChatJob RefactorPrompts::tests(ByteRange part, const Source& tests, std::string_view fence) const {
+  const std::string_view subject = part.of(*source_.text);
+  const std::size_t room = room_for_a_part("").tokens;
+  if (count(subject) > room) {
+    throw support::Error(fmt::format("the code is too large to write tests for: it has {} tokens, and the context has "
+                                     "room for {}",
+                                     count(subject), room),
+                         "select fewer lines, or raise chat.context_tokens");
+  }
+  const bool copies = copies_tests(part, tests);
+  const std::size_t spare = (room - count(subject)) / 2;
+  std::string request;
+  if (is_blank(*tests.text)) {
+    request = fmt::format("Write the new file {}, with its imports and unit tests for that code.", tests.path);
+  } else if (copies) {
+    request = listing(tests, {0, tests.text->size()}) +
+              "Write that whole file again, with unit tests for the code added in its style. Change no test.";
+  } else {
+    request = listing(tests, with_surroundings(tests, {}, budget(std::min(spare, limits_.target_tokens / 2)))) +
+              "Write only new unit tests for the code, in that style, to add at the end of that file.";
+  }
+  const ByteRange shown = copies && !is_blank(*tests.text) ? part : window(part, spare);
+  const std::string selection = shown == part ? "" : "The code to test:\n" + block(subject);
+  ChatJob result = job({listing(source_, shown), selection + request + " Reply with one code block."}, fence,
+                       copies ? std::string_view(*tests.text) : "");
+  result.max_tokens = std::min(chat_.options().max_tokens.value_or(result.max_tokens + 2 * count(subject)),
+                               minus(limits_.context_tokens, result.prompt.tokens.size()));
+  return result;
+}
+
+ChatJob RefactorPrompts::job(const std::vector<std::string>& layers, std::string_view fence,
+                             std::string_view original) const {
+  constexpr std::size_t room_for_new_code = 2048;
+  const ChatFormat& format = chat_.format();
+  std::string text;
+  for (const std::string& layer : layers) text += layer;
+  const Tokens turn = format.user(text);
+
+  ChatJob job{.prompt = opening_->prompt};
+  std::size_t end = 0;
+  for (const std::string& layer : std::span(layers).first(layers.size() - 1)) {
+    end += layer.size();
+    // The turn is tokenized whole, so the joint stands where the tokens of its start part from it.
+    const std::size_t same = std::ranges::mismatch(turn, format.user(text.substr(0, end))).in1 - turn.begin();
+    job.prompt.joints.push_back({job.prompt.tokens.size() + same});
+  }
+  append(job.prompt.tokens, turn);
+  append(job.prompt.tokens, format.assistant_start());
+  append(job.prompt.tokens, format.tokenizer().encode(fmt::format("{}{}\n", fence, language_)));
+
+  if (!original.empty())
+    job.likely_output = format.tokenizer().encode(fmt::format("{}\n{}", trim_end(original), fence));
+  job.max_tokens = std::min(chat_.options().max_tokens.value_or(2 * job.likely_output.size() + room_for_new_code),
+                            minus(limits_.context_tokens, job.prompt.tokens.size()));
+  return job;
+}
+}  // namespace completion

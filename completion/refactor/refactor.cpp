@@ -1,0 +1,158 @@
+// Rewrites the text one part after another, and checks each against the whole file.
+#include "completion/refactor/refactor.h"
+
+#include <fmt/core.h>
+
+#include "completion/refactor/checks.h"
+#include "completion/refactor/prompt.h"
+#include "completion/refactor/reply.h"
+#include "completion/refactor/units.h"
+#include "completion/refactor/writing.h"
+#include "completion/text.h"
+#include "support/error.h"
+
+namespace completion {
+namespace {
+constexpr std::size_t most_rewritten_bytes = std::size_t{512} << 10;
+
+ByteRange range_of(const RefactorRequest& request) {
+  const std::string_view text = *request.document.text;
+  const bool has_selection = request.selection && request.selection->begin < request.selection->end;
+  const ByteRange range = whole_lines(text, has_selection ? *request.selection : ByteRange{0, text.size()});
+  if (is_blank(request.instruction)) throw support::Error("the instruction is empty", "say what should change");
+  if (range.begin == range.end) {
+    throw support::Error(has_selection ? "the selection is blank" : "the file is empty",
+                         "select the code that should change");
+  }
+  if (range.end - range.begin > most_rewritten_bytes) {
+    throw support::Error(fmt::format("the text is too large to refactor: it has {} KiB, and the limit is {}",
+                                     (range.end - range.begin + 1023) >> 10, most_rewritten_bytes >> 10),
+                         "select the lines that should change");
+  }
+  return range;
+}
+
+// The file with its parts replaced. Where a last line with no LF is deleted, the line before it loses its own.
+std::string with_parts(std::string_view text, std::span<const Edit> parts) {
+  std::string result = apply_edits(text, parts);
+  if (!text.ends_with('\n') && result.ends_with('\n')) result.resize(result.find_last_not_of('\n') + 1);
+  return result;
+}
+
+// The hunks of an unfinished part. What the model has yet to copy would look deleted, so the diff counts only up to the
+// last common line that holds a word. Gives how far that is.
+std::size_t append_settled(std::vector<Edit>& edits, std::string_view text, ByteRange part, std::string_view code) {
+  std::vector<Edit> hunks = edits_between(part.of(text), code);
+  std::size_t reached = part.end - part.begin;
+  for (; !hunks.empty() && !has_word(ByteRange{hunks.back().end, reached}.of(part.of(text))); hunks.pop_back())
+    reached = hunks.back().begin;
+  for (Edit& hunk : hunks) edits.push_back({part.begin + hunk.begin, part.begin + hunk.end, std::move(hunk.text)});
+  return part.begin + reached;
+}
+
+class Rewrite {
+ public:
+  Rewrite(Chat& chat, const RefactorRequest& request, const std::stop_token& cancelled,
+          const RefactorListener& listener)
+      : chat_(chat),
+        instruction_(request.instruction),
+        cancelled_(cancelled),
+        listener_(listener),
+        range_(range_of(request)),
+        prompts_(chat, request.document, cancelled) {}
+
+  Refactoring run() && {
+    const std::vector<ByteRange> parts = plan();
+    for (const ByteRange part : parts) {
+      if (!rewrite(part)) return {.cancelled = true, .stats = result_.stats};
+    }
+    const Source after = version(done_);
+    result_.edits = edits_between(text_, *after.text);
+    if (result_.edits.empty()) return {.warnings = {"The model changed nothing."}, .stats = result_.stats};
+
+    if (parts.size() > 1) {
+      result_.warnings.push_back(fmt::format(
+          "The text was rewritten in {} parts to fit the context; check any change that spans them.", parts.size()));
+    }
+    for (const auto& warnings : {refuse_new_syntax_errors(before_, after), vanished_definitions(before_, after)})
+      result_.warnings.insert(result_.warnings.end(), warnings.begin(), warnings.end());
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] std::vector<ByteRange> plan() const {
+    const context_builder::Budget room = prompts_.room_for_a_part(instruction_);
+    const bool is_whole = range_ == whole_lines(text_, {0, text_.size()});
+    if (is_whole ? prompts_.holds_whole_file(instruction_) : room.count(range_.of(text_)) <= room.tokens)
+      return {range_};
+    return syntax_units(before_, range_, room);
+  }
+
+  [[nodiscard]] Source version(std::span<const Edit> parts) const {
+    return {before_.file, before_.path, std::make_shared<const std::string>(with_parts(text_, parts))};
+  }
+
+  // False if it was cancelled.
+  bool rewrite(ByteRange part) {
+    const std::string_view original = part.of(text_);
+    const Spelling spelling(chat_.format().tokenizer(), original);
+    const Spelling above(chat_.format().tokenizer(), text_.substr(0, part.begin));
+    const Spelling below(chat_.format().tokenizer(), text_.substr(part.end));
+    const auto fitted = [&](std::string_view code) {
+      const std::string_view own = without_echo(code, above.seen(), spelling.seen(), below.seen());
+      return spelling.restored(laid_out_like(own, spelling.seen()));
+    };
+
+    const std::string fence = fence_for(original, context_builder::is_prose_or_data(before_.file));
+    Writing writing{prompts_.rewrite(part, instruction_, fence), spelling.seen(), fence};
+    writing.keeps_the_end = is_blank(text_.substr(part.end)) && !asks_for_removal(instruction_);
+    const std::vector<Edit> earlier = edits_between(text_, with_parts(text_, done_));
+    if (listener_.on_partial) {
+      writing.on_lines = [&](std::string_view code) {
+        std::vector<Edit> edits = earlier;
+        // Only the whole part may end without an LF.
+        std::string lines = fitted(code);
+        if (!lines.empty() && !lines.ends_with('\n')) lines += '\n';
+        const std::size_t reached = append_settled(edits, text_, part, lines);
+        listener_.on_partial(edits, before_.lines.line_at(reached));
+      };
+    }
+    const std::optional<std::string> code =
+        write_block(chat_, std::move(writing), cancelled_, listener_, result_.stats);
+    if (!code) return false;
+    done_.push_back({part.begin, part.end, fitted(*code)});
+    check(done_.back());
+    return true;
+  }
+
+  void check(const Edit& part) const {
+    const ByteRange range{part.begin, part.end};
+    if (part.text == range.of(text_)) return;
+    if (part.text.empty() && !asks_for_removal(instruction_))
+      throw support::Error("the model wrote no code for these lines", "try again with a more exact instruction");
+    const Source after = version({&part, 1});
+    refuse_strays(before_, after, range, part.text);
+    refuse_placeholders(before_, after, instruction_);
+    refuse_silent_loss(before_, after, instruction_);
+    // An error in the first of many parts should not wait for the last.
+    if (range != range_) static_cast<void>(refuse_new_syntax_errors(before_, after));
+  }
+
+  Chat& chat_;
+  const std::string_view instruction_;
+  const std::stop_token& cancelled_;
+  const RefactorListener& listener_;
+  const ByteRange range_;
+  const RefactorPrompts prompts_;
+  const Source& before_ = prompts_.source();
+  const std::string_view text_ = *before_.text;
+  std::vector<Edit> done_;  // One for each finished part.
+  Refactoring result_;
+};
+}  // namespace
+
+Refactoring refactor(Chat& chat, const RefactorRequest& request, const std::stop_token& cancelled,
+                     const RefactorListener& listener) {
+  return Rewrite(chat, request, cancelled, listener).run();
+}
+}  // namespace completion

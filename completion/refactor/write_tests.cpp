@@ -1,0 +1,105 @@
+// Has the model write a test file, and keeps of it only what adds to the one that exists.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "completion/refactor/checks.h"
+#include "completion/refactor/prompt.h"
+#include "completion/refactor/refactor.h"
+#include "completion/refactor/reply.h"
+#include "completion/refactor/writing.h"
+#include "completion/text.h"
+#include "support/error.h"
+
+namespace completion {
+namespace {
+// New tests often need one more name in an import that is there already.
+bool extends_an_import(std::string_view old_lines, std::string_view new_lines) {
+  const auto imports = [](std::string_view line) {
+    const std::vector<std::string> words = words_of(line);
+    return std::ranges::any_of(
+        words, [](const std::string& word) { return word == "import" || word == "use" || word == "require"; });
+  };
+  std::size_t found = 0;
+  for (const char byte : new_lines) found += found < old_lines.size() && old_lines[found] == byte ? 1 : 0;
+  return found == old_lines.size() && std::ranges::all_of(filled_lines(old_lines), imports);
+}
+
+// Whether the code is the old file over again, and not just an addition to it.
+bool is_a_copy(std::string_view old_text, std::span<const Edit> edits) {
+  std::size_t replaced = 0;
+  for (const Edit& edit : edits) replaced += filled_lines(ByteRange{edit.begin, edit.end}.of(old_text)).size();
+  return 2 * replaced < filled_lines(old_text).size();
+}
+
+// At the end of the file, or of its class where tests must stand in one. Opening lines that the file has are dropped.
+Edit addition(const Source& tests, std::string_view old_text, std::string_view code) {
+  const std::vector<std::string_view> known = filled_lines(old_text);
+  const std::vector<std::string_view> lines = filled_lines(code);
+  const auto first_new = std::ranges::find_if(lines, [&](std::string_view line) {
+    return std::ranges::count(known, line) == 0 || line.starts_with('@') || line.starts_with("#[") ||
+           !indentation(line).empty();
+  });
+  if (first_new == lines.end()) return {};
+  const std::string_view family = tests.family();
+  const bool in_class = (family == "java" || family == "c#" || family == "php") && known.back() == "}";
+  const std::size_t at = in_class ? offset_in(old_text, known.back()) : old_text.size();
+  const bool wide_gap = family == "python" && indentation(*first_new).empty();
+  return {at, at, fmt::format("{}{}", wide_gap ? "\n\n" : "\n", code.substr(offset_in(code, *first_new)))};
+}
+
+std::string with_new_tests(const Source& tests, std::string_view code, std::vector<std::string>& warnings) {
+  const std::string& text = *tests.text;
+  if (is_blank(text)) return std::string(code) + text;
+  const std::string old_text = text.ends_with('\n') ? text : text + '\n';
+  std::vector<Edit> edits = edits_between(old_text, code);
+  if (is_a_copy(old_text, edits)) {
+    bool overwrote = false;
+    for (Edit& edit : edits) {
+      const std::string_view old_lines = ByteRange{edit.begin, edit.end}.of(old_text);
+      if (!is_blank(old_lines) && extends_an_import(old_lines, edit.text)) continue;
+      edit.begin = edit.end;
+      if (is_blank(old_lines)) continue;
+      overwrote = true;
+      // A new test may follow the changed lines in the same hunk, after a blank line.
+      const std::size_t gap =
+          old_lines.find("\n\n") == std::string_view::npos ? edit.text.find("\n\n") : std::string::npos;
+      edit.text = gap == std::string::npos ? "" : edit.text.substr(gap + 1);
+    }
+    if (overwrote) warnings.emplace_back("The model also changed lines that were there; those changes were left out.");
+  } else {
+    edits = {addition(tests, old_text, code)};
+  }
+  std::string result = apply_edits(old_text, edits);
+  if (!text.ends_with('\n')) result.pop_back();
+  return result;
+}
+}  // namespace
+
+Refactoring write_tests(Chat& chat, const TestsRequest& request, const std::stop_token& cancelled,
+                        const RefactorListener& listener) {
+  const std::string_view text = *request.document.text;
+  const bool has_selection = request.selection && request.selection->begin < request.selection->end;
+  const ByteRange subject = whole_lines(text, has_selection ? *request.selection : ByteRange{0, text.size()});
+  if (subject.begin == subject.end) throw support::Error("there is no code to test", "select the code to test");
+  Document document = request.tests;
+  if (!document.text) document.text = std::make_shared<const std::string>();
+  const Source tests = admitted(chat, document);
+  const RefactorPrompts prompts(chat, request.document, cancelled);
+
+  const Spelling spelling(chat.format().tokenizer(), *tests.text);
+  const std::string fence = fence_for(*tests.text + std::string(subject.of(text)));
+  Refactoring result;
+  const std::optional<std::string> written = write_block(
+      chat, {prompts.tests(subject, tests, fence), spelling.seen(), fence}, cancelled, listener, result.stats);
+  if (!written) return {.cancelled = true, .stats = result.stats};
+
+  const std::string code = spelling.restored(laid_out_like(*written, ""));
+  const Source after(tests.file, tests.path,
+                     std::make_shared<const std::string>(with_new_tests(tests, code, result.warnings)));
+  result.edits = edits_between(*tests.text, *after.text);
+  if (result.edits.empty()) throw support::Error("the model wrote no new test", "select one function, and try again");
+  for (std::string& warning : refuse_new_syntax_errors(tests, after)) result.warnings.push_back(std::move(warning));
+  return result;
+}
+}  // namespace completion

@@ -1,0 +1,45 @@
+// Where the user has turned suggestions off.
+#include "completion/switches.h"
+
+#include <algorithm>
+
+#include "completion/answer/surroundings.h"
+#include "completion/dialect.h"
+#include "context_builder/exclusion/git.h"
+
+namespace completion {
+namespace fs = std::filesystem;
+
+bool Switches::are_off_at(const Spot& spot) {
+  const Document& document = spot.document;
+  const Dialect& dialect = dialect_of(document.language, document.path);
+  const auto is_its_name = [&](const std::string& name) { return name == document.language || dialect.is_named(name); };
+  if (std::ranges::any_of(options_.disabled_languages, is_its_name)) return true;
+  if (!options_.disabled_paths.empty()) {
+    if (!matched_.contains(document.path)) matched_[document.path] = matches_a_pattern(document.path);
+    if (matched_[document.path]) return true;
+  }
+  return !options_.in_comments && trimming::Surroundings(document, spot.offset).zone == trimming::Zone::comment;
+}
+
+// Patterns are read from the top of each folder that holds the file. Any other file is matched by its name alone.
+bool Switches::matches_a_pattern(const fs::path& file) const {
+  std::string patterns;
+  for (const std::string& pattern : options_.disabled_paths) patterns += pattern + '\n';
+  const auto matches = [&](const fs::path& top, const fs::path& below) {
+    return context_builder::IgnoreRules::with_patterns(top, patterns).ignores(top / below, false);
+  };
+
+  std::error_code error;
+  const fs::path real_file = file.is_absolute() ? fs::weakly_canonical(file, error) : fs::path();
+  bool is_in_a_folder = false;
+  for (const fs::path& folder : folders_) {
+    const fs::path top = fs::canonical(folder, error);
+    const fs::path below = real_file.lexically_relative(top);
+    if (error || below.empty() || *below.begin() == "..") continue;
+    if (matches(top, below)) return true;
+    is_in_a_folder = true;
+  }
+  return !is_in_a_folder && file.has_filename() && matches("/", file.filename());
+}
+}  // namespace completion

@@ -1,10 +1,16 @@
 // Keeps one editor's completer in step with its settings and the shared model, and tells the editor how things stand.
 #include "lsp/assistant.h"
 
+#include <fmt/format.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "lsp/settings/options.h"
+#include "lsp/settings/values.h"
+#include "support/environment.h"
 
 namespace lsp {
 namespace {
@@ -12,13 +18,19 @@ using Topic = Notices::Topic;
 
 std::size_t percentage(double share) { return static_cast<std::size_t>(100 * std::clamp(share, 0.0, 1.0)); }
 
-SettingSources sources_of(const Workspace& workspace) {
-  SettingSources sources{.editor = workspace.editor_settings, .flags = workspace.flags};
+LoadedSettings settings_of(const Workspace& workspace, const std::optional<LoadedSettings>& earlier) {
+  SettingSources sources{.editor = workspace.editor_settings};
   if (!workspace.folders.empty()) {
     sources.repository = workspace.folders.front();
     sources.other_repositories.assign(workspace.folders.begin() + 1, workspace.folders.end());
   }
-  return sources;
+  if (earlier) sources.earlier_files = earlier->files;
+  return workspace.invocation.settings(std::move(sources));
+}
+
+completion::Options completer_options(const Workspace& workspace, const Settings& settings) {
+  const support::BorrowedEnvironment environment(workspace.invocation.variables);
+  return completion_options(settings);
 }
 
 Status::State state_of(const completion::Status& status) {
@@ -27,12 +39,20 @@ Status::State state_of(const completion::Status& status) {
          : status.state == warming ? Status::State::warming
                                    : Status::State::error;
 }
+
+auto all_but_last(const Status::Result& status) {
+  return std::tie(status.state, status.message, status.model, status.context_tokens, status.warm_tokens, status.device,
+                  status.percent, status.gpu_unused, status.remote);
+}
 }  // namespace
 
-Assistant::Assistant(ModelHost& host, Post loop, const Workspace& workspace, Notices& notices, Progress& progress)
+Assistant::Assistant(ModelHost& host, Post loop, const Transport& transport, const Workspace& workspace, Router& router,
+                     Notices& notices, Progress& progress)
     : host_(host),
       loop_(std::move(loop)),
+      transport_(transport),
       workspace_(workspace),
+      router_(router),
       notices_(notices),
       progress_(progress),
       subscription_(host.subscribe([this] { follow_model(); })) {}
@@ -40,11 +60,12 @@ Assistant::Assistant(ModelHost& host, Post loop, const Workspace& workspace, Not
 Assistant::~Assistant() {
   host_.unsubscribe(subscription_);
   host_.discard(std::move(completer_));
+  host_.withdraw(this);
 }
 
 void Assistant::configure() {
-  const std::optional<LoadedSettings> before = std::exchange(settings_, load_settings(sources_of(workspace_)));
-  apply_log_level(settings_->values);
+  if (workspace_.capabilities.shows_status) notices_.leave_status_to_editor();
+  const auto before = std::exchange(settings_, settings_of(workspace_, settings_));
   notices_.set(Topic::setting_errors, settings_->errors);
   notices_.set(Topic::setting_warnings, settings_->warnings);
 
@@ -53,37 +74,61 @@ void Assistant::configure() {
   if (std::erase_if(folders_, has_left) > 0 && completer_) completer_->set_folders(folders_);
   if (!before || before->values != settings_->values) {
     model_error_shown_ = false;
-    if (completer_) completer_->set_options(completion_options(settings_->values));
+    remote_failure_.reset();
+    if (completer_) completer_->set_options(completer_options(workspace_, settings_->values));
   }
   if (std::exchange(folders_, workspace_.folders) != workspace_.folders && completer_)
     completer_->set_folders(folders_);
-  host_.configure(settings_->values);
+  host_.claim({this, settings_->values, workspace_.invocation.variables, [this] { configure(); }});
+  if (!before) wake();
 }
 
 void Assistant::retry_if_stuck() {
-  if (!settings_ || (model_error() && !host_.is_looking())) configure();
+  if (!settings_ || (model_error() && !host_.is_paused() && !host_.is_looking())) configure();
 }
 
 void Assistant::stop() {
   stopped_ = true;
+  host_.withdraw(this);
   follow_model();
 }
 
-void Assistant::suggest(completion::Cursor cursor, std::stop_token cancelled,
+Settings Assistant::settings() const {
+  return settings_ ? settings_->values : settings_of(workspace_, std::nullopt).values;
+}
+
+void Assistant::suggest(completion::Request request, std::stop_token cancelled,
                         std::function<void(const completion::Answer&)> on_answer) {
-  auto on_loop = [this, on_answer = std::move(on_answer)](const completion::Answer& answer) {
-    if (answer.kind == completion::Answer::Kind::done && answer.stats) last_stats_ = answer.stats;
+  if (!completer_) {
+    once_awake_ = [this, request, cancelled, on_answer] {
+      if (completer_ && !cancelled.stop_requested()) return suggest(request, cancelled, on_answer);
+      on_answer({.kind = completion::Answer::Kind::cancelled});
+    };
+    return;
+  }
+  const auto use = std::make_shared<std::shared_ptr<void>>(host_.use());
+  auto on_loop = [this, use, on_answer = std::move(on_answer)](const completion::Answer& answer) {
+    use->reset();
     if (answer.kind == completion::Answer::Kind::failed) notices_.set(Topic::completion, {answer.error});
     on_answer(answer);
+    record_job(answer.kind == completion::Answer::Kind::done ? answer.stats : std::nullopt);
   };
-  completer_->suggest(std::move(cursor), std::move(cancelled), [loop = loop_, on_loop](completion::Answer answer) {
-    loop([on_loop, answer = std::move(answer)] { on_loop(answer); });
-  });
+  if (request.on_partial) request.on_partial = on_thread<completion::Suggestion>(loop_, request.on_partial);
+  completer_->suggest(std::move(request), std::move(cancelled), on_thread<completion::Answer>(loop_, on_loop));
+}
+
+void Assistant::record_job(const std::optional<engine::Stats>& stats) {
+  if (stats) {
+    last_stats_ = stats;
+    remote_failure_.reset();
+    announced_.reset();
+  }
+  announce_status();
 }
 
 void Assistant::report_status(std::function<void(const Status::Result&)> report) {
-  const bool is_loading = !completer_ && !model_error();
-  if (is_loading || !host_.is_looking()) return report(status());
+  const bool is_loading = !completer_ && !model_error() && !host_.state().idle;
+  if (is_loading || !host_.is_looking()) return report(status(completer_ ? completer_->status() : work_));
   waiting_for_status_.push_back(std::move(report));
 }
 
@@ -96,7 +141,7 @@ void Assistant::follow_model() {
     ++completers_retired_;
   }
 
-  if (!is_serving) {
+  if (!is_serving || model.idle || model.paused) {
     progress_.show(std::nullopt);
   } else if (model.error) {
     progress_.show(std::nullopt);
@@ -108,6 +153,10 @@ void Assistant::follow_model() {
     start_completer();
   }
 
+  if (is_serving && !host_.is_looking()) warn_if_overruled();
+  is_waking_ = model.idle || (is_waking_ && !completer_ && !model.error);
+  if (once_awake_ && !is_waking_) std::exchange(once_awake_, {})();
+  announce_status();
   for (auto& report : std::exchange(waiting_for_status_, {})) report_status(std::move(report));
 }
 
@@ -116,35 +165,85 @@ void Assistant::start_completer() {
   notices_.set(Topic::model, {});
   const auto on_status = [this, loop = loop_, retired = completers_retired_](const completion::Status& status) {
     loop([this, retired, status] {
-      if (retired == completers_retired_) show_warming(status);
+      if (retired == completers_retired_) follow_work(status);
     });
   };
-  completer_ = std::make_shared<completion::Completer>(host_.state().engine, folders_,
-                                                       completion_options(settings_->values), on_status);
-  for (completion::Document& document : workspace_.documents.snapshots()) completer_->open(std::move(document));
+  work_ = {};
+  completer_ = std::make_shared<completion::Completer>(
+      host_.state().engine, folders_, completer_options(workspace_, settings_->values), on_status, host_.projects());
+  for (const OpenDocument* document : workspace_.documents.in_order()) completer_->open(document->snapshot());
   progress_.show(std::nullopt);
 }
 
-void Assistant::show_warming(const completion::Status& status) {
-  if (status.state == completion::Status::State::error) notices_.set(Topic::completion, {status.message});
-  if (status.state != completion::Status::State::warming) return progress_.show(std::nullopt);
-  const double share = static_cast<double>(status.warm_tokens) / std::max<double>(status.target_tokens, 1);
-  progress_.show(Activity{"Warming the context", status.message, percentage(share)});
+void Assistant::warn_if_overruled() {
+  const Settings& own = settings_->values;
+  const Settings& shared = host_.settings().value();
+  std::vector<std::string> warnings;
+  for (const SettingRow* row : overruled(own, shared)) {
+    warnings.push_back(
+        fmt::format("the shared server runs with '{}' set to {}, so {} is not used; set the same everywhere, or start "
+                    "this editor's server with --standalone",
+                    row->key, show_value(shared, *row), show_value(own, *row)));
+  }
+  if (host_.remote() && ((shared.engine_url && !own.engine_url) || (shared.chat_url && !own.chat_url))) {
+    warnings.push_back(
+        fmt::format("the shared server sends code to {}, this editor's too; to keep it here, start this editor's "
+                    "server with --standalone",
+                    *host_.remote()));
+  }
+  notices_.set(Topic::overruled, std::move(warnings));
 }
 
-Status::Result Assistant::status() const {
+void Assistant::follow_work(const completion::Status& work) {
+  work_ = work;
+  if (work.state == completion::Status::State::error) notices_.set(Topic::warming, {work.message});
+  const Status::Result now = status(work);
+  progress_.show(now.percent ? std::optional(Activity{"Warming the context", now.message, *now.percent})
+                             : std::nullopt);
+  announce_status();
+}
+
+// A card can fail in any job, so this also runs after each.
+void Assistant::announce_status() {
+  if (!settings_ || stopped_) return;
+  const Status::Result now = status(work_);
+  if (now.gpu_unused) notices_.set(Topic::gpu, {*now.gpu_unused});
+  if (completer_) notices_.set(Topic::memory, host_.shortfalls(settings_->values));
+  if (!workspace_.capabilities.shows_status || (announced_ && all_but_last(*announced_) == all_but_last(now))) return;
+  announced_ = now;
+  router_.notify<StatusChanged>(now);
+}
+
+Status::Result Assistant::status(const completion::Status& work) const {
   const ModelState& model = host_.state();
-  Status::Result result{.message = "loading the model", .last = last_stats_};
+  Status::Result result{.message = "loading the model",
+                        .remote = host_.remote(),
+                        .process_id = getpid(),
+                        .log_file = transport_.log_file,
+                        .last = last_stats_};
   if (!model.file.empty()) result.model = model.file.string();
-  if (model.error) {
-    result.state = Status::State::error;
+  if (model.idle) {
+    result.state = Status::State::idle;
+    result.message = "the model was freed for lack of use, and the next request loads it";
+  } else if (model.error) {
+    result.state = model.paused ? Status::State::paused : Status::State::error;
     result.message = *model.error;
-  } else if (completer_) {
-    const completion::Status work = completer_->status();
+    result.needs_model = model.error->find("; run `foretype pull") != std::string::npos;
+  } else if (!completer_) {
+    result.percent = percentage(model.share_loaded);
+  } else {
+    const engine::ModelInfo& info = model.engine->info();
+    result.device = info.back_end;
+    result.gpu_unused = info.gpu_unused;
+    if (work.state == completion::Status::State::warming) result.percent = work.percent();
     result.state = state_of(work);
     result.message = work.message;
     result.context_tokens = work.context_tokens;
     result.warm_tokens = work.warm_tokens;
+    if (result.state == Status::State::ready && remote_failure_) {
+      result.state = Status::State::error;
+      result.message = *remote_failure_;
+    }
     // A bad setting stops nothing, but it stays in sight.
     if (result.state == Status::State::ready && !settings_->errors.empty()) result.message = settings_->errors.front();
   }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "completion/completer.h"
+#include "lsp/connection.h"
 #include "lsp/model_host.h"
 #include "lsp/notices.h"
 #include "lsp/progress.h"
@@ -18,24 +19,45 @@ namespace lsp {
 // Belongs to the event loop's thread, where its callbacks run too.
 class Assistant {
  public:
-  Assistant(ModelHost& host, Post loop, const Workspace& workspace, Notices& notices, Progress& progress);
+  Assistant(ModelHost& host, Post loop, const Transport& transport, const Workspace& workspace, Router& router,
+            Notices& notices, Progress& progress);
   Assistant(Assistant&&) = delete;
   ~Assistant();
 
   // Reads the settings again, files included, and applies them and the workspace's folders.
   void configure();
+  // The same, but not for the first time: changes that come before `initialized` are applied together.
+  void reconfigure() {
+    if (settings_) configure();
+  }
   // Configures if that has not happened yet or the model has failed: the user may have mended it since.
   void retry_if_stuck();
   // For good: ends all work and says no more to the editor.
   void stop();
 
+  // Counts as a use of the model, and so loads one that is idle.
+  void wake() { static_cast<void>(host_.use()); }
+  // Whether the model is on its way back to an editor that had it. Nobody expects that gap, so a request waits.
+  [[nodiscard]] bool is_waking() const { return is_waking_; }
+
   // Null while there is no model. A new one starts with the documents that are open by then.
   [[nodiscard]] completion::Completer* completer() { return completer_.get(); }
   [[nodiscard]] const std::optional<std::string>& model_error() const { return host_.state().error; }
 
-  // Needs a completer.
-  void suggest(completion::Cursor cursor, std::stop_token cancelled,
+  // Before `configure`, they are read for the occasion.
+  [[nodiscard]] Settings settings() const;
+  // Drops the tasks that come up once the connection has gone.
+  [[nodiscard]] const Post& loop() const { return loop_; }
+
+  // Needs a completer, or to be waking. Then a later call takes this one's place.
+  void suggest(completion::Request request, std::stop_token cancelled,
                std::function<void(const completion::Answer&)> on_answer);
+
+  // Call it when a job ends, with its figures if it has finished.
+  void record_job(const std::optional<engine::Stats>& stats);
+
+  // The status shows it until a job finishes.
+  void record_remote_failure(std::string error) { remote_failure_ = std::move(error); }
 
   // Waits for a look at the settings and the disk that is under way, but never for the model.
   void report_status(std::function<void(const Status::Result&)> report);
@@ -43,12 +65,16 @@ class Assistant {
  private:
   void follow_model();
   void start_completer();
-  void show_warming(const completion::Status& status);
-  [[nodiscard]] Status::Result status() const;
+  void warn_if_overruled();
+  void follow_work(const completion::Status& work);
+  void announce_status();
+  [[nodiscard]] Status::Result status(const completion::Status& work) const;
 
   ModelHost& host_;
   Post loop_;
+  const Transport& transport_;
   const Workspace& workspace_;
+  Router& router_;
   Notices& notices_;
   Progress& progress_;
   ModelHost::Subscription subscription_;
@@ -59,7 +85,12 @@ class Assistant {
   std::size_t completers_retired_ = 0;  // Tells what a former completer posted from what the present one did.
   bool model_error_shown_ = false;
   bool stopped_ = false;
+  bool is_waking_ = transport_.has_come_back;
+  std::function<void()> once_awake_;
+  completion::Status work_;  // As the completer last told it.
   std::optional<engine::Stats> last_stats_;
+  std::optional<std::string> remote_failure_;
+  std::optional<Status::Result> announced_;  // Nothing if `last_stats_` has changed since.
   std::vector<std::function<void(const Status::Result&)>> waiting_for_status_;
 };
 }  // namespace lsp

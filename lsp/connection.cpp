@@ -1,27 +1,18 @@
 // Everything that belongs to one editor, from the bytes that it sends to the bytes that it gets.
 #include "lsp/connection.h"
 
+#include "lsp/chat/questions.h"
 #include "lsp/features/features.h"
 #include "lsp/framing.h"
 
 namespace lsp {
-namespace {
-// Drops the tasks that come up for their turn after `owner` has gone.
-Post while_alive(Post loop, const std::weak_ptr<void>& owner) {
-  return [loop = std::move(loop), owner](std::function<void()> task) {
-    loop([owner, task = std::move(task)] {
-      if (!owner.expired()) task();
-    });
-  };
-}
-}  // namespace
-
 struct Connection::Parts {
   Parts(ModelHost& host, Post loop, Transport way)
       : transport(std::move(way)),
         router({.send = [this](const std::string& body) { transport.write(frame(body)); },
                 .report = [this](const std::string& message) { notices.set(Notices::Topic::protocol, {message}); }}),
-        assistant(host, while_alive(std::move(loop), alive), workspace, notices, progress) {}
+        assistant(host, while_alive(std::move(loop), alive), transport, workspace, router, notices, progress),
+        jobs(host, router, workspace, assistant) {}
 
   std::shared_ptr<bool> alive = std::make_shared<bool>();
   Transport transport;
@@ -31,15 +22,17 @@ struct Connection::Parts {
   Progress progress{router};
   Workspace workspace;
   Assistant assistant;
+  ChatJobs jobs;
+  Questions questions{workspace};
   PendingSuggestion pending;
   Lifecycle lifecycle;
   bool exited = false;
 };
 
-Connection::Connection(ModelHost& host, Post loop, Transport transport, std::vector<std::string> flags)
+Connection::Connection(ModelHost& host, Post loop, Transport transport, Invocation invocation)
     : parts_(std::make_unique<Parts>(host, std::move(loop), std::move(transport))) {
   Parts& parts = *parts_;
-  parts.workspace.flags = std::move(flags);
+  parts.workspace.invocation = std::move(invocation);
   parts.lifecycle.watch_editor = parts.transport.watch_editor;
   parts.lifecycle.exit = [&parts] {
     parts.exited = true;
@@ -47,10 +40,13 @@ Connection::Connection(ModelHost& host, Post loop, Transport transport, std::vec
   };
 
   add_lifecycle(parts.router, parts.lifecycle, parts.workspace, parts.assistant, parts.progress);
-  add_text_sync(parts.router, parts.workspace, parts.assistant, parts.pending);
+  add_text_sync(parts.router, parts.workspace, parts.assistant, parts.pending, parts.jobs);
   add_workspace_events(parts.router, parts.workspace, parts.assistant);
-  add_inline_completion(parts.router, parts.workspace.documents, parts.assistant, parts.pending);
+  add_suggestions(parts.router, parts.workspace.documents, parts.assistant, parts.pending);
+  add_chat(parts.router, parts.workspace, parts.questions, parts.jobs);
+  add_code_actions(parts.router, parts.workspace, parts.questions, parts.jobs);
   add_status(parts.router, parts.assistant);
+  add_server_control(parts.router, host, parts.transport.restart);
 }
 
 Connection::~Connection() { parts_->router.cancel_all(); }

@@ -4,10 +4,11 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "lsp/invocation.h"
 #include "lsp/post.h"
 
 namespace lsp {
@@ -17,13 +18,16 @@ class ModelHost;
 struct Transport {
   std::function<void(std::string bytes)> write;
   std::function<void(std::int64_t process_id)> watch_editor;
-  std::function<void()> close;  // The editor said `exit`. It must not destroy the connection there and then.
+  std::function<void()> close;            // The editor said `exit`. It must not destroy the connection there and then.
+  std::function<void()> restart = [] {};  // Likewise, for `foretype/restart`.
+  std::optional<std::string> log_file;    // Unless the log goes to standard error alone.
+  bool has_come_back = false;             // The editor was in the middle of its work when an earlier server ended.
 };
 
 // Belongs to the event loop's thread. The host outlives it.
 class Connection {
  public:
-  Connection(ModelHost& host, Post loop, Transport transport, std::vector<std::string> flags);
+  Connection(ModelHost& host, Post loop, Transport transport, Invocation invocation);
   // Answers the requests that are still open.
   ~Connection();
 

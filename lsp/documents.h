@@ -1,13 +1,16 @@
 // The documents that one editor has open.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "completion/suggestion.h"
+#include "lsp/protocol/methods.h"
 #include "lsp/text_buffer.h"
 
 namespace lsp {
@@ -16,7 +19,10 @@ struct OpenDocument {
   std::filesystem::path path;
   std::string language;
   TextBuffer buffer;
+  std::string uri;  // As the editor spells it.
+  std::optional<std::int64_t> version;
 
+  void change(const DidChange::Params& params);
   // A copy that other threads may keep.
   [[nodiscard]] completion::Document snapshot() const;
 };
@@ -30,11 +36,13 @@ class Documents {
 
   // Null if it is not open.
   [[nodiscard]] OpenDocument* find(std::string_view uri);
+  // By `OpenDocument::path`. Null if it is not open.
+  [[nodiscard]] const OpenDocument* with_path(const std::filesystem::path& path) const;
   // Throws RpcError if it is not open.
   [[nodiscard]] OpenDocument& at(std::string_view uri);
 
   // In the order in which they were opened.
-  [[nodiscard]] std::vector<completion::Document> snapshots() const;
+  [[nodiscard]] std::vector<const OpenDocument*> in_order() const;
 
  private:
   [[nodiscard]] std::filesystem::path unused_name(std::string_view uri) const;

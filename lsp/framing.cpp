@@ -4,10 +4,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 
 #include "lsp/rpc_error.h"
+#include "support/text.h"
 
 namespace lsp {
 namespace {
@@ -15,18 +15,6 @@ constexpr std::string_view length_name = "content-length:";
 constexpr std::size_t longest_length_line = 64;
 constexpr const char* how_to_frame =
     "start each message with 'Content-Length: N' and a blank line, where N counts bytes";
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
-}
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r";
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
 
 bool is_header(std::string_view line) {
   const std::size_t name_end = line.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_");
@@ -63,7 +51,7 @@ bool FrameReader::read_header_line() {
     give_up(fmt::format("a header line is over the limit of {} KiB", max_header_line_bytes >> 10), how_to_frame);
   }
 
-  const std::string line = lower_case(trimmed(unread().substr(0, line_end)));
+  const std::string line = support::lower_case(support::trim(unread().substr(0, line_end)));
   // A line that is no header stays unread: the next message may start on it.
   if (!line.empty() && !is_header(line)) give_up("a message starts with something that is not a header", how_to_frame);
   read_ += line_end + 1;
@@ -76,7 +64,7 @@ bool FrameReader::read_header_line() {
   saw_header_ = true;
   if (!line.starts_with(length_name)) return true;
 
-  const std::string_view digits = trimmed(std::string_view(line).substr(length_name.size()));
+  const std::string_view digits = support::trim(std::string_view(line).substr(length_name.size()));
   std::size_t bytes = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), bytes);
   if (error == std::errc::result_out_of_range || bytes > max_body_bytes) {
@@ -99,10 +87,10 @@ bool FrameReader::skip_line() {
     return false;
   }
 
-  const std::string tail = lower_case(trimmed(line.substr(tail_start)));
+  const std::string tail = support::lower_case(support::trim(line.substr(tail_start)));
   const std::string_view before_digits = std::string_view(tail).substr(0, tail.find_last_not_of("0123456789") + 1);
-  if (before_digits.size() < tail.size() && trimmed(before_digits).ends_with(length_name)) {
-    read_ += tail_start + lower_case(line.substr(tail_start)).rfind(length_name);
+  if (before_digits.size() < tail.size() && support::trim(before_digits).ends_with(length_name)) {
+    read_ += tail_start + support::lower_case(line.substr(tail_start)).rfind(length_name);
     expecting_ = Expecting::headers;
   } else {
     read_ += line_end + 1;

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "completion/text.h"
+#include "engine/tokenizer/unicode.h"
 #include "lsp/rpc_error.h"
 
 namespace lsp {
@@ -56,7 +56,7 @@ void check_depth_and_mend_surrogates(std::string& json) {
 std::optional<std::size_t> mend_utf8(std::string& text) {
   std::optional<std::size_t> first;
   std::size_t position = 0;
-  while ((position += completion::valid_utf8_prefix(std::string_view(text).substr(position)).size()) < text.size()) {
+  while ((position += engine::valid_utf8_length(std::string_view(text).substr(position))) < text.size()) {
     if (!first) first = position;
     text[position] = '?';
   }

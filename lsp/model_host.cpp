@@ -1,33 +1,141 @@
-// The process's one model: finds it, loads it and frees it, all away from the event loop.
+// The process's models: one for completion and, once it is needed, one for chat if the settings name another.
 #include "lsp/model_host.h"
 
 #include <spdlog/spdlog.h>
 
+#include <atomic>
+#include <chrono>
 #include <utility>
 
 #include "lsp/settings/options.h"
-#include "support/error.h"
+#include "lsp/settings/shortfalls.h"
+#include "support/environment.h"
+#include "support/system.h"
 
 namespace lsp {
-namespace {
-// Unwinds a load that nobody waits for any more.
-struct Abandoned : std::exception {};
-
-std::string explain(const std::exception& error) {
-  if (dynamic_cast<const support::Error*>(&error) != nullptr) return error.what();
-  return fmt::format("the model could not be loaded ({}); check the file and the free memory with `foretype doctor`",
-                     error.what());
+std::optional<FoundModel> look_for_chat_model(const Settings& settings, const FoundModel& completion) {
+  if (!has_own_chat_engine(settings)) return std::nullopt;
+  FoundModel chat = FoundModel::look([&] { return chat_engine_options(settings); });
+  std::error_code ignored;
+  const bool is_same =
+      chat.options && completion.options &&
+      (chat.options->remote ? chat.options == completion.options
+                            : std::filesystem::equivalent(chat.options->model, completion.options->model, ignored));
+  return is_same ? std::nullopt : std::optional(std::move(chat));
 }
-}  // namespace
 
-ModelHost::ModelHost(Post loop, Post loader, Load load)
-    : loop_(std::move(loop)), loader_(std::move(loader)), load_(std::move(load)) {}
+struct ModelHost::Usage {
+  using Clock = std::chrono::steady_clock;
 
-ModelHost::~ModelHost() { drop_model({}); }
+  std::atomic<std::size_t> users = 0;
+  std::atomic<Clock::time_point> latest = Clock::now();
+};
 
-void ModelHost::configure(const Settings& settings) {
+ModelHost::ModelHost(const Post& loop, const Post& loader, const LoadEngine& load)
+    : loop_(loop),
+      loader_(loader),
+      completion_(loop, loader, load, [this] { tell_listeners(); }),
+      chat_(loop, loader, load, [this] { tell_listeners(); }),
+      usage_(std::make_shared<Usage>()) {}
+
+ModelHost::~ModelHost() {
+  chat_.clear();
+  completion_.clear();
+}
+
+void ModelHost::configure(const Settings& settings, const support::Variables& variables) {
+  settings_ = settings;
   ++looks_under_way_;
-  loader_([this, loop = loop_, settings] { loop([this, found = look(settings)] { on_found(found); }); });
+  loader_([this, loop = loop_, settings, variables] {
+    const support::BorrowedEnvironment environment(variables);
+    const FoundModel completion = FoundModel::look([&] { return engine_options(settings); });
+    loop([this, completion, chat = look_for_chat_model(settings, completion)] { on_found(completion, chat); });
+  });
+}
+
+// Where there is no model to lose, a newcomer's may be the mend.
+void ModelHost::claim(Claim claim) {
+  if (claims_.put(std::move(claim), state().error && !is_paused())) follow_claims();
+}
+
+void ModelHost::withdraw(const void* owner) {
+  if (claims_.remove(owner)) follow_claims();
+}
+
+void ModelHost::follow_claims() {
+  const Claim outcome = claims_.outcome();
+  apply_log_level(outcome.settings);
+  configure(outcome.settings, outcome.variables);
+}
+
+std::vector<std::string> ModelHost::shortfalls(const Settings& settings) const {
+  std::vector<std::string> all;
+  if (state().engine)
+    all = lsp::shortfalls(state().engine->info(), settings, own_chat_model_ ? Use::completion : Use::both);
+  if (!chat_.state().engine) return all;
+  for (const std::string& loss : lsp::shortfalls(chat_.state().engine->info(), settings, Use::chat))
+    all.push_back("for chat.model, " + loss);
+  return all;
+}
+
+std::optional<std::string> ModelHost::remote() const {
+  const auto url_of = [](const std::optional<FoundModel>& found) -> std::optional<std::string> {
+    if (found && found->options && found->options->remote) return found->options->model.string();
+    return std::nullopt;
+  };
+  std::optional<std::string> own = state().engine ? state().engine->info().remote : std::nullopt;
+  if (!own) own = url_of(completion_model_);
+  std::optional<std::string> chat = url_of(own_chat_model_);
+  if (!chat || chat == url_of(completion_model_)) return own;
+  return own ? *own + " and " + *chat : chat;
+}
+
+void ModelHost::retry_if_failed() {
+  if (!is_paused() && !is_looking() && (state().error || chat_state().error)) follow_claims();
+}
+
+void ModelHost::need_chat() {
+  if (rest_ != Rest::none) return;
+  if (!std::exchange(chat_needed_, true) && own_chat_model_ && !is_looking()) chat_.hold(*own_chat_model_);
+}
+
+std::shared_ptr<void> ModelHost::use() {
+  ++usage_->users;
+  if (rest_ == Rest::idle) set_rest(Rest::none);
+  return {usage_.get(), [usage = usage_](const void* /*token*/) {
+            usage->latest = Usage::Clock::now();
+            --usage->users;
+          }};
+}
+
+// The time counts from the end of loading too.
+void ModelHost::free_if_idle() {
+  const Usage::Clock::time_point now = Usage::Clock::now();
+  if (!state().engine || usage_->users > 0) {
+    usage_->latest = now;
+    return;
+  }
+  const std::chrono::seconds limit(settings_->server_idle_seconds.value());
+  if (limit.count() == 0 || now - usage_->latest.load() < limit) return;
+  spdlog::info("freeing the model, which has not been used for {} s", limit.count());
+  set_rest(Rest::idle);
+}
+
+void ModelHost::pause() {
+  if (!is_paused()) set_rest(Rest::paused);
+}
+
+void ModelHost::resume() {
+  if (rest_ != Rest::none) set_rest(Rest::none);
+}
+
+void ModelHost::set_rest(Rest rest) {
+  rest_ = rest;
+  chat_needed_ = false;
+  usage_->latest = Usage::Clock::now();
+  fill_slots();
+  // The allocator would keep what the caches and the indexes have freed.
+  if (rest != Rest::none) loader_(support::release_freed_memory);
 }
 
 ModelHost::Subscription ModelHost::subscribe(std::function<void()> listener) {
@@ -38,63 +146,30 @@ void ModelHost::discard(std::shared_ptr<void> user) {
   if (user) loader_([user = std::move(user)]() mutable { user.reset(); });
 }
 
-ModelHost::Found ModelHost::look(const Settings& settings) {
-  try {
-    const engine::EngineOptions options = engine_options(settings);
-    std::error_code ignored;  // Loading says what is wrong with the file.
-    return {.options = options,
-            .stamp = {std::filesystem::file_size(options.model, ignored),
-                      std::filesystem::last_write_time(options.model, ignored),
-                      std::filesystem::last_write_time(options.model.parent_path(), ignored)}};
-  } catch (const std::exception& error) {
-    return {.error = explain(error)};
-  }
-}
-
-void ModelHost::on_found(const Found& found) {
+void ModelHost::on_found(const FoundModel& completion, const std::optional<FoundModel>& chat) {
+  completion_model_ = completion;
+  own_chat_model_ = chat;
+  fill_slots();
   --looks_under_way_;
-  if (!found.options) {
-    tried_ = found;
-    return drop_model({.error = found.error});
-  }
-  if (found.options == tried_.options && (!state_.error || found.stamp == tried_.stamp)) return tell_listeners();
-
-  tried_ = found;
-  drop_model({.file = found.options->model});
-  start_loading(*found.options);
-}
-
-void ModelHost::start_loading(const engine::EngineOptions& options) {
-  spdlog::info("loading {}", options.model.string());
-  const std::stop_token abandoned = loading_.get_token();
-  const auto publish = [this, loop = loop_, abandoned](ModelState next) {
-    loop([this, abandoned, next = std::move(next)]() mutable {
-      if (abandoned.stop_requested()) return discard(std::move(next.engine));
-      state_ = std::move(next);
-      tell_listeners();
-    });
-  };
-
-  loader_([load = load_, options, abandoned, publish] {
-    try {
-      if (abandoned.stop_requested()) return;
-      std::unique_ptr<engine::Engine> engine = load(options, [&](double share) {
-        if (abandoned.stop_requested()) throw Abandoned();
-        publish({.file = options.model, .share_loaded = share});
-      });
-      if (!abandoned.stop_requested()) publish({.engine = std::move(engine), .file = options.model});
-    } catch (const std::exception& error) {
-      publish({.error = explain(error), .file = options.model});
-    }
-  });
-}
-
-// The loader works in order, so the old model has left memory before the next one enters it.
-void ModelHost::drop_model(ModelState next) {
-  std::exchange(loading_, {}).request_stop();
-  std::shared_ptr<engine::Engine> old = std::exchange(state_, std::move(next)).engine;
   tell_listeners();
-  discard(std::move(old));
+}
+
+// A chat model that is no longer wanted leaves first, since it may be about to load again as the other one.
+void ModelHost::fill_slots() {
+  const auto empty = [this](const std::optional<FoundModel>& found) {
+    ModelState reason{.idle = rest_ == Rest::idle, .paused = is_paused()};
+    if (found && found->options) reason.file = found->options->model;
+    if (reason.paused) reason.error = paused_error;
+    return reason;
+  };
+  const bool holds_chat = rest_ == Rest::none && own_chat_model_ && chat_needed_;
+  if (!holds_chat) chat_.clear(empty(own_chat_model_));
+  if (rest_ == Rest::none && completion_model_) {
+    completion_.hold(*completion_model_);
+  } else {
+    completion_.clear(empty(completion_model_));
+  }
+  if (holds_chat) chat_.hold(*own_chat_model_);
 }
 
 void ModelHost::tell_listeners() {

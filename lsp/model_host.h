@@ -1,79 +1,99 @@
-// The process's one model: finds it, loads it and frees it, all away from the event loop.
+// The process's models: one for completion and, once it is needed, one for chat if the settings name another.
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <list>
 #include <memory>
 #include <optional>
-#include <stop_token>
 #include <string>
-#include <tuple>
 #include <vector>
 
-#include "engine/engine.h"
-#include "lsp/post.h"
+#include "completion/projects.h"
+#include "lsp/claims.h"
+#include "lsp/model_slot.h"
 #include "lsp/settings/settings.h"
+#include "support/environment.h"
 
 namespace lsp {
-// With neither an engine nor an error, the model is loading.
-struct ModelState {
-  std::shared_ptr<engine::Engine> engine;
-  std::optional<std::string> error;  // Cause and mend.
-  std::filesystem::path file;        // Empty until the model has been found.
-  double share_loaded = 0;
-};
+// The model for chat. Nothing if it is the server or the file of `completion`, under whatever name.
+[[nodiscard]] std::optional<FoundModel> look_for_chat_model(const Settings& settings, const FoundModel& completion);
+
+inline constexpr const char* paused_error = "foretype is paused; resume it in the editor, or run `foretype resume`";
 
 // Belongs to the event loop's thread. The loop runs no task once the host is gone, but the loader finishes its own.
 class ModelHost {
  public:
-  using Load = std::function<std::unique_ptr<engine::Engine>(const engine::EngineOptions&,
-                                                             const std::function<void(double)>& progress)>;
   using Subscription = std::list<std::function<void()>>::iterator;
 
-  ModelHost(Post loop, Post loader, Load load);
+  ModelHost(const Post& loop, const Post& loader, const LoadEngine& load);
   ModelHost(ModelHost&&) = delete;
   ~ModelHost();
 
-  // Looks for the model that the settings name, and loads it if the engine's options differ from the last ones. After
-  // a failure, a change on disk is reason enough.
-  void configure(const Settings& settings);
+  // Looks for the models that the outcome of all claims names, and loads them if the engine's options call for that.
+  // When the last claim is withdrawn, the models stay.
+  void claim(Claim claim);
+  void withdraw(const void* owner);
+  // As last configured. Empty before that.
+  [[nodiscard]] const std::optional<Settings>& settings() const { return settings_; }
+  // The user may have mended the cause since. There must be a claim.
+  void retry_if_failed();
+  // From now on a separate model for chat is kept loaded too.
+  void need_chat();
 
-  [[nodiscard]] const ModelState& state() const { return state_; }
-  // Whether `configure` has yet to find out if the state must change.
+  // Loads a model that is idle, and keeps it from going idle while the result is held. Any thread may drop that.
+  [[nodiscard]] std::shared_ptr<void> use();
+  // Frees the models if `server.idle_seconds` have passed since their last use. Call it now and then.
+  void free_if_idle();
+  // Frees the models whoever is using them, until `resume`.
+  void pause();
+  void resume();
+  [[nodiscard]] bool is_paused() const { return rest_ == Rest::paused; }
+
+  [[nodiscard]] const ModelState& state() const { return completion_.state(); }
+  // The same as `state`, unless `chat.model` is another file.
+  [[nodiscard]] const ModelState& chat_state() const { return own_chat_model_ ? chat_.state() : state(); }
+  // What a shortage of memory takes from these settings, with the models that are loaded.
+  [[nodiscard]] std::vector<std::string> shortfalls(const Settings& settings) const;
+  // The URL that code is sent to, or both.
+  [[nodiscard]] std::optional<std::string> remote() const;
+  // Whether a claim has yet to find out if the states must change.
   [[nodiscard]] bool is_looking() const { return looks_under_way_ > 0; }
 
-  // The listener hears of each change of `state` and of `is_looking`. It must let go of an engine that has left.
+  // The listener hears of each change of the states and of `is_looking`. It must let go of an engine that has left.
   [[nodiscard]] Subscription subscribe(std::function<void()> listener);
   void unsubscribe(Subscription subscription) { listeners_.erase(subscription); }
 
   // Destroys the engine's users on the loader's thread, since that waits for the model.
   void discard(std::shared_ptr<void> user);
+  // Runs `task` on the loader's thread, after all that has been discarded or freed so far has gone.
+  void on_loader(std::function<void()> task) { loader_(std::move(task)); }
+
+  [[nodiscard]] const std::shared_ptr<completion::Projects>& projects() const { return projects_; }
 
  private:
-  // The file's size and time, and its folder's time, which tells of a shard or a sidecar that has arrived.
-  using DiskStamp = std::tuple<std::uintmax_t, std::filesystem::file_time_type, std::filesystem::file_time_type>;
+  enum class Rest { none, idle, paused };
+  struct Usage;
 
-  struct Found {
-    std::optional<engine::EngineOptions> options;
-    DiskStamp stamp;
-    std::string error;  // If there are no options.
-  };
-
-  static Found look(const Settings& settings);
-  void on_found(const Found& found);
-  void start_loading(const engine::EngineOptions& options);
-  void drop_model(ModelState next);
+  void follow_claims();
+  void configure(const Settings& settings, const support::Variables& variables);
+  void set_rest(Rest rest);
+  void fill_slots();
+  void on_found(const FoundModel& completion, const std::optional<FoundModel>& chat);
   void tell_listeners();
 
   Post loop_;
   Post loader_;
-  Load load_;
-  ModelState state_;
-  Found tried_;
+  ModelSlot completion_;
+  ModelSlot chat_;
+  std::optional<FoundModel> completion_model_;
+  std::optional<FoundModel> own_chat_model_;
+  Rest rest_ = Rest::none;
+  Claims claims_;
+  std::optional<Settings> settings_;
+  std::shared_ptr<completion::Projects> projects_ = std::make_shared<completion::Projects>();
+  std::shared_ptr<Usage> usage_;
+  bool chat_needed_ = false;
   std::size_t looks_under_way_ = 0;
-  std::stop_source loading_;
   std::list<std::function<void()>> listeners_;
 };
 }  // namespace lsp

@@ -1,20 +1,18 @@
-// The one request for a suggestion that is still being worked on.
+// The one request for a suggestion that may still be worked on.
 #pragma once
 
 #include <filesystem>
-#include <optional>
-
-#include "lsp/protocol/methods.h"
-#include "lsp/router.h"
+#include <functional>
+#include <utility>
 
 namespace lsp {
 class PendingSuggestion {
  public:
-  // Supersedes the request before it.
-  void begin(std::filesystem::path document, Reply<InlineCompletion> reply) {
+  // Supersedes the request before it. `give_up` answers this one with nothing, unless it has been answered.
+  void begin(std::filesystem::path document, std::function<void()> give_up) {
     supersede();
     document_ = std::move(document);
-    reply_.emplace(std::move(reply));
+    give_up_ = std::move(give_up);
   }
 
   // Call it before a document changes or closes: an answer's offsets hold only for the text that it was asked about.
@@ -22,19 +20,12 @@ class PendingSuggestion {
     if (document == document_) supersede();
   }
 
-  [[nodiscard]] Reply<InlineCompletion> take() {
-    Reply<InlineCompletion> reply = std::move(reply_.value());
-    reply_.reset();
-    return reply;
-  }
-
  private:
-  // An empty list rather than an error, which some editors would log at each key.
   void supersede() {
-    if (reply_) take().send({});
+    if (give_up_) std::exchange(give_up_, {})();
   }
 
   std::filesystem::path document_;
-  std::optional<Reply<InlineCompletion>> reply_;
+  std::function<void()> give_up_;
 };
 }  // namespace lsp

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 namespace lsp {
 // What `Position::character` counts: code units of this encoding.
@@ -20,5 +21,10 @@ struct Range {
   Position end;
 
   bool operator==(const Range&) const = default;
+};
+
+struct TextEdit {
+  Range range;
+  std::string text;
 };
 }  // namespace lsp

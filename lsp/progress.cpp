@@ -1,4 +1,4 @@
-// The editor's progress indicator.
+// One of the editor's progress indicators.
 #include "lsp/progress.h"
 
 #include <algorithm>
@@ -7,7 +7,7 @@ namespace lsp {
 void Progress::show(std::optional<Activity> activity) {
   if (task_ && (!activity || activity->title != task_->activity.title)) {
     task_->finished = true;
-    if (task_->begun) send(*task_, ReportProgress::Kind::end);
+    if (task_->begun) send(router_, *task_, ReportProgress::Kind::end);
     task_.reset();
   }
   if (!activity || !enabled_) return;
@@ -16,20 +16,21 @@ void Progress::show(std::optional<Activity> activity) {
   activity->percentage = std::max(activity->percentage, task_->activity.percentage);
   if (*activity == task_->activity) return;
   task_->activity = *activity;
-  if (task_->begun) send(*task_, ReportProgress::Kind::report);
+  if (task_->begun) send(router_, *task_, ReportProgress::Kind::report);
 }
 
 void Progress::start(Activity activity) {
-  task_ = std::make_shared<Task>(Task{"foretype-" + std::to_string(++tasks_started_), std::move(activity)});
-  router_.ask<CreateProgress>({task_->token}, [this, task = task_](bool agreed) {
+  static std::size_t tasks_started = 0;
+  task_ = std::make_shared<Task>(Task{"foretype-" + std::to_string(++tasks_started), std::move(activity)});
+  router_.ask<CreateProgress>({task_->token}, [&router = router_, task = task_](bool agreed) {
     if (!agreed) return;
     task->begun = true;
-    send(*task, ReportProgress::Kind::begin);
-    if (task->finished) send(*task, ReportProgress::Kind::end);
+    send(router, *task, ReportProgress::Kind::begin);
+    if (task->finished) send(router, *task, ReportProgress::Kind::end);
   });
 }
 
-void Progress::send(const Task& task, ReportProgress::Kind kind) {
-  router_.notify<ReportProgress>({task.token, kind, task.activity});
+void Progress::send(Router& router, const Task& task, ReportProgress::Kind kind) {
+  router.notify<ReportProgress>({task.token, kind, task.activity});
 }
 }  // namespace lsp

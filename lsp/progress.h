@@ -1,7 +1,6 @@
-// The editor's progress indicator.
+// One of the editor's progress indicators.
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <optional>
 
@@ -19,6 +18,8 @@ class Progress {
   // A new title, or no activity, ends what was shown before. Under one title the percentage never falls.
   void show(std::optional<Activity> activity);
 
+  [[nodiscard]] bool has_token(const std::string& token) const { return task_ && task_->token == token; }
+
  private:
   // Nothing may be reported under a token until the editor has agreed to it.
   struct Task {
@@ -29,11 +30,10 @@ class Progress {
   };
 
   void start(Activity activity);
-  void send(const Task& task, ReportProgress::Kind kind);
+  static void send(Router& router, const Task& task, ReportProgress::Kind kind);
 
   Router& router_;
   bool enabled_ = false;
-  std::size_t tasks_started_ = 0;
   std::shared_ptr<Task> task_;
 };
 }  // namespace lsp

@@ -6,9 +6,9 @@
 
 #include <exception>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <vector>
 
+#include "lsp/json_body.h"
 #include "lsp/json_text.h"
 
 namespace lsp {
@@ -41,13 +41,9 @@ bool is_id(const json& id) { return id.is_string() || id.is_number(); }
 }  // namespace
 
 struct Router::State {
-  void send(json message) const {
-    message["jsonrpc"] = "2.0";
-    hooks.send(message.dump(-1, ' ', false, json::error_handler_t::replace));
-  }
-
+  void send(json message) const { hooks.send(rpc_body(std::move(message))); }
   void send_error(const json& id, ErrorCode code, const std::string& message) const {
-    send({{"id", id}, {"error", {{"code", static_cast<int>(code)}, {"message", message}}}});
+    send(error_reply(id, code, message));
   }
 
   void dispatch(const json& message);
@@ -80,6 +76,7 @@ struct OpenRequest {
 
   Router::State* router;  // Null once the request is answered.
   json id;
+  json partial_token;  // Null without one.
   std::stop_source stop;
 };
 
@@ -92,12 +89,22 @@ UntypedReply::~UntypedReply() {
 
 std::stop_token UntypedReply::stop_token() const { return request_->stop.get_token(); }
 
+bool UntypedReply::takes_partials() const { return is_id(request_->partial_token); }
+
 void UntypedReply::fail(ErrorCode code, const std::string& message) && { request_->fail(code, message); }
 
 void UntypedReply::send_json(const JsonWriter& result) {
   json message{{"id", request_->id}};
   result(message["result"]);
   if (const auto* way = request_->close()) way->send(std::move(message));
+}
+
+void UntypedReply::send_partial_json(const JsonWriter& value) const {
+  if (request_->router == nullptr || !takes_partials()) return;
+  json message{{"method", "$/progress"}};
+  message["params"]["token"] = request_->partial_token;
+  value(message["params"]["value"]);
+  request_->router->send(std::move(message));
 }
 
 void Router::State::dispatch(const json& message) {
@@ -112,7 +119,7 @@ void Router::State::dispatch(const json& message) {
 }
 
 void Router::State::handle_request(const json& id, const std::string& method, const json& params) {
-  const auto request = std::make_shared<OpenRequest>(OpenRequest{this, id, {}});
+  const auto request = std::make_shared<OpenRequest>(OpenRequest{this, id, member(params, "partialResultToken"), {}});
   open.push_back(request);
   try {
     gate(method);
@@ -154,7 +161,10 @@ void Router::State::handle_notification(const std::string& method, const json& p
 void Router::State::handle_response(const json& message) {
   const json& id = member(message, "id");
   if (!id.is_number_integer()) return;
-  if (auto question = questions.extract(id.get<std::int64_t>())) question.mapped()(member(message, "error").is_null());
+  const json& result = member(message, "result");
+  const bool agreed =
+      member(message, "error").is_null() && member(result, "applied") != false && member(result, "success") != false;
+  if (auto question = questions.extract(id.get<std::int64_t>())) question.mapped()(agreed);
 }
 
 void Router::State::cancel(const std::function<bool(const OpenRequest&)>& is_meant) {

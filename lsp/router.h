@@ -30,10 +30,14 @@ class UntypedReply {
   // Stops as soon as the request is answered, by whatever means: any work that is left for it is wasted.
   [[nodiscard]] std::stop_token stop_token() const;
 
+  // Whether the request came with a `partialResultToken`.
+  [[nodiscard]] bool takes_partials() const;
+
   void fail(ErrorCode code, const std::string& message) &&;
 
  protected:
   void send_json(const JsonWriter& result);
+  void send_partial_json(const JsonWriter& value) const;
 
  private:
   friend class Router;
@@ -49,7 +53,19 @@ class Reply : public UntypedReply {
   void send(const typename Method::Result& result) && {
     send_json([&](nlohmann::json& json) { to_json(json, result); });
   }
+
+  // As `$/progress`. Does nothing without a token, or once the request is answered.
+  template <class Partial>
+  void send_partial(const Partial& value) const {
+    send_partial_json([&](nlohmann::json& json) { to_json(json, value); });
+  }
 };
+
+// For callbacks, since std::function copies what it holds.
+template <class Method>
+[[nodiscard]] std::shared_ptr<Reply<Method>> shared(Reply<Method> reply) {
+  return std::make_shared<Reply<Method>>(std::move(reply));
+}
 
 // A method is a type with a `method` name, `Params` and, for a request, a `Result`. The router and its replies belong
 // to the event loop's thread.
@@ -88,7 +104,8 @@ class Router {
     send_notification(Method::method, [&](nlohmann::json& json) { to_json(json, params); });
   }
 
-  // A request to the editor, whose result says no more than that it agreed.
+  // A request to the editor, which agrees unless it gives an error, or says that it has not `applied` an edit or had no
+  // `success`.
   template <class Method>
   void ask(const typename Method::Params& params, std::function<void(bool agreed)> on_answer) {
     send_request(Method::method, [&](nlohmann::json& json) { to_json(json, params); }, std::move(on_answer));

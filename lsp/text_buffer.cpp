@@ -76,11 +76,48 @@ std::size_t TextBuffer::offset_at(const Position& position) const {
   return std::max(stored_offset_at(position), mark_bytes()) - mark_bytes();
 }
 
+std::pair<std::size_t, std::size_t> TextBuffer::offsets_of(const Range& range) const {
+  return std::minmax({offset_at(range.start), offset_at(range.end)});
+}
+
 Position TextBuffer::position_at(std::size_t offset) const {
   const std::size_t stored_offset = std::min(offset + mark_bytes(), text_.size());
   const std::size_t line = line_at(stored_offset);
   const std::string_view before = std::string_view(text_).substr(0, stored_offset).substr(line_start(line));
   return {line, advance(before, before.size(), encoding_).columns};
+}
+
+TextEdit TextBuffer::edit_at(std::size_t begin, std::size_t end, std::string_view text) const {
+  TextEdit edit{.range = {position_at(begin), position_at(end)}};
+  // Where a file has both, a new CR or LF could join its neighbour, and a line would be lost. CRLF joins neither.
+  const auto has = [&](Break kind) {
+    return std::ranges::find(line_ends_, kind, &LineEnd::spelling) != line_ends_.end();
+  };
+  const bool must_be_crlf = has(Break::cr) && has(Break::lf);
+
+  std::size_t line = edit.range.start.line;
+  for (const char byte : text) {
+    if (byte != '\n' || line_ends_.empty()) {
+      edit.text += byte;
+      continue;
+    }
+    edit.text += spelled(must_be_crlf ? Break::crlf : line_ends_[std::min(line, line_ends_.size() - 1)].spelling);
+    if (line + 1 < edit.range.end.line) ++line;
+  }
+  return edit;
+}
+
+std::string TextBuffer::editor_text() const {
+  std::string text;
+  for (std::size_t line = 0; line < line_ends_.size(); ++line) {
+    text.append(text_, line_start(line), line_ends_[line].offset - line_start(line));
+    text += spelled(line_ends_[line].spelling);
+  }
+  return text.append(text_, line_start(line_ends_.size()));
+}
+
+std::string_view TextBuffer::spelled(Break line_break) {
+  return line_break == Break::lf ? "\n" : line_break == Break::crlf ? "\r\n" : "\r";
 }
 
 std::size_t TextBuffer::mark_bytes() const { return text_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0; }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "lsp/position.h"
@@ -23,7 +24,14 @@ class TextBuffer {
   // Offsets are bytes into `text()`. A place past the end of its line, or of the text, means that end; one inside a
   // character means its start.
   [[nodiscard]] std::size_t offset_at(const Position& position) const;
+  // The lower first, whichever way the range runs.
+  [[nodiscard]] std::pair<std::size_t, std::size_t> offsets_of(const Range& range) const;
   [[nodiscard]] Position position_at(std::size_t offset) const;
+
+  // The way back. The edit that puts `text`, whose lines end in LF, in place of the bytes from `begin` up to `end`:
+  // each new line ends as the one that it replaces, or else as its nearest neighbour.
+  [[nodiscard]] TextEdit edit_at(std::size_t begin, std::size_t end, std::string_view text) const;
+  [[nodiscard]] std::string editor_text() const;
 
  private:
   enum class Break : unsigned char { lf, crlf, cr };
@@ -34,6 +42,7 @@ class TextBuffer {
     Break spelling;
   };
 
+  [[nodiscard]] static std::string_view spelled(Break line_break);
   [[nodiscard]] std::size_t mark_bytes() const;
   [[nodiscard]] std::size_t line_start(std::size_t line) const;
   [[nodiscard]] std::size_t line_at(std::size_t stored_offset) const;

@@ -1,17 +1,17 @@
-// Reads the path out of a URI.
+// Between URIs and paths.
 #include "lsp/uri.h"
 
-#include <strings.h>
-
+#include <boost/algorithm/string/predicate.hpp>
 #include <charconv>
 #include <cstdint>
+
+#include "support/url.h"
 
 namespace lsp {
 namespace {
 // Removes `prefix`, in either case, if the text starts with it.
 bool consume(std::string_view& text, std::string_view prefix) {
-  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the length is given, and both views are that long.
-  if (text.size() < prefix.size() || strncasecmp(text.data(), prefix.data(), prefix.size()) != 0) return false;
+  if (!boost::istarts_with(text, prefix)) return false;
   text.remove_prefix(prefix.size());
   return true;
 }
@@ -36,5 +36,9 @@ std::optional<std::filesystem::path> file_path(std::string_view uri) {
   if (!path.starts_with('/') || path.find('\0') != std::string::npos) return std::nullopt;
   const std::filesystem::path normal = std::filesystem::path(path).lexically_normal();
   return normal.has_filename() ? normal : normal.parent_path();
+}
+
+std::string file_uri(const std::filesystem::path& absolute_path) {
+  return "file://" + support::escape_url_path(absolute_path.native());
 }
 }  // namespace lsp

@@ -1,4 +1,4 @@
-// Reads the path out of a URI.
+// Between URIs and paths.
 #pragma once
 
 #include <filesystem>
@@ -12,4 +12,5 @@ namespace lsp {
 
 // The path of a `file:` URI on this machine; nothing for other schemes, such as `untitled:`.
 [[nodiscard]] std::optional<std::filesystem::path> file_path(std::string_view uri);
+[[nodiscard]] std::string file_uri(const std::filesystem::path& absolute_path);
 }  // namespace lsp

@@ -18,4 +18,16 @@ void Workspace::remove_folders(const std::vector<std::string>& uris) {
     if (const auto path = file_path(uri)) std::erase(folders, *path);
   }
 }
+
+std::string Workspace::uri_of(const std::filesystem::path& file) const {
+  if (const OpenDocument* document = documents.with_path(file)) return document->uri;
+  for (const std::filesystem::path& folder : folders) {
+    std::error_code gone;
+    const std::filesystem::path inner = file.lexically_relative(std::filesystem::canonical(folder, gone));
+    if (gone || inner.empty() || *inner.begin() == "..") continue;
+    const OpenDocument* document = documents.with_path(folder / inner);
+    return document != nullptr ? document->uri : file_uri(folder / inner);
+  }
+  return file_uri("/" / file);
+}
 }  // namespace lsp

@@ -12,6 +12,9 @@
 #include "lsp/workspace.h"
 
 namespace lsp {
+class ChatJobs;
+class Questions;
+
 struct Lifecycle {
   enum class Phase { starting, serving, shut_down };
 
@@ -22,8 +25,12 @@ struct Lifecycle {
 
 void add_lifecycle(Router& router, Lifecycle& lifecycle, Workspace& workspace, Assistant& assistant,
                    Progress& progress);
-void add_text_sync(Router& router, Workspace& workspace, Assistant& assistant, PendingSuggestion& pending);
+void add_text_sync(Router& router, Workspace& workspace, Assistant& assistant, PendingSuggestion& pending,
+                   ChatJobs& jobs);
 void add_workspace_events(Router& router, Workspace& workspace, Assistant& assistant);
-void add_inline_completion(Router& router, Documents& documents, Assistant& assistant, PendingSuggestion& pending);
+void add_suggestions(Router& router, Documents& documents, Assistant& assistant, PendingSuggestion& pending);
+void add_chat(Router& router, Workspace& workspace, Questions& questions, ChatJobs& jobs);
+void add_code_actions(Router& router, Workspace& workspace, Questions& questions, ChatJobs& jobs);
+void add_server_control(Router& router, ModelHost& host, const std::function<void()>& restart);
 void add_status(Router& router, Assistant& assistant);
 }  // namespace lsp

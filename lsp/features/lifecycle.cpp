@@ -36,12 +36,14 @@ void add_lifecycle(Router& router, Lifecycle& lifecycle, Workspace& workspace, A
     describe_workspace(workspace, params);
     if (params.process_id) lifecycle.watch_editor(*params.process_id);
     lifecycle.phase = Phase::serving;
-    std::move(reply).send({params.capabilities.encoding});
+    const std::string menu = assistant.settings().completion_menu.value();
+    const bool has_ghost_text = params.capabilities.shows_ghost_text || params.capabilities.shows_status;
+    std::move(reply).send({params.capabilities.encoding, menu == "on" || (menu == "auto" && !has_ghost_text)});
   });
 
   // Only now may the server make requests of its own.
   router.on<Initialized>([&](const Nothing& /*params*/) {
-    if (workspace.capabilities.shows_progress) progress.enable();
+    if (workspace.capabilities.shows_progress && !workspace.capabilities.shows_status) progress.enable();
     // Some editors leave hidden folders out of `**/*`, and HEAD is how a branch switch shows.
     if (workspace.capabilities.registers_watchers) {
       router.ask<RegisterWatchers>({{"**/*", "**/.git/HEAD"}}, [](bool /*agreed*/) {});

@@ -1,12 +1,15 @@
 // Follows the editor's documents as they open, change, are saved and close.
+#include "lsp/chat/jobs.h"
 #include "lsp/features/features.h"
 #include "lsp/settings/settings.h"
 
 namespace lsp {
-void add_text_sync(Router& router, Workspace& workspace, Assistant& assistant, PendingSuggestion& pending) {
+void add_text_sync(Router& router, Workspace& workspace, Assistant& assistant, PendingSuggestion& pending,
+                   ChatJobs& jobs) {
   router.on<DidOpen>([&](const DidOpen::Params& params) {
-    const OpenDocument& document =
+    OpenDocument& document =
         workspace.documents.open(params.uri, params.language_id, {params.text, workspace.capabilities.encoding});
+    document.version = params.version;
     pending.supersede_in(document.path);
     if (auto* completer = assistant.completer()) completer->open(document.snapshot());
   });
@@ -14,13 +17,7 @@ void add_text_sync(Router& router, Workspace& workspace, Assistant& assistant, P
   router.on<DidChange>([&](const DidChange::Params& params) {
     OpenDocument& document = workspace.documents.at(params.uri);
     pending.supersede_in(document.path);
-    for (const auto& [range, text] : params.changes) {
-      if (range) {
-        document.buffer.replace(*range, text);
-      } else {
-        document.buffer.replace_all(text);
-      }
-    }
+    document.change(params);
     if (auto* completer = assistant.completer()) completer->change(document.path, document.snapshot().text);
   });
 
@@ -35,6 +32,7 @@ void add_text_sync(Router& router, Workspace& workspace, Assistant& assistant, P
     const OpenDocument* document = workspace.documents.find(params.uri);
     if (document == nullptr) return;
     pending.supersede_in(document->path);
+    jobs.document_closed(document->path);
     if (auto* completer = assistant.completer()) completer->close(document->path);
     workspace.documents.close(params.uri);
   });

@@ -9,13 +9,13 @@ namespace lsp {
 void add_workspace_events(Router& router, Workspace& workspace, Assistant& assistant) {
   router.on<DidChangeConfiguration>([&](const DidChangeConfiguration::Params& params) {
     merge_changes(workspace.editor_settings, params.settings);
-    assistant.configure();
+    assistant.reconfigure();
   });
 
   router.on<DidChangeWorkspaceFolders>([&](const DidChangeWorkspaceFolders::Params& params) {
     workspace.remove_folders(params.removed_uris);
     workspace.add_folders(params.added_uris);
-    assistant.configure();
+    assistant.reconfigure();
   });
 
   router.on<DidChangeWatchedFiles>([&](const DidChangeWatchedFiles::Params& params) {

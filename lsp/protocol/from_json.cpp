@@ -2,11 +2,13 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "lsp/protocol/methods.h"
+#include "lsp/protocol/chat_methods.h"
 #include "lsp/rpc_error.h"
 
 namespace lsp {
 namespace {
+constexpr int automatic_trigger = 2;  // For inline completion and for code actions alike.
+
 // A place in the parameters that knows its own name, for errors. A member that is missing reads as null.
 class Field {
  public:
@@ -21,6 +23,16 @@ class Field {
   [[nodiscard]] const nlohmann::json& json() const { return *value_; }
   [[nodiscard]] bool is_given() const { return !value_->is_null(); }
   [[nodiscard]] bool is_true() const { return *value_ == true; }
+
+  [[nodiscard]] bool lists(const char* word) const { return std::count(value_->begin(), value_->end(), word) > 0; }
+
+  [[nodiscard]] std::optional<std::int64_t> integer_if_any() const {
+    return value_->is_number_integer() ? std::optional(value_->get<std::int64_t>()) : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<std::string> text_if_given() const {
+    return is_given() ? std::optional(text()) : std::nullopt;
+  }
 
   [[nodiscard]] std::string text() const {
     require(value_->is_string(), "a string");
@@ -39,6 +51,11 @@ class Field {
     return fields;
   }
 
+  // Lua writes an empty list as an empty object.
+  [[nodiscard]] std::vector<Field> elements_if_any() const {
+    return value_->empty() ? std::vector<Field>() : elements();
+  }
+
   void require(bool holds, const char* expected) const {
     if (holds) return;
     throw RpcError(ErrorCode::invalid_params, name_ + (is_given() ? " has a wrong value" : " is missing"),
@@ -51,6 +68,17 @@ class Field {
 };
 
 Position position_of(const Field& position) { return {position["line"].count(), position["character"].count()}; }
+
+Range range_of(const Field& range) { return {position_of(range["start"]), position_of(range["end"])}; }
+
+std::optional<Range> range_if_given(const Field& range) {
+  return range.is_given() ? std::optional(range_of(range)) : std::nullopt;
+}
+
+Refactor::Params action_data_of(const Field& data) {
+  return {data["uri"].text(), range_if_given(data["range"]), data["instruction"].text_if_given(),
+          data["version"].integer_if_any()};
+}
 
 std::vector<std::string> uris_of(const Field& list) {
   std::vector<std::string> uris;
@@ -73,13 +101,19 @@ void from_json(const nlohmann::json& /*json*/, Nothing& /*params*/) {}
 void from_json(const nlohmann::json& json, Initialize::Params& params) {
   const Field root(json);
   root.require(json.is_object(), "an object");
-  if (root["processId"].json().is_number_integer()) params.process_id = root["processId"].json().get<std::int64_t>();
+  params.process_id = root["processId"].integer_if_any();
 
   const Field capabilities = root["capabilities"];
   params.capabilities = {
       .encoding = preferred_encoding(capabilities["general"]["positionEncodings"]),
       .shows_progress = capabilities["window"]["workDoneProgress"].is_true(),
       .registers_watchers = capabilities["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"].is_true(),
+      .shows_ghost_text = capabilities["textDocument"]["inlineCompletion"].is_given(),
+      .shows_documents = capabilities["window"]["showDocument"]["support"].is_true(),
+      .resolves_edits = capabilities["textDocument"]["codeAction"]["resolveSupport"]["properties"].lists("edit"),
+      .takes_versioned_edits = capabilities["workspace"]["workspaceEdit"]["documentChanges"].is_true(),
+      .creates_files = capabilities["workspace"]["workspaceEdit"]["resourceOperations"].lists("create"),
+      .shows_status = capabilities["experimental"]["foretypeStatus"].is_true(),
   };
 
   if (root["workspaceFolders"].is_given()) params.folder_uris = uris_of(root["workspaceFolders"]);
@@ -95,6 +129,7 @@ void from_json(const nlohmann::json& json, DocumentParams& params) {
 void from_json(const nlohmann::json& json, DidOpen::Params& params) {
   const Field document = Field(json)["textDocument"];
   params.uri = document["uri"].text();
+  params.version = document["version"].integer_if_any();
   if (document["languageId"].is_given()) params.language_id = document["languageId"].text();
   params.text = document["text"].text();
 }
@@ -102,12 +137,11 @@ void from_json(const nlohmann::json& json, DidOpen::Params& params) {
 void from_json(const nlohmann::json& json, DidChange::Params& params) {
   const Field root(json);
   params.uri = root["textDocument"]["uri"].text();
+  params.version = root["textDocument"]["version"].integer_if_any();
   for (const Field& field : root["contentChanges"].elements()) {
     ContentChange& change = params.changes.emplace_back();
     change.text = field["text"].text();
-    if (const Field range = field["range"]; range.is_given()) {
-      change.range = {position_of(range["start"]), position_of(range["end"])};
-    }
+    change.range = range_if_given(field["range"]);
   }
 }
 
@@ -125,11 +159,72 @@ void from_json(const nlohmann::json& json, DidChangeWatchedFiles::Params& params
   params.uris = uris_of(Field(json)["changes"]);
 }
 
-void from_json(const nlohmann::json& json, InlineCompletion::Params& params) {
-  constexpr int automatic_trigger = 2;
+void from_json(const nlohmann::json& json, PositionParams& params) {
   const Field root(json);
   params.uri = root["textDocument"]["uri"].text();
   params.position = position_of(root["position"]);
-  params.invoked = root["context"]["triggerKind"].json() != automatic_trigger;
+}
+
+void from_json(const nlohmann::json& json, InlineCompletion::Params& params) {
+  from_json(json, static_cast<PositionParams&>(params));
+  const Field context = Field(json)["context"];
+  params.invoked = context["triggerKind"].json() != automatic_trigger;
+  if (const Field selected = context["selectedCompletionInfo"]; selected.is_given()) {
+    params.selected = {range_of(selected["range"]), selected["text"].text()};
+  }
+}
+
+void from_json(const nlohmann::json& json, CancelProgress::Params& params) {
+  params.token = Field(json)["token"].text();
+}
+
+void from_json(const nlohmann::json& json, Refactor::Params& params) {
+  const Field root(json);
+  params = {root["textDocument"]["uri"].text(), range_if_given(root["range"]), root["instruction"].text()};
+}
+
+void from_json(const nlohmann::json& json, Ask::Params& params) {
+  const Field root(json);
+  params = {.question = root["question"].text(),
+            .range = range_if_given(root["range"]),
+            .conversation = root["conversation"].text_if_given()};
+  if (root["textDocument"].is_given()) params.uri = root["textDocument"]["uri"].text();
+}
+
+void from_json(const nlohmann::json& json, CodeActions::Params& params) {
+  const Field root(json);
+  params.uri = root["textDocument"]["uri"].text();
+  params.range = range_of(root["range"]);
+  const Field context = root["context"];
+  for (const Field& diagnostic : context["diagnostics"].elements_if_any()) {
+    const Field message = diagnostic["message"];  // Text, or markup.
+    params.diagnostics.push_back({range_of(diagnostic["range"]),
+                                  (message.json().is_object() ? message["value"] : message).text(),
+                                  {diagnostic.json().dump()}});
+  }
+  for (const Field& kind : context["only"].elements_if_any()) params.only.push_back(kind.text());
+  params.automatic = context["triggerKind"].json() == automatic_trigger;
+}
+
+void from_json(const nlohmann::json& json, ResolveCodeAction::Params& params) {
+  const Field root(json);
+  root.require(json.is_object(), "a code action");
+  params.action = {json.dump()};
+  if (root["data"]["foretype"].is_true()) params.data = action_data_of(root["data"]);
+}
+
+void from_json(const nlohmann::json& json, ExecuteCommand::Params& params) {
+  const Field root(json);
+  const std::string command = root["command"].text();
+  const bool is_question = command == ExecuteCommand::ask_command;
+  root["command"].require(is_question || command == ExecuteCommand::refactor_command, "one that the capabilities name");
+  const std::vector<Field> arguments = root["arguments"].elements();
+  root["arguments"].require(arguments.size() == 1, "an array of one object");
+  const Field& data = arguments.front();
+  if (is_question) {
+    params.ask = {data["question"].text(), data["uri"].text_if_given(), range_if_given(data["range"])};
+  } else {
+    params.refactor = action_data_of(data);
+  }
 }
 }  // namespace lsp

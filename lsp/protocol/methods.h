@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "completion/prompt_report.h"
 #include "engine/job.h"
 #include "lsp/position.h"
 #include "lsp/settings/assignment.h"
@@ -21,6 +22,12 @@ struct ClientCapabilities {
   PositionEncoding encoding = PositionEncoding::utf16;  // The first on its list that we know.
   bool shows_progress = false;
   bool registers_watchers = false;
+  bool shows_ghost_text = false;
+  bool shows_documents = false;
+  bool resolves_edits = false;  // Of code actions.
+  bool takes_versioned_edits = false;
+  bool creates_files = false;
+  bool shows_status = false;  // It follows `foretype/statusChanged`, and shows progress and model errors itself.
 };
 
 struct Initialize {
@@ -34,6 +41,7 @@ struct Initialize {
   };
   struct Result {
     PositionEncoding encoding;
+    bool offers_menu = false;
   };
 };
 
@@ -61,6 +69,7 @@ struct DidOpen {
   static constexpr std::string_view method = "textDocument/didOpen";
   struct Params {
     std::string uri;
+    std::optional<std::int64_t> version;
     std::string language_id;
     std::string text;
   };
@@ -75,6 +84,7 @@ struct DidChange {
   static constexpr std::string_view method = "textDocument/didChange";
   struct Params {
     std::string uri;
+    std::optional<std::int64_t> version;
     std::vector<ContentChange> changes;
   };
 };
@@ -111,26 +121,50 @@ struct DidChangeWatchedFiles {
   };
 };
 
-struct InlineCompletionItem {
-  std::string insert_text;
-  Range range;
+struct PositionParams {
+  std::string uri;
+  Position position;
 };
 
 struct InlineCompletion {
   static constexpr std::string_view method = "textDocument/inlineCompletion";
-  struct Params {
-    std::string uri;
-    Position position;
-    bool invoked = true;  // By the user's own command, rather than by typing.
+  struct Params : PositionParams {
+    bool invoked = true;               // By the user's own command, rather than by typing.
+    std::optional<TextEdit> selected;  // In the editor's own menu.
   };
   struct Result {
-    std::vector<InlineCompletionItem> items;
+    std::vector<TextEdit> items;
+  };
+};
+
+// Its partial values are results too.
+struct StreamedInlineCompletion : InlineCompletion {
+  static constexpr std::string_view method = "foretype/inlineCompletion";
+};
+
+struct MenuCompletion {
+  static constexpr std::string_view method = "textDocument/completion";
+  using Params = PositionParams;
+  struct Item {
+    std::string label;
+    TextEdit edit;
+  };
+  struct Result {
+    std::vector<Item> items;
+  };
+};
+
+struct Prompt {
+  static constexpr std::string_view method = "foretype/prompt";
+  using Params = PositionParams;
+  struct Result {
+    completion::PromptReport report;
   };
 };
 
 struct Status {
   static constexpr std::string_view method = "foretype/status";
-  enum class State { loading, warming, ready, error };
+  enum class State { loading, warming, ready, error, idle, paused };
   using Params = Nothing;
   struct Result {
     State state = State::loading;
@@ -138,15 +172,42 @@ struct Status {
     std::optional<std::string> model;
     std::size_t context_tokens = 0;
     std::size_t warm_tokens = 0;
+    std::optional<std::string> device;
+    std::optional<std::size_t> percent;
+    bool needs_model = false;
+    std::optional<std::string> gpu_unused;
+    std::optional<std::string> remote;
+    std::optional<std::int64_t> process_id;
+    std::optional<std::string> log_file;
     std::optional<engine::Stats> last;
   };
 };
 
+struct Pause {
+  static constexpr std::string_view method = "foretype/pause";
+  using Params = Nothing;
+  using Result = Nothing;
+};
+
+struct Resume : Pause {
+  static constexpr std::string_view method = "foretype/resume";
+};
+
+struct Restart {
+  static constexpr std::string_view method = "foretype/restart";
+  using Params = Nothing;
+};
+
 // The rest go from the server to the editor.
+
+struct StatusChanged {
+  static constexpr std::string_view method = "foretype/statusChanged";
+  using Params = Status::Result;
+};
 
 struct ShowMessage {
   static constexpr std::string_view method = "window/showMessage";
-  enum class Type { error = 1, warning = 2 };
+  enum class Type { error = 1, warning = 2, info = 3 };
   struct Params {
     Type type;
     std::string message;
@@ -167,10 +228,17 @@ struct CreateProgress {
   };
 };
 
+// The one that goes the other way: the user has pressed the indicator's button.
+struct CancelProgress {
+  static constexpr std::string_view method = "window/workDoneProgress/cancel";
+  using Params = CreateProgress::Params;
+};
+
 struct Activity {
   std::string title;
   std::string message;
   std::size_t percentage = 0;
+  bool cancellable = false;
 
   bool operator==(const Activity&) const = default;
 };
@@ -194,11 +262,15 @@ void from_json(const nlohmann::json& json, DidChange::Params& params);
 void from_json(const nlohmann::json& json, DidChangeConfiguration::Params& params);
 void from_json(const nlohmann::json& json, DidChangeWorkspaceFolders::Params& params);
 void from_json(const nlohmann::json& json, DidChangeWatchedFiles::Params& params);
+void from_json(const nlohmann::json& json, CancelProgress::Params& params);
+void from_json(const nlohmann::json& json, PositionParams& params);
 void from_json(const nlohmann::json& json, InlineCompletion::Params& params);
 
 void to_json(nlohmann::json& json, const Nothing& result);
 void to_json(nlohmann::json& json, const Initialize::Result& result);
 void to_json(nlohmann::json& json, const InlineCompletion::Result& result);
+void to_json(nlohmann::json& json, const MenuCompletion::Result& result);
+void to_json(nlohmann::json& json, const Prompt::Result& result);
 void to_json(nlohmann::json& json, const Status::Result& result);
 void to_json(nlohmann::json& json, const ShowMessage::Params& params);
 void to_json(nlohmann::json& json, const RegisterWatchers::Params& params);

@@ -2,14 +2,66 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "lsp/protocol/methods.h"
+#include "lsp/json_body.h"
+#include "lsp/protocol/chat_methods.h"
 #include "lsp/protocol/stats_json.h"
 
 namespace lsp {
 namespace {
-using Json = nlohmann::json;
 
 Json json_of(const Position& position) { return {{"line", position.line}, {"character", position.character}}; }
+Json json_of(const Range& range) { return {{"start", json_of(range.start)}, {"end", json_of(range.end)}}; }
+Json json_of(const TextEdit& edit) { return {{"range", json_of(edit.range)}, {"newText", edit.text}}; }
+
+template <class Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json json_of(const LabelledLocation& place) {
+  return {{"uri", place.uri}, {"range", json_of(place.range)}, {"label", place.label}};
+}
+
+Json json_of(const CodeActions::Action& action) {
+  Json json{{"title", action.title}, {"kind", action.kind}};
+  if (action.diagnostic) json["diagnostics"].push_back(Json::parse(action.diagnostic->json));
+  Json data{{"uri", action.data.uri}, {"range", json_of(action.data.range.value())}};
+  if (action.question) {
+    data["question"] = *action.question;
+  } else {
+    data["foretype"] = true;
+    if (action.data.version) data["version"] = *action.data.version;
+    if (action.data.instruction) data["instruction"] = *action.data.instruction;
+    json["data"] = data;
+  }
+  if (action.has_command) {
+    json["command"] = {{"title", action.title},
+                       {"command", action.question ? ExecuteCommand::ask_command : ExecuteCommand::refactor_command},
+                       {"arguments", Json::array({data})}};
+  }
+  return json;
+}
+
+template <class Value>
+Json json_of(const std::vector<Value>& values) {
+  Json list = Json::array();
+  for (const Value& value : values) list.push_back(json_of(value));
+  return list;
+}
+
+Json json_of(const WorkspaceEdit& edit) {
+  Json json;
+  if (!edit.is_versioned) {
+    json["changes"][edit.uri] = json_of(edit.edits);
+    return json;
+  }
+  Json& changes = json["documentChanges"];
+  if (edit.creates_file)
+    changes.push_back({{"kind", "create"}, {"uri", edit.uri}, {"options", {{"ignoreIfExists", true}}}});
+  changes.push_back(
+      {{"textDocument", {{"uri", edit.uri}, {"version", or_null(edit.version)}}}, {"edits", json_of(edit.edits)}});
+  return json;
+}
 }  // namespace
 
 void to_json(Json& json, const Nothing& /*result*/) { json = nullptr; }
@@ -20,25 +72,58 @@ void to_json(Json& json, const Initialize::Result& result) {
   capabilities["positionEncoding"] = result.encoding == PositionEncoding::utf8 ? "utf-8" : "utf-16";
   capabilities["textDocumentSync"] = {{"openClose", true}, {"change", incremental_sync}, {"save", true}};
   capabilities["inlineCompletionProvider"] = true;
+  if (result.offers_menu) capabilities["completionProvider"]["triggerCharacters"] = Json::array({".", "("});
+  capabilities["codeActionProvider"] = {
+      {"codeActionKinds", Json::array({"refactor.rewrite", "refactor.extract", "quickfix", "source"})},
+      {"resolveProvider", true}};
+  capabilities["executeCommandProvider"]["commands"] =
+      Json::array({ExecuteCommand::refactor_command, ExecuteCommand::ask_command});
   capabilities["workspace"]["workspaceFolders"] = {{"supported", true}, {"changeNotifications", true}};
   json["serverInfo"] = {{"name", "foretype"}, {"version", FORETYPE_VERSION}};
 }
 
 void to_json(Json& json, const InlineCompletion::Result& result) {
   json["items"] = Json::array();
-  for (const auto& [text, range] : result.items) {
-    json["items"].push_back(
-        {{"insertText", text}, {"range", {{"start", json_of(range.start)}, {"end", json_of(range.end)}}}});
+  for (const auto& [range, text] : result.items)
+    json["items"].push_back({{"insertText", text}, {"range", json_of(range)}});
+}
+
+void to_json(Json& json, const MenuCompletion::Result& result) {
+  constexpr int text_kind = 1;
+  constexpr int indented_as_is = 1;
+  json = {{"isIncomplete", true}, {"items", Json::array()}};
+  for (const auto& [label, edit] : result.items) {
+    json["items"].push_back({{"label", label},
+                             {"kind", text_kind},
+                             {"detail", "foretype"},
+                             {"documentation", edit.text},
+                             {"filterText", edit.text},
+                             {"insertTextMode", indented_as_is},
+                             {"textEdit", json_of(edit)}});
+  }
+}
+
+void to_json(Json& json, const Prompt::Result& result) {
+  json = {{"text", result.report.text}, {"tokens", result.report.tokens.size()}, {"layers", Json::array()}};
+  for (const completion::LayerReport& layer : result.report.layers) {
+    json["layers"].push_back({{"name", layer.name}, {"tokens", layer.tokens}, {"files", layer.files}});
   }
 }
 
 void to_json(Json& json, const Status::Result& result) {
-  constexpr std::array states{"loading", "warming", "ready", "error"};
+  constexpr std::array states{"loading", "warming", "ready", "error", "idle", "paused"};
   json = {{"state", states.at(static_cast<std::size_t>(result.state))},
           {"message", result.message},
-          {"model", result.model ? Json(*result.model) : Json()},
+          {"model", or_null(result.model)},
           {"contextTokens", result.context_tokens},
           {"warmTokens", result.warm_tokens},
+          {"device", or_null(result.device)},
+          {"percent", or_null(result.percent)},
+          {"needsModel", result.needs_model},
+          {"gpuUnused", or_null(result.gpu_unused)},
+          {"remote", or_null(result.remote)},
+          {"processId", or_null(result.process_id)},
+          {"log", or_null(result.log_file)},
           {"last", result.last ? stats_json(*result.last) : Json()}};
 }
 
@@ -63,7 +148,44 @@ void to_json(Json& json, const ReportProgress::Params& params) {
   value["kind"] = params.kind == begin ? "begin" : params.kind == report ? "report" : "end";
   if (params.kind == end) return;
   if (params.kind == begin) value["title"] = params.activity.title;
+  if (params.activity.cancellable) value["cancellable"] = true;
   value["message"] = params.activity.message;
   value["percentage"] = params.activity.percentage;
 }
+
+void to_json(Json& json, const Refactor::Partial& value) {
+  json = {{"version", or_null(value.version)}, {"edits", json_of(value.edits)}, {"line", value.line}};
+}
+
+void to_json(Json& json, const Refactor::Result& result) {
+  json = {{"edit", json_of(result.edit)}, {"warnings", result.warnings}};
+}
+
+void to_json(Json& json, const Ask::Partial& value) {
+  if (value.sources) json["sources"] = json_of(*value.sources);
+  if (value.text) json["text"] = *value.text;
+  if (value.thinking) json["thinking"] = *value.thinking;
+}
+
+void to_json(Json& json, const Ask::Result& result) {
+  json = {{"answer", result.answer},
+          {"citations", json_of(result.citations)},
+          {"sources", json_of(result.sources)},
+          {"conversation", result.conversation}};
+}
+
+void to_json(Json& json, const CodeActions::Result& result) { json = json_of(result.actions); }
+
+void to_json(Json& json, const ResolveCodeAction::Result& result) {
+  json = Json::parse(result.action.json);
+  if (!result.edit) return;
+  json["edit"] = json_of(*result.edit);
+  json.erase("command");
+}
+
+void to_json(Json& json, const ApplyEdit::Params& params) {
+  json = {{"label", "foretype"}, {"edit", json_of(params.edit)}};
+}
+
+void to_json(Json& json, const ShowDocument::Params& params) { json = {{"uri", params.uri}, {"takeFocus", true}}; }
 }  // namespace lsp

@@ -15,10 +15,10 @@ struct Unset {};
 
 // Of a type that no setting has.
 struct OtherValue {
-  std::string description;  // Such as "true" or "a table".
+  std::string description;  // Such as "a table".
 };
 
-using WrittenValue = std::variant<Unset, std::int64_t, std::string, std::vector<std::string>, OtherValue>;
+using WrittenValue = std::variant<Unset, bool, std::int64_t, double, std::string, std::vector<std::string>, OtherValue>;
 
 struct Assignment {
   std::string key;  // Dotted.
@@ -27,6 +27,9 @@ struct Assignment {
 
 // A missing file sets nothing. Throws support::Error for one that cannot be read or is not TOML.
 [[nodiscard]] std::vector<Assignment> read_toml_file(const std::filesystem::path& path);
+
+// For a file that could not be read as TOML: false only if its bytes show that it names no exclusion.
+[[nodiscard]] bool may_hold_exclusions(const std::filesystem::path& path);
 
 // `key=value`, where the value is plain text or a TOML list of strings. Throws support::Error.
 [[nodiscard]] Assignment read_flag(std::string_view flag);

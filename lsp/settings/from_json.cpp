@@ -17,7 +17,8 @@ WrittenValue value_of(const nlohmann::json& value) {
   if (value.empty()) return Unset{};
   if (value.is_string()) return value.get<std::string>();
   if (value.is_number_integer()) return value.get<std::int64_t>();
-  if (!value.is_array()) return OtherValue{value.dump()};
+  if (value.is_number()) return value.get<double>();
+  if (value.is_boolean()) return value.get<bool>();
   if (std::ranges::all_of(value, &nlohmann::json::is_string)) return value.get<std::vector<std::string>>();
   return OtherValue{"a list that holds more than strings"};
 }

@@ -16,8 +16,8 @@ constexpr std::uintmax_t max_file_bytes = 32 << 10;
 WrittenValue value_of(const toml::node& node) {
   if (const auto* text = node.as_string()) return text->get();
   if (const auto* number = node.as_integer()) return number->get();
-  if (const auto* flag = node.as_boolean()) return OtherValue{flag->get() ? "true" : "false"};
-  if (const auto* number = node.as_floating_point()) return OtherValue{fmt::format("{:#}", number->get())};
+  if (const auto* flag = node.as_boolean()) return flag->get();
+  if (const auto* number = node.as_floating_point()) return number->get();
   const auto* array = node.as_array();
   if (array == nullptr) return OtherValue{node.is_table() ? "a table" : "a date or time"};
 
@@ -46,8 +46,8 @@ toml::table parse_file(const std::filesystem::path& path) {
   try {
     return toml::parse(read_text(path));
   } catch (const toml::parse_error& error) {
-    throw support::Error(fmt::format("{}:{}:{} is not valid TOML, so the file is left out ({})", path.string(),
-                                     error.source().begin.line, error.source().begin.column, error.description()),
+    throw support::Error(fmt::format("{}:{}:{} is not valid TOML ({})", path.string(), error.source().begin.line,
+                                     error.source().begin.column, error.description()),
                          "mend that line, and save the file as UTF-8");
   }
 }
@@ -69,6 +69,16 @@ std::vector<Assignment> read_toml_file(const std::filesystem::path& path) {
     }
   }
   return assignments;
+}
+
+bool may_hold_exclusions(const std::filesystem::path& path) {
+  try {
+    std::string text = read_text(path);
+    std::erase(text, '\0');  // As in UTF-16.
+    return text.find("exclude") != std::string::npos;
+  } catch (const support::Error&) {
+    return true;
+  }
 }
 
 Assignment read_flag(std::string_view flag) {

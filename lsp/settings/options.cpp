@@ -3,11 +3,14 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <map>
 
+#include "completion/chat/options.h"
 #include "completion/options.h"
 #include "engine/hub/resolve.h"
-#include "support/error.h"
+#include "engine/hub/sidecar.h"
+#include "engine/remote/address.h"
 #include "support/hardware.h"
 #include "support/paths.h"
 
@@ -24,20 +27,43 @@ std::optional<std::filesystem::path> folder_for_state(const Settings& settings, 
   if (settings.engine_disk_cache_mib == 0) return std::nullopt;
   return support::cache_folder() / name;
 }
+
+engine::DeviceOptions device_options(const Settings& settings) {
+  using enum engine::DeviceOptions::Kind;
+  const std::string& device = settings.engine_device.value();
+  engine::DeviceOptions options{.kind = device == "auto"  ? automatic
+                                        : device == "cpu" ? cpu
+                                                          : cuda,
+                                .gpu_layers = settings.engine_gpu_layers,
+                                .cpu_moe = settings.engine_cpu_moe};
+  if (const std::size_t colon = device.find(':'); colon != device.npos)
+    options.card = std::stoul(device.substr(colon + 1));
+  if (settings.engine_vram_mib) options.vram_bytes = *settings.engine_vram_mib * mebibyte;
+  if (settings.context_tokens) {
+    options.context_tokens = std::max(*settings.context_tokens, settings.chat_context_tokens.value_or(0));
+  }
+  return options;
+}
+
+engine::EngineOptions remote_options(const Settings& settings) {
+  return {.model = engine::remote::without_credentials(*settings.engine_url),
+          .remote = engine::RemoteOptions{.url = *settings.engine_url,
+                                          .api_key = settings.engine_api_key,
+                                          .model = settings.model,
+                                          .timeout_seconds = settings.engine_timeout_seconds.value()}};
+}
 }  // namespace
 
 engine::EngineOptions engine_options(const Settings& settings) {
+  if (settings.engine_url) return remote_options(settings);
   using engine::Draft;
   using engine::KvType;
-  if (settings.engine_device.value().starts_with("cuda")) {
-    throw support::Error("engine.device is '" + *settings.engine_device + "', but this build has no CUDA back end",
-                         "set engine.device to auto or cpu");
-  }
-
   engine::EngineOptions options;
   options.model = engine::hub::resolve_model(settings.model);
   options.mtp_sidecar = settings.engine_mtp;
+  if (!options.mtp_sidecar) options.mtp_sidecar = engine::hub::sidecar_to_load(options.model);
   options.threads = settings.threads ? *settings.threads : support::performance_cores();
+  options.device = device_options(settings);
   options.kv = chosen<KvType>(
       settings.engine_kv, {{"f32", KvType::f32}, {"f16", KvType::f16}, {"q8_0", KvType::q8_0}, {"q4_0", KvType::q4_0}});
   options.draft =
@@ -47,6 +73,23 @@ engine::EngineOptions engine_options(const Settings& settings) {
   options.state_folder = folder_for_state(settings, "state");
   options.state_folder_bytes = settings.engine_disk_cache_mib.value() * mebibyte;
   return options;
+}
+
+bool has_own_chat_engine(const Settings& settings) { return settings.chat_model || settings.chat_url; }
+
+engine::EngineOptions chat_engine_options(const Settings& settings) {
+  if (!has_own_chat_engine(settings)) return engine_options(settings);
+  Settings own = settings;
+  // A key never goes to another server than its own, nor does a model's name.
+  const bool is_elsewhere = settings.chat_url && settings.chat_url != settings.engine_url;
+  if (settings.chat_model || is_elsewhere) own.model = settings.chat_model;
+  if (settings.chat_url) {
+    own.engine_url = settings.chat_url;
+    if (settings.chat_api_key || is_elsewhere) own.engine_api_key = settings.chat_api_key;
+  }
+  own.engine_mtp.reset();
+  own.context_tokens = settings.chat_context_tokens;
+  return engine_options(own);
 }
 
 completion::Options completion_options(const Settings& settings) {
@@ -59,9 +102,21 @@ completion::Options completion_options(const Settings& settings) {
       .multiline = chosen<Multiline>(
           settings.completion_multiline,
           {{"auto", Multiline::automatic}, {"always", Multiline::always}, {"never", Multiline::never}}),
-      .order = chosen<Order>(settings.completion_order, {{"tail", Order::tail}, {"psm", Order::psm}}),
+      .order =
+          chosen<Order>(settings.completion_order, {{"tail", Order::tail}, {"psm", Order::psm}, {"chat", Order::chat}}),
+      .disabled_languages = settings.completion_disabled_languages,
+      .disabled_paths = settings.completion_disabled_paths,
+      .in_comments = settings.completion_in_comments.value(),
+      .min_confidence = settings.completion_min_confidence.value_or(completion::default_min_confidence),
       .state_folder = folder_for_state(settings, "prompts"),
   };
+}
+
+completion::ChatOptions chat_options(const Settings& settings) {
+  return {.thinking = settings.chat_thinking.value(),
+          .context_tokens = settings.chat_context_tokens,
+          .max_tokens = settings.chat_max_tokens,
+          .state_folder = folder_for_state(settings, "prompts")};
 }
 
 void apply_log_level(const Settings& settings) {

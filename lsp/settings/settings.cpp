@@ -9,6 +9,7 @@
 
 #include "lsp/settings/table.h"
 #include "lsp/settings/values.h"
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/paths.h"
 
@@ -17,6 +18,7 @@ namespace {
 constexpr std::string_view user_file_name = "config.toml";
 constexpr std::string_view repository_file_name = ".foretype.toml";
 constexpr std::string_view flags_origin = "the command line";
+constexpr std::string_view exclusions_key = "context.exclude";
 
 // Where the user has set no budget, a repository may ask for this many tokens: any machine can warm them.
 constexpr std::size_t modest_context_tokens = 8192;
@@ -52,11 +54,32 @@ class Layers {
     }
   }
 
+  std::vector<Assignment> read(const std::filesystem::path& file, const FileContents& earlier) {
+    try {
+      std::vector<Assignment> assignments = read_toml_file(file);
+      if (!assignments.empty()) loaded_.files[file] = assignments;
+      return assignments;
+    } catch (const support::Error& error) {
+      loaded_.errors.emplace_back(error.what());
+    }
+    if (const auto kept = earlier.find(file); kept != earlier.end()) {
+      loaded_.errors.back() += " (until then, what it said before holds)";
+      return loaded_.files[file] = kept->second;
+    }
+    if (may_hold_exclusions(file)) lose_exclusions();
+    return {};
+  }
+
   void add(const std::vector<Assignment>& assignments, const std::string& origin, Author author) {
-    for (const Assignment& assignment : assignments) attempt([&] { add(assignment, origin, author); });
+    for (const Assignment& assignment : assignments) {
+      const std::size_t errors_before = loaded_.errors.size();
+      attempt([&] { add(assignment, origin, author); });
+      if (loaded_.errors.size() > errors_before && assignment.key == exclusions_key) lose_exclusions();
+    }
   }
 
   LoadedSettings finish() && {
+    if (exclusions_lost_) loaded_.values.context_exclude.emplace_back("*");
     for (const SettingRow& row : settings_table()) {
       const std::vector<std::string>& origins = origins_[row.key];
       loaded_.in_force.push_back({std::string(row.key), show_value(loaded_.values, row),
@@ -81,15 +104,22 @@ class Layers {
       if (changed.context_tokens > most_tokens) {
         return refuse(*row, origin, "raise", fmt::format("ask for at most {} there", most_tokens));
       }
-      if (drop_negations(changed.context_exclude, loaded_.values.context_exclude.size())) {
+      const auto* list = std::get_if<ListSetting>(&row->type);
+      if (list != nullptr && drop_negations(changed.*list->member, (loaded_.values.*list->member).size())) {
         refuse(*row, origin, "take files out of", "remove the patterns that start with '!'");
       }
     }
     loaded_.values = std::move(changed);
 
     std::vector<std::string>& origins = origins_[row->key];
-    if (!std::holds_alternative<PatternsSetting>(row->type)) origins.clear();
+    if (!std::holds_alternative<ListSetting>(row->type)) origins.clear();
     if (origins.empty() || origins.back() != origin) origins.push_back(origin);
+  }
+
+  // Explains itself in the latest error.
+  void lose_exclusions() {
+    exclusions_lost_ = true;
+    loaded_.errors.back() += " (until then no file is read, since any might be excluded)";
   }
 
   void refuse(const SettingRow& row, std::string_view origin, std::string_view deed, std::string_view mend) {
@@ -98,6 +128,7 @@ class Layers {
   }
 
   LoadedSettings loaded_;
+  bool exclusions_lost_ = false;
   std::map<std::string_view, std::vector<std::string>> origins_;
 };
 }  // namespace
@@ -111,19 +142,24 @@ LoadedSettings load_settings(const SettingSources& sources) {
   Layers layers;
   layers.attempt([&] {
     const std::filesystem::path file = support::config_folder() / user_file_name;
-    layers.add(read_toml_file(file), file.string(), Author::user);
+    layers.add(layers.read(file, sources.earlier_files), file.string(), Author::user);
   });
   if (sources.repository) {
     const std::filesystem::path file = *sources.repository / repository_file_name;
-    layers.attempt([&] { layers.add(read_toml_file(file), file.string(), Author::repository); });
+    layers.add(layers.read(file, sources.earlier_files), file.string(), Author::repository);
   }
   for (const std::filesystem::path& folder : sources.other_repositories) {
-    layers.attempt([&] {
-      const std::filesystem::path file = folder / repository_file_name;
-      std::vector<Assignment> assignments = read_toml_file(file);
-      std::erase_if(assignments, [](const Assignment& assignment) { return assignment.key != "context.exclude"; });
-      layers.add(assignments, file.string(), Author::repository);
-    });
+    const std::filesystem::path file = folder / repository_file_name;
+    std::vector<Assignment> assignments = layers.read(file, sources.earlier_files);
+    std::erase_if(assignments, [](const Assignment& assignment) { return assignment.key != exclusions_key; });
+    layers.add(assignments, file.string(), Author::repository);
+  }
+  for (const SettingRow& row : settings_table()) {
+    const auto* secret = std::get_if<SecretSetting>(&row.type);
+    if (secret == nullptr) continue;
+    if (const std::optional<std::string> value = support::environment_variable(secret->variable)) {
+      layers.add(std::vector{Assignment{std::string(row.key), *value}}, secret->variable, Author::user);
+    }
   }
   layers.add(sources.editor, "the editor", Author::user);
   for (const std::string& flag : sources.flags) {

@@ -18,6 +18,15 @@ struct NumberSetting {
   std::size_t most;
 };
 
+// From 0 to 1.
+struct ShareSetting {
+  std::optional<double> Settings::* member;
+};
+
+struct SwitchSetting {
+  std::optional<bool> Settings::* member;
+};
+
 struct ChoiceSetting {
   std::optional<std::string> Settings::* member;
   std::vector<std::string_view> choices;  // A final `N` stands for any whole number.
@@ -28,9 +37,21 @@ struct PathSetting {
   std::optional<std::string> Settings::* member;
 };
 
+// Shown without its credentials. An empty string unsets it.
+struct UrlSetting {
+  std::optional<std::string> Settings::* member;
+};
+
+// Never shown, not even in an error. An empty string leaves it unset.
+struct SecretSetting {
+  std::optional<std::string> Settings::* member;
+  const char* variable;  // Of the environment. It beats the files.
+};
+
 // Each source adds to those before it.
-struct PatternsSetting {
+struct ListSetting {
   std::vector<std::string> Settings::* member;
+  std::string_view items;  // What they are, in the plural.
 };
 
 // What a repository's file, which anybody may have written, can do to a setting.
@@ -38,7 +59,9 @@ enum class RepositoryMay { nothing, narrow, set };
 
 struct SettingRow {
   std::string_view key;
-  std::variant<NumberSetting, ChoiceSetting, PathSetting, PatternsSetting> type;
+  std::variant<NumberSetting, ShareSetting, SwitchSetting, ChoiceSetting, PathSetting, UrlSetting, SecretSetting,
+               ListSetting>
+      type;
   std::optional<std::string_view> default_value;  // Without one, the description says what happens.
   RepositoryMay repository_may;
   std::string_view description;

@@ -11,7 +11,7 @@
 
 #include "lsp/framing.h"
 #include "lsp/model_host.h"
-#include "support/paths.h"
+#include "support/atomic_file.h"
 #include "tests/lsp/scratch_user.h"
 
 namespace lsp {
@@ -52,7 +52,7 @@ class ConnectionTest : public ScratchUser {
       return engine::load_engine(options, progress);
     });
     connection.emplace(*host, loop.post(), Transport{.write = [this](const std::string& bytes) { record(bytes); }},
-                       std::vector<std::string>{"threads=1", "context.tokens=128", "log.level=off"});
+                       Invocation{.flags = {"threads=1", "engine.device=cpu", "log.level=off"}});
   }
 
   ~ConnectionTest() override {
@@ -96,7 +96,8 @@ class ConnectionTest : public ScratchUser {
   }
 
   void initialize(const std::string& model) {
-    start("initialize", {{"initializationOptions", {{"model", model}, {"completion.max_tokens", 3}}}});
+    start("initialize",
+          {{"initializationOptions", {{"model", model}, {"completion.max_tokens", 3}, {"context.tokens", 128}}}});
     notify("initialized", {});
     open();
   }
@@ -146,7 +147,7 @@ TEST_F(ConnectionTest, ANewerRequestOrAnEditSupersedes) {
 TEST_F(ConnectionTest, ReloadsOnlyWhenTheEnginesOptionsChange) {
   initialize(tiny_model);
   settled_status();
-  configure({{"completion.max_tokens", 2}, {"engine.kv", "q8_0"}, {"engine.device", "cpu"}});
+  configure({{"completion.max_tokens", 2}, {"engine.kv", "q8_0"}, {"context.tokens", 256}});
   settled_status();
   EXPECT_EQ(loads, 1);
 

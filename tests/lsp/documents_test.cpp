@@ -18,6 +18,10 @@ TEST(Uri, IsDecodedExactlyOnce) {
   EXPECT_EQ(file_path("file:///%D0%96/100%/%4"), "/Ж/100%/%4");
 }
 
+TEST(Uri, IsEncodedExactlyOnce) {
+  EXPECT_EQ(file_uri("/my app/[Ж]/%20#?.py"), "file:///my%20app/%5B%D0%96%5D/%2520%23%3F.py");
+}
+
 TEST(Uri, TakesEachSpellingOfALocalFile) {
   for (const char* uri : {"file:///a/b", "file:/a/b", "FILE://localhost/a/b", "file:///a/b/", "file:///a/c/../b"}) {
     EXPECT_EQ(file_path(uri), "/a/b") << uri;
@@ -35,12 +39,12 @@ TEST(Documents, TwoSpellingsNameOneDocument) {
   Documents documents;
   open(documents, "file:///%5Bslug%5D/a.py", "old");
   open(documents, "file:///[slug]/a.py", "new");
-  ASSERT_EQ(documents.snapshots().size(), 1);
+  ASSERT_EQ(documents.in_order().size(), 1);
   EXPECT_EQ(documents.at("file:///%5bslug%5d/a.py").buffer.text(), "new");
 
   documents.close("file:///[slug]/a.py");
   EXPECT_THROW(std::ignore = documents.at("file:///%5Bslug%5D/a.py"), RpcError);
-  EXPECT_TRUE(documents.snapshots().empty());
+  EXPECT_TRUE(documents.in_order().empty());
 }
 
 TEST(Documents, BuffersWithoutAFileGetRelativeNamesOfTheirOwn) {

@@ -29,8 +29,8 @@ class Editor:
         def register(params):
             self.registrations += params.registrations
 
-    async def start(self, binary, settings, encodings):
-        await self.client.start_io(str(binary), "lsp", "--standalone")
+    async def start(self, command, settings, encodings):
+        await self.client.start_io(*map(str, command))
         watching = types.DidChangeWatchedFilesClientCapabilities(dynamic_registration=True)
         capabilities = types.ClientCapabilities(
             general=types.GeneralClientCapabilities(position_encodings=encodings),
@@ -85,9 +85,9 @@ class Editor:
                 )
             )
 
-    def request(self, request_id=None):
+    def request(self, request_id=None, trigger=types.InlineCompletionTriggerKind.Automatic):
         """Gives a future. The request goes out when the caller next awaits something."""
-        context = types.InlineCompletionContext(types.InlineCompletionTriggerKind.Invoked)
+        context = types.InlineCompletionContext(trigger)
         params = types.InlineCompletionParams(context, types.TextDocumentIdentifier(self.uri(self.name)), self.cursor)
         method = types.TEXT_DOCUMENT_INLINE_COMPLETION
         return asyncio.ensure_future(self.client.protocol.send_request_async(method, params, request_id))

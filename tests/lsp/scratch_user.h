@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "engine/hub/shelves.h"
+
 namespace lsp {
 class ScratchUser : public testing::Test {
  protected:
@@ -15,6 +17,7 @@ class ScratchUser : public testing::Test {
     setenv("HOME", home.c_str(), 1);
     unsetenv("XDG_CONFIG_HOME");
     unsetenv("XDG_CACHE_HOME");
+    for (const char* variable : engine::hub::shelf_variables) unsetenv(variable);
   }
   ~ScratchUser() override { std::filesystem::remove_all(home); }
 

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
@@ -11,8 +12,8 @@
 #include "lsp/settings/options.h"
 #include "lsp/settings/table.h"
 #include "lsp/settings/values.h"
+#include "support/atomic_file.h"
 #include "support/error.h"
-#include "support/paths.h"
 #include "tests/lsp/scratch_user.h"
 
 namespace lsp {
@@ -22,7 +23,6 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-using testing::ThrowsMessage;
 using testing::UnorderedElementsAre;
 
 class SettingsTest : public ScratchUser {
@@ -52,12 +52,32 @@ TEST_F(SettingsTest, EachLayerBeatsThoseBeforeIt) {
   EXPECT_EQ(shown(load({editor}, {key + "=4"}), key), "4 from the command line");
 }
 
-TEST_F(SettingsTest, AFileMayHaveAByteOrderMarkAndCrlf) {
-  write_file_atomically(user_file, "\xEF\xBB\xBFmodel = '~/модель.gguf'\r\n[engine]\r\n\tkv = \"f16\"\r\n");
-  const LoadedSettings loaded = load();
-  EXPECT_THAT(loaded.errors, IsEmpty());
-  EXPECT_EQ(loaded.values.model, home / "модель.gguf");
-  EXPECT_EQ(loaded.values.engine_kv, "f16");
+TEST_F(SettingsTest, AFileAsPeopleSaveItReadsLikeACleanOne) {
+  const std::string clean = "model = '~/модель.gguf'\n[engine]\nkv = \"f16\"\n[context]\nexclude = [\n'秘密/',\n]\n";
+  write_file_atomically(user_file, clean);
+  const Settings expected = load().values;
+  EXPECT_EQ(expected.model, home / "модель.gguf");
+  EXPECT_EQ(expected.engine_kv, "f16");
+  EXPECT_THAT(expected.context_exclude, ElementsAre("秘密/"));
+
+  for (const std::string mark : {"", "\xEF\xBB\xBF"}) {
+    for (const char* line_end : {"\n", "\r\n", " \t\r\n\n\t", "\t# שלום 😀\r\n"}) {
+      const std::string text = mark + boost::replace_all_copy(clean, "\n", line_end);
+      for (const std::string& saved : {text, text.substr(0, text.rfind(']') + 1)}) {
+        write_file_atomically(user_file, saved);
+        EXPECT_THAT(load().errors, IsEmpty()) << saved;
+        EXPECT_EQ(load().values, expected) << saved;
+      }
+    }
+  }
+}
+
+TEST_F(SettingsTest, AFileInAnotherEncodingIsRefusedWithTheMend) {
+  using namespace std::string_literals;
+  for (const std::string& text : {"\xFF\xFEt\0=\0001\0"s, "model = 'caf\xE9.gguf'"s}) {
+    write_file_atomically(user_file, text);
+    EXPECT_THAT(load().errors, ElementsAre(AllOf(HasSubstr(user_file.string()), HasSubstr("as UTF-8"))));
+  }
 }
 
 TEST_F(SettingsTest, JsonMayBeNestedDottedOrWrapped) {
@@ -88,8 +108,6 @@ TEST_F(SettingsTest, AnUnknownKeyIsMatchedWithTheNearest) {
     EXPECT_THAT(load({}, {std::string(written) + "=1"}).warnings,
                 ElementsAre(HasSubstr(fmt::format("did you mean '{}'", meant))));
   }
-  EXPECT_THAT(load({R"({"engine": {"url": "x"}})"}).warnings,
-              ElementsAre(HasSubstr("does not use the setting 'engine.url'")));
 }
 
 TEST_F(SettingsTest, ABadValueIsReportedAndTheRestApplies) {
@@ -148,15 +166,93 @@ TEST_F(SettingsTest, ARepositoryCannotWidenWhatIsRead) {
 
   write_file_atomically(repository_file, R"(context = {exclude = ["a\n!private/"], tokens = 1024})");
   loaded = load();
-  EXPECT_THAT(loaded.values.context_exclude, ElementsAre("private/"));
+  EXPECT_THAT(loaded.values.context_exclude, ElementsAre("private/", "*"));
   EXPECT_EQ(loaded.values.context_tokens, 1024);
+
+  write_file_atomically(user_file, "completion = {disabled_paths = ['a'], disabled_languages = ['c']}");
+  write_file_atomically(repository_file, "completion = {disabled_paths = ['!a', 'b'], disabled_languages = []}");
+  EXPECT_THAT(load().values.completion_disabled_paths, ElementsAre("a", "b"));
+  EXPECT_THAT(load().values.completion_disabled_languages, ElementsAre("c"));
+}
+
+TEST_F(SettingsTest, ABrokenFileNeverLetsExcludedFilesIn) {
+  write_file_atomically(repository_file, "context.exclude = ['private/']\ncompletion.max_tokens = 9");
+  SettingSources sources{.repository = repository, .earlier_files = load().files};
+
+  write_file_atomically(repository_file, "context.exclude = ['private/']\ncompletion.max_tokens = ");
+  for (int reads = 0; reads < 2; ++reads) {
+    const LoadedSettings kept = load_settings(sources);
+    EXPECT_THAT(kept.values.context_exclude, ElementsAre("private/"));
+    EXPECT_EQ(kept.values.completion_max_tokens, 9);
+    EXPECT_THAT(kept.errors, ElementsAre(HasSubstr("what it said before holds")));
+    sources.earlier_files = kept.files;
+  }
+
+  const LoadedSettings first = load({R"({"context.exclude": ["!a"]})"});
+  EXPECT_THAT(first.values.context_exclude, ElementsAre("!a", "*"));
+  EXPECT_THAT(first.errors, ElementsAre(HasSubstr("no file is read")));
+
+  write_file_atomically(repository_file, "completion.max_tokens = ");
+  EXPECT_THAT(load().values.context_exclude, IsEmpty());
+}
+
+TEST_F(SettingsTest, SwitchesAndSharesComeFromEverySource) {
+  write_file_atomically(user_file, "chat.thinking = true\ncompletion.min_confidence = 0.25");
+  EXPECT_EQ(load().values.chat_thinking, true);
+  EXPECT_EQ(load().values.completion_min_confidence, 0.25);
+  const Settings edited = load({R"({"chat.thinking": false, "completion.min_confidence": 1})"}).values;
+  EXPECT_EQ(edited.chat_thinking, false);
+  EXPECT_EQ(edited.completion_min_confidence, 1);
+  EXPECT_EQ(load({}, {"chat.thinking=false"}).values.chat_thinking, false);
+  for (const char* flag : {"chat.thinking=1", "completion.min_confidence=1.1", "completion.min_confidence=nan"}) {
+    EXPECT_THROW(check_flags({flag}), support::Error) << flag;
+  }
 }
 
 TEST_F(SettingsTest, ARepositoryCannotTouchTheEngine) {
   const Settings defaults = load().values;
-  write_file_atomically(repository_file, "model = 'x.gguf'\nthreads = 9\nlog.level = 'debug'\n[engine]\nmtp = 'y'");
+  write_file_atomically(repository_file,
+                        "model = 'x.gguf'\nthreads = 9\nlog.level = 'debug'\nchat.model = 'z'\n[engine]\nmtp = 'y'");
   EXPECT_EQ(load().values, defaults);
-  EXPECT_THAT(load().warnings, AllOf(testing::SizeIs(4), testing::Each(HasSubstr("a repository may not set"))));
+  EXPECT_THAT(load().warnings, AllOf(testing::SizeIs(5), testing::Each(HasSubstr("a repository may not set"))));
+}
+
+TEST_F(SettingsTest, ARepositoryCannotSendCodeAwayOrOpenThePort) {
+  const Settings defaults = load().values;
+  write_file_atomically(repository_file,
+                        "engine = {url = 'http://a', api_key = 'k', timeout_seconds = 1}\n"
+                        "chat = {url = 'http://b', api_key = 'k'}\n"
+                        "server = {api_key = 'k', origins = ['*'], idle_seconds = 1, exit_seconds = 1}");
+  EXPECT_EQ(load().values, defaults);
+  EXPECT_THAT(load().warnings, AllOf(testing::SizeIs(9), testing::Each(HasSubstr("a repository may not set"))));
+}
+
+TEST_F(SettingsTest, SecretsAreNeverShown) {
+  write_file_atomically(user_file, "server.api_key = 'from-a-file'");
+  setenv("FORETYPE_API_KEY", "sesame", 1);
+  const LoadedSettings loaded = load({}, {"engine.url=https://me:ses@me@gpu:8000/v1"});
+  unsetenv("FORETYPE_API_KEY");
+  EXPECT_EQ(loaded.values.server_api_key, "sesame");
+  EXPECT_EQ(shown(loaded, "server.api_key"), "hidden from FORETYPE_API_KEY");
+  EXPECT_EQ(shown(loaded, "engine.url"), "https://gpu:8000/v1 from the command line");
+
+  for (const char* bad : {"engine.api_key=open sesame", "chat.api_key=sesame\r\nHost:x", "engine.url=sesame:8000",
+                          "engine.url=file:///sesame", "chat.url=http://me:open/sesame@gpu", "chat.url=http://sesame@",
+                          "engine.url=http://gpu/?key=sesame"}) {
+    EXPECT_THAT(load({}, {bad}).errors, ElementsAre(testing::Not(HasSubstr("sesame")))) << bad;
+  }
+}
+
+TEST_F(SettingsTest, AKeyGoesToItsOwnServerAlone) {
+  write_file_atomically(user_file, "engine = {url = 'http://a', api_key = 'for-a'}\nserver.api_key = 'ours'");
+  const auto chat_with = [&](std::vector<std::string> flags) {
+    return chat_engine_options(load({}, std::move(flags)).values).remote.value();
+  };
+  EXPECT_EQ(chat_with({}), (engine::RemoteOptions{"http://a", "for-a"}));
+  EXPECT_EQ(chat_with({"chat.model=big"}), (engine::RemoteOptions{"http://a", "for-a", "big"}));
+  EXPECT_EQ(chat_with({"chat.url=http://b", "model=small"}), (engine::RemoteOptions{"http://b"}));
+  EXPECT_EQ(chat_with({"chat.url=http://b", "chat.api_key=for-b"}), (engine::RemoteOptions{"http://b", "for-b"}));
+  EXPECT_EQ(load({}, {"engine.url="}).values.engine_url, std::nullopt);
 }
 
 TEST_F(SettingsTest, FurtherFoldersGiveOnlyTheirExclusions) {
@@ -175,6 +271,7 @@ TEST_F(SettingsTest, BecomeOptions) {
   EXPECT_EQ(engine_options(values), (engine::EngineOptions{.model = home / "m.gguf",
                                                            .mtp_sidecar = home / "mtp.gguf",
                                                            .threads = 3,
+                                                           .device = {.kind = engine::DeviceOptions::Kind::automatic},
                                                            .kv = engine::KvType::f32,
                                                            .draft = engine::Draft::off,
                                                            .cache_bytes = 2 << 20,
@@ -182,6 +279,12 @@ TEST_F(SettingsTest, BecomeOptions) {
   EXPECT_EQ(completion_options(values), (completion::Options{.multiline = completion::Multiline::never,
                                                              .order = completion::Order::psm,
                                                              .state_folder = home / ".cache/foretype/prompts"}));
+
+  const Settings placed = load({}, {"model=~/m.gguf", "engine.device=cuda:1", "engine.vram_mib=3",
+                                    "engine.gpu_layers=0", "engine.cpu_moe=25", "context.tokens=4096"})
+                              .values;
+  EXPECT_EQ(engine_options(placed).device,
+            (engine::DeviceOptions{engine::DeviceOptions::Kind::cuda, 1, 3 << 20, 0, 25, 4096}));
 
   const Settings forgetful = load({}, {"model=~/m.gguf", "engine.disk_cache_mib=0"}).values;
   EXPECT_EQ(engine_options(forgetful).state_folder, std::nullopt);
@@ -197,12 +300,7 @@ TEST_F(SettingsTest, EveryChoiceHasAMeaning) {
       const std::string value(choice == "cuda:N" ? "cuda:1" : choice);
       const Settings values = load({}, {"model=~/m.gguf", fmt::format("{}={}", row.key, value)}).values;
       EXPECT_NO_THROW(std::ignore = completion_options(values));
-      const auto convert = [&] { return engine_options(values); };
-      if (choice.starts_with("cuda")) {
-        EXPECT_THAT(convert, ThrowsMessage<support::Error>(HasSubstr("this build has no CUDA back end")));
-      } else {
-        EXPECT_NO_THROW(convert());
-      }
+      EXPECT_NO_THROW(std::ignore = engine_options(values));
     }
   }
 }

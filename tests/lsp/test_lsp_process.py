@@ -35,8 +35,8 @@ GOODBYE = message("shutdown", 9) + message("exit")
 
 
 @pytest.fixture
-def command(foretype_binary, tiny_model):
-    return [foretype_binary, "lsp", "--stdio", "--model", tiny_model]
+def command(foretype_binary, lsp, tiny_model):
+    return [foretype_binary, *lsp, "--stdio", "--model", tiny_model]
 
 
 def serve(command, stream):

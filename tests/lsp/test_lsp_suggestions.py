@@ -50,6 +50,14 @@ async def test_ranges_are_in_the_agreed_encoding(start_editor, starter_model, of
     assert item.range.start == editor.cursor
 
 
+async def test_whoever_asks_gets_distinct_choices(editor):
+    editor.open("names.py", 'name = "▮')
+    texts = [
+        item.insert_text for item in (await editor.request(trigger=types.InlineCompletionTriggerKind.Invoked)).items
+    ]
+    assert 2 <= len(set(texts)) == len(texts) <= 3
+
+
 async def test_a_suggestion_is_cut_only_between_characters(editor):
     editor.open("faces.py", 'a = "😀😀😀😀"\nb = "😀😀😀😀"\nc = "😀😀😀😀"\nd = "😀▮')
     texts = []

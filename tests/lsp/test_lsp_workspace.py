@@ -27,7 +27,10 @@ async def test_status_and_progress(start_editor, starter_model, tmp_path):
     editor = await start_editor(starter_model)
     editor.open("main.py", "from library import helper_1\n\nx = helper_▮")
     status = await editor.settle()
-    assert set(status._fields) == {"state", "message", "model", "contextTokens", "warmTokens", "last"}
+    assert set(status._fields) == {
+        *("state", "message", "model", "contextTokens", "warmTokens", "last"),
+        *("device", "percent", "needsModel", "gpuUnused", "remote", "processId", "log"),
+    }
     assert (status.state, status.model, status.contextTokens, status.last) == ("ready", str(starter_model), 1024, None)
 
     await editor.suggest()
@@ -65,7 +68,7 @@ async def test_a_bad_model_is_explained_once_and_can_be_mended(start_editor, tin
     assert status.state == "error"
     assert cause in status.message and "; " in status.message
     with pytest.raises(JsonRpcException, match=cause):
-        await editor.suggest()
+        await editor.request(trigger=types.InlineCompletionTriggerKind.Invoked)
     await editor.settle()
     assert editor.messages == [("Error", f"foretype: {status.message}")]
 
@@ -77,11 +80,9 @@ async def test_a_bad_model_is_explained_once_and_can_be_mended(start_editor, tin
 async def test_a_mended_setting_brings_the_model(start_editor, tiny_model):
     editor = await start_editor(None)
     assert "foretype pull" in (await editor.settle()).message
-    editor.configure({"foretype": {"model": str(tiny_model), "engine": {"device": "cuda"}}})
-    assert "this build has no CUDA back end" in (await editor.settle()).message
-    editor.configure({"foretype": {"engine": {"device": None}}})
+    editor.configure({"foretype": {"model": str(tiny_model)}})
     assert (await editor.settle()).state == "ready"
-    assert len(editor.messages) == 2
+    assert len(editor.messages) == 1
 
 
 async def test_a_bad_setting_is_shown_once_and_the_rest_applies(start_editor, tiny_model):

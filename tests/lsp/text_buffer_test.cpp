@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <numeric>
 #include <random>
 
@@ -56,6 +57,28 @@ TEST(TextBuffer, CountsColumnsInTheAgreedEncoding) {
   EXPECT_EQ(TextBuffer("é😀x", utf8).position_at(7), (Position{0, 7}));
 }
 
+TEST(TextBuffer, AnEditOfWholeLinesGivesItsTextAndSparesTheRest) {
+  const Characters pieces{"a", "😀", "\n", "\r\n", "\r"};
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::string start = random() % 2 == 0 ? mark : "";
+    for (std::size_t count = random() % 10; count > 0; --count) start += pieces[random() % pieces.size()];
+    TextBuffer buffer(start, random() % 2 == 0 ? utf8 : utf16);
+    ASSERT_EQ(buffer.editor_text(), start);
+
+    std::string added;
+    for (std::size_t count = random() % 4; count > 0; --count) added += random() % 2 == 0 ? "é\n" : "\n";
+    if (added.empty()) added = "b";
+    const auto [begin, end] = buffer.offsets_of({{random() % 4, 0}, {random() % 4, 0}});
+    const std::string expected = std::string(buffer.text()).replace(begin, end - begin, added);
+    const TextEdit edit = buffer.edit_at(begin, end, added);
+    buffer.replace(edit.range, edit.text);
+    ASSERT_EQ(TextBuffer(buffer.editor_text(), utf8).text(), expected) << testing::PrintToString(start);
+    ASSERT_EQ(buffer.editor_text().starts_with(mark), start.starts_with(mark));
+  }
+  EXPECT_EQ(TextBuffer("a\r\nb\nc\r\n", utf8).edit_at(0, 4, "x\ny\nz\n").text, "x\r\ny\nz\n");
+}
+
 TEST(TextBuffer, NeverCutsACharacter) {
   EXPECT_EQ(TextBuffer("é😀x", utf16).offset_at({0, 2}), 2);
   EXPECT_EQ(TextBuffer("é😀x", utf8).offset_at({0, 5}), 2);
@@ -94,7 +117,8 @@ TEST(TextBuffer, FollowsANaiveEditorThroughRandomEdits) {
   std::mt19937 random(1);
   const auto below = [&](std::size_t bound) { return random() % bound; };
 
-  for (int session = 0; session < 200; ++session) {
+  const int sessions = std::getenv("FORETYPE_LONG") != nullptr ? 10'000 : 200;
+  for (int session = 0; session < sessions; ++session) {
     NaiveEditor editor{session % 2 == 0 ? utf16 : utf8, {}};
     TextBuffer buffer("", editor.encoding);
     const auto place_near = [&](std::size_t index) {
@@ -115,6 +139,7 @@ TEST(TextBuffer, FollowsANaiveEditorThroughRandomEdits) {
                         typed.end());
       if (below(50) == 0) buffer.replace_all(joined(characters));
       ASSERT_EQ(buffer.text(), editor.clean_text_before(characters.size()));
+      ASSERT_EQ(buffer.editor_text(), joined(characters));
 
       const std::size_t cursor = place_near(1 + below(characters.size() + 1));
       const std::size_t offset = editor.clean_text_before(cursor).size();

@@ -1,0 +1,200 @@
+// One editor's refactors and questions: each waits for the model, then runs on a thread of its own.
+#include "lsp/chat/jobs.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "completion/chat/chat.h"
+#include "lsp/settings/options.h"
+#include "support/environment.h"
+
+namespace lsp {
+namespace {
+constexpr std::size_t most_jobs = 16;
+
+std::string explain(const std::exception& error) {
+  if (dynamic_cast<const support::Error*>(&error) != nullptr) return error.what();
+  return std::string("the job failed (") + error.what() + "); this is a fault in foretype, so please report it";
+}
+}  // namespace
+
+std::function<void(std::size_t, std::size_t)> ChatWorkbench::on_reading() const {
+  return [show = show_progress](std::size_t warm, std::size_t total) {
+    show(warm >= total ? "writing" : "read " + std::to_string(warm) + " of " + std::to_string(total) + " tokens", 0);
+  };
+}
+
+// Other threads hold it only weakly.
+struct ChatJobs::Job {
+  Job(std::shared_ptr<UntypedReply> request, ChatTask given, Router& router)
+      : reply(std::move(request)), task(std::move(given)), progress(router) {}
+
+  void show(std::string message, std::size_t percentage) {
+    progress.show(Activity{task.title, std::move(message), percentage, true});
+  }
+
+  std::shared_ptr<UntypedReply> reply;
+  ChatTask task;
+  std::stop_token answered = reply->stop_token();
+  Progress progress;
+  std::optional<std::stop_callback<std::function<void()>>> on_answered;
+  std::shared_ptr<void> use;
+  bool is_borrowing = false;
+  const engine::Engine* engine = nullptr;  // Once it runs.
+  std::shared_ptr<std::jthread> thread;
+};
+
+ChatJobs::ChatJobs(ModelHost& host, Router& router, const Workspace& workspace, Assistant& assistant)
+    : host_(host),
+      router_(router),
+      workspace_(workspace),
+      assistant_(assistant),
+      subscription_(host.subscribe([this] { follow_model(); })) {}
+
+ChatJobs::~ChatJobs() {
+  host_.unsubscribe(subscription_);
+  retire_answered();
+  host_.discard(std::move(chat_));
+}
+
+void ChatJobs::start(std::shared_ptr<UntypedReply> reply, ChatTask task) {
+  retire_answered();
+  if (jobs_.size() >= most_jobs) {
+    throw support::Error(std::to_string(most_jobs) + " refactors and questions are under way", "wait, or cancel some");
+  }
+  std::shared_ptr<void> use = host_.use();
+  Job& job = *jobs_.emplace_back(std::make_shared<Job>(std::move(reply), std::move(task), router_));
+  job.use = std::move(use);
+  job.on_answered.emplace(job.answered, [this] { assistant_.loop()([this] { retire_answered(); }); });
+  if (workspace_.capabilities.shows_progress && !workspace_.capabilities.shows_status) job.progress.enable();
+
+  // The user may have mended a model since it failed.
+  host_.chat_state().error ? assistant_.configure() : assistant_.retry_if_stuck();
+  host_.need_chat();
+  follow_model();
+}
+
+void ChatJobs::document_closed(const std::filesystem::path& document) {
+  for (const std::shared_ptr<Job>& job : jobs_) {
+    if (job->task.document != document) continue;
+    std::move(*job->reply).fail(ErrorCode::request_failed, "the document was closed; open it and ask again");
+  }
+}
+
+void ChatJobs::cancel_by_progress(const std::string& token) {
+  for (const std::shared_ptr<Job>& job : jobs_) {
+    if (!job->progress.has_token(token)) continue;
+    std::move(*job->reply).fail(ErrorCode::request_cancelled, "the request was cancelled");
+  }
+}
+
+// The completer keeps the index, so a job needs both models.
+bool ChatJobs::is_ready() const {
+  return !host_.is_looking() && host_.chat_state().engine && assistant_.completer() != nullptr;
+}
+
+void ChatJobs::follow_model() {
+  const ModelState& model = host_.chat_state();
+  const std::optional<std::string>& error = model.error ? model.error : assistant_.model_error();
+  for (const std::shared_ptr<Job>& job : jobs_) {
+    if (job->answered.stop_requested() || job->is_borrowing) continue;
+    if (job->engine != nullptr) {
+      if (job->engine != model.engine.get()) fail(*job, error.value_or("the model was changed meanwhile; ask again"));
+    } else if (error && !host_.is_looking()) {
+      fail(*job, *error);
+    } else if (is_ready()) {
+      borrow_repository(job);
+    } else {
+      job->show("loading the model", 0);
+    }
+  }
+  retire_answered();
+  if (chat_ && &chat_->engine() != model.engine.get()) host_.discard(std::move(chat_));
+}
+
+void ChatJobs::borrow_repository(const std::shared_ptr<Job>& job) {
+  using Repository = std::shared_ptr<context_builder::Repository>;
+  const auto use = [this, weak = std::weak_ptr(job)](const Repository& repository) {
+    const std::shared_ptr<Job> job = weak.lock();
+    if (!job || job->answered.stop_requested()) return;
+    job->is_borrowing = false;
+    if (!is_ready()) return follow_model();
+    try {
+      run(job, repository);
+    } catch (const std::exception& error) {
+      fail(*job, explain(error));
+    }
+  };
+  job->is_borrowing = true;
+  job->show("gathering the context", 0);
+  assistant_.completer()->with_repository(on_thread<Repository>(assistant_.loop(), use));
+}
+
+void ChatJobs::run(const std::shared_ptr<Job>& job, const std::shared_ptr<context_builder::Repository>& repository) {
+  if (!repository) throw support::Error("the workspace could not be opened", "see the server's status for the cause");
+  if (!chat_ || &chat_->repository() != repository.get()) {
+    host_.discard(std::move(chat_));
+    chat_ = std::make_shared<completion::Chat>(host_.chat_state().engine, repository);
+  }
+  const support::BorrowedEnvironment environment(workspace_.invocation.variables);
+  chat_->set_options(chat_options(assistant_.settings()));
+
+  const auto with_job = [this, loop = assistant_.loop(), weak = std::weak_ptr(job)](std::function<void(Job&)> step) {
+    loop([this, weak, step = std::move(step)] {
+      const std::shared_ptr<Job> job = weak.lock();
+      if (!job || job->answered.stop_requested()) return;
+      try {
+        step(*job);
+      } catch (const std::exception& error) {
+        fail(*job, explain(error));
+      }
+    });
+  };
+  const ChatWorkbench bench{
+      .chat = *chat_,
+      .cancelled = job->answered,
+      .loop = [with_job](const std::function<void()>& task) { with_job([task](Job& /*job*/) { task(); }); },
+      .show_progress = [with_job](
+                           const std::string& message,
+                           std::size_t percentage) { with_job([=](Job& job) { job.show(message, percentage); }); }};
+
+  job->engine = &chat_->engine();
+  job->thread = std::make_shared<std::jthread>([this, with_job, bench, kept = chat_, work = std::move(job->task.work)] {
+    try {
+      const std::optional<ChatTask::Done> done = work(bench);
+      if (!done) throw support::Error("the model was stopped", "ask again");
+      with_job([this, done](Job& job) {
+        job.progress.show(std::nullopt);
+        assistant_.record_job(done->stats);
+        done->answer();
+      });
+    } catch (const completion::EngineFailed& error) {
+      with_job([this, message = explain(error)](Job& job) {
+        if (job.engine->info().remote) assistant_.record_remote_failure(message);
+        fail(job, message);
+      });
+    } catch (const std::exception& error) {
+      with_job([this, message = explain(error)](Job& job) { fail(job, message); });
+    }
+  });
+}
+
+void ChatJobs::fail(Job& job, const std::string& error) {
+  if (job.task.shows_failure && !workspace_.capabilities.shows_status) {
+    router_.notify<ShowMessage>({ShowMessage::Type::error, "foretype: " + error});
+  }
+  job.progress.show(std::nullopt);
+  assistant_.record_job(std::nullopt);
+  std::move(*job.reply).fail(ErrorCode::request_failed, error);
+}
+
+// The loader waits for each thread, and so before it frees an engine that the thread uses.
+void ChatJobs::retire_answered() {
+  jobs_.remove_if([this](const std::shared_ptr<Job>& job) {
+    if (!job->answered.stop_requested()) return false;
+    job->progress.show(std::nullopt);
+    host_.discard(std::move(job->thread));
+    return true;
+  });
+}
+}  // namespace lsp

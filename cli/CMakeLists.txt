@@ -1,10 +1,18 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+# All but `main` is a library, so that tests can run the program over another engine.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(foretype ${sources})
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
+add_library(cli STATIC ${sources})
+compile_by_folder(cli)
+target_compile_definitions(cli PRIVATE FORETYPE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(cli PUBLIC lsp PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_library(foretype_main OBJECT main.cpp)
+target_link_libraries(foretype_main PRIVATE cli)
+add_executable(foretype $<TARGET_OBJECTS:foretype_main>)
 set_target_properties(foretype PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_compile_definitions(foretype PRIVATE FORETYPE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(foretype PRIVATE lsp CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(foretype PRIVATE cli)
 # Nothing in it runs twice, and optimising CLI11 takes longer than compiling the rest of the folder.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -99,7 +99,7 @@ void QualityBench::run(const CommonFlags& flags, bool as_json) const {
   const std::filesystem::path root = repository_root(flags);
   const lsp::Settings settings = settings_for(flags, root);
   const completion::Options options = lsp::completion_options(settings);
-  const auto engine = engine::load_engine(lsp::engine_options(settings));
+  const auto engine = load_model(Purpose::completion, flags, settings);
   quality::Benchmark benchmark(*engine, root, options, std::max(recall_holes_, scored_holes_), seed_);
 
   ProgressMeter meter(ProgressMeter::Unit::holes);

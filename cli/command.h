@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "lsp/load_engine.h"
 #include "support/error.h"
 
 namespace cli {
@@ -19,10 +20,11 @@ class UsageError : public support::Error {
   using Error::Error;
 };
 
-// The flags that every command takes.
+// The flags that every command takes, and its source of engines.
 struct CommonFlags {
   std::optional<std::filesystem::path> root;  // An existing folder, canonical.
   std::vector<std::string> settings;          // Each is `key=value`, already checked.
+  lsp::LoadEngine load_engine;
 };
 
 // Stores one word of the command line, or throws support::Error if it will not do.

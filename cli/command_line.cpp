@@ -7,7 +7,6 @@
 #include "lsp/settings/settings.h"
 
 namespace cli {
-namespace {
 std::vector<Parameter> common_parameters(CommonFlags& flags) {
   const auto take_setting = [&flags](const std::string& prefix) -> Take {
     return [&flags, prefix](const std::string& word) {
@@ -29,6 +28,7 @@ std::vector<Parameter> common_parameters(CommonFlags& flags) {
   };
 }
 
+namespace {
 void add_parameters(CLI::App& app, const std::vector<Parameter>& parameters) {
   for (const Parameter& parameter : parameters) {
     const bool positional = !parameter.name.starts_with('-');
@@ -51,9 +51,9 @@ void add_parameters(CLI::App& app, const std::vector<Parameter>& parameters) {
 }
 }  // namespace
 
-ExitCode run_command_line(int argc, char** argv, std::span<const NamedCommand> commands) {
-  CommonFlags flags;
-  CLI::App app("Code completion from a local model that has read your repository.", "foretype");
+ExitCode run_command_line(int argc, char** argv, std::span<const NamedCommand> commands, const lsp::LoadEngine& load) {
+  CommonFlags flags{.load_engine = load};
+  CLI::App app(program_summary, "foretype");
   app.set_version_flag("--version", std::string("foretype " FORETYPE_VERSION), "Print the version and exit");
   app.require_subcommand(0, 1);
   add_parameters(app, common_parameters(flags));

@@ -6,6 +6,12 @@
 #include "cli/command.h"
 
 namespace cli {
+inline constexpr const char* program_summary =
+    "Completions, refactors and answers from a local model that has read your repository.";
+
+// Those that every command takes.
+[[nodiscard]] std::vector<Parameter> common_parameters(CommonFlags& flags);
+
 // Prints the help or the version if asked to. Throws UsageError, and whatever the command throws.
-ExitCode run_command_line(int argc, char** argv, std::span<const NamedCommand> commands);
+ExitCode run_command_line(int argc, char** argv, std::span<const NamedCommand> commands, const lsp::LoadEngine& load);
 }  // namespace cli

@@ -1,4 +1,4 @@
-// Every subcommand. Each is defined in the file of its name.
+// Every subcommand. Each is defined in the file of its name, and those that control the shared server with `serve`.
 #pragma once
 
 #include <array>
@@ -6,6 +6,7 @@
 #include "cli/command.h"
 
 namespace cli {
+NamedCommand ask_command();
 NamedCommand bench_command();
 NamedCommand complete_command();
 NamedCommand context_command();
@@ -13,11 +14,17 @@ NamedCommand doctor_command();
 NamedCommand generate_command();
 NamedCommand lsp_command();
 NamedCommand models_command();
+NamedCommand pause_command();
 NamedCommand pull_command();
+NamedCommand refactor_command();
+NamedCommand resume_command();
+NamedCommand serve_command();
+NamedCommand stop_command();
 
 // In the order of the help.
 inline auto all_commands() {
-  return std::array{lsp_command(),  complete_command(), context_command(), generate_command(),
-                    pull_command(), models_command(),   doctor_command(),  bench_command()};
+  return std::array{lsp_command(),      complete_command(), context_command(), refactor_command(), ask_command(),
+                    generate_command(), serve_command(),    stop_command(),    pause_command(),    resume_command(),
+                    pull_command(),     models_command(),   doctor_command(),  bench_command()};
 }
 }  // namespace cli

@@ -17,13 +17,13 @@ class Complete : public Command {
     const completion::Place place = place_at(position_, flags);
     const lsp::Settings settings = settings_for(flags, place.folders.front());
     ProgressMeter meter(ProgressMeter::Unit::tokens);
-    const auto engine = engine::load_engine(lsp::engine_options(settings));
+    const auto engine = model_for(Purpose::completion, flags, settings);
     const completion::Answer answer = completion::complete_once(
         *engine, place, lsp::completion_options(settings),
         [&](std::size_t warm, std::size_t total) { meter.show("reading the prompt", warm, total); });
     meter.end_line();
     if (answer.kind == completion::Answer::Kind::failed) throw std::runtime_error(answer.error);
-    print_exactly(answer.suggestion.text);
+    print_exactly_or_harmless(answer.suggestion.text);
     end_exact_output();
     return ExitCode::done;
   }

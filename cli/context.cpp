@@ -4,17 +4,11 @@
 #include "cli/position.h"
 #include "cli/project.h"
 #include "cli/terminal.h"
+#include "lsp/protocol/methods.h"
 #include "lsp/settings/options.h"
 
 namespace cli {
 namespace {
-nlohmann::json as_json(const completion::PromptReport& prompt) {
-  nlohmann::json layers = nlohmann::json::array();
-  for (const completion::LayerReport& layer : prompt.layers)
-    layers.push_back({{"name", layer.name}, {"tokens", layer.tokens}, {"files", layer.files}});
-  return {{"text", prompt.text}, {"tokens", prompt.tokens.size()}, {"layers", layers}};
-}
-
 class Context : public Command {
  public:
   std::vector<Parameter> parameters() override {
@@ -25,11 +19,11 @@ class Context : public Command {
   ExitCode run(const CommonFlags& flags) override {
     const completion::Place place = place_at(position_, flags);
     const lsp::Settings settings = settings_for(flags, place.folders.front());
-    const auto engine = engine::load_engine(lsp::engine_options(settings));
+    const auto engine = model_for(Purpose::completion, flags, settings);
     const completion::PromptReport prompt =
         completion::describe_prompt(*engine, place, lsp::completion_options(settings));
     if (json_) {
-      print_json(as_json(prompt));
+      print_json(lsp::Prompt::Result{prompt});
     } else {
       print_exactly(prompt.text);
       end_exact_output();

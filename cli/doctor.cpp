@@ -5,7 +5,12 @@
 #include "cli/project.h"
 #include "engine/hub/catalogue.h"
 #include "engine/hub/store.h"
+#include "engine/inspect.h"
+#include "engine/tokenizer/tokenizer.h"
+#include "lsp/model_host.h"
+#include "lsp/process/control.h"
 #include "lsp/settings/options.h"
+#include "lsp/settings/shortfalls.h"
 #include "support/byte_size.h"
 #include "support/hardware.h"
 #include "support/paths.h"
@@ -21,13 +26,14 @@ void print_hardware() {
   fmt::print("\nHardware\n");
   print_row("performance cores", std::to_string(support::performance_cores()));
   const support::Memory memory = support::memory();
-  print_row("memory",
-            fmt::format("{}, {} available", byte_size(memory.total_bytes), byte_size(memory.available_bytes)));
+  print_row("memory", fmt::format("{}, {} available{}", byte_size(memory.total_bytes),
+                                  byte_size(memory.available_bytes), memory.held_by_group ? " to this container" : ""));
+  if (const std::optional<support::Ulimit>& ulimit = memory.ulimit)
+    print_row(fmt::format("ulimit -{}", ulimit->flag), fmt::format("{} left", byte_size(ulimit->left_bytes)));
   const std::vector<support::Gpu> gpus = support::nvidia_gpus();
   if (gpus.empty()) print_row("GPU", "no NVIDIA card with a driver");
   for (const support::Gpu& gpu : gpus) {
-    print_row("GPU", fmt::format("{}: {}, {} free{}", gpu.name, byte_size(gpu.total_bytes), byte_size(gpu.free_bytes),
-                                 hub::has_gpu_back_end ? "" : " (unused: this build has no GPU back end)"));
+    print_row("GPU", fmt::format("{}: {}, {} free", gpu.name, byte_size(gpu.total_bytes), byte_size(gpu.free_bytes)));
   }
   print_row("power", support::on_battery() ? "battery" : "mains");
   print_row("default model", hub::default_model(hub::this_machine()).name);
@@ -38,6 +44,7 @@ void print_folders(const std::filesystem::path& root) {
   print_row("repository", root.string());
   print_row("settings", support::config_folder().string());
   print_row("models and saved state", support::cache_folder().string());
+  print_row("shared server", lsp::describe_server());
 }
 
 void print_settings(const lsp::LoadedSettings& settings) {
@@ -47,19 +54,50 @@ void print_settings(const lsp::LoadedSettings& settings) {
   for (const std::string& warning : settings.warnings) print_row("warning", warning);
 }
 
-void print_model(const lsp::Settings& settings) {
-  const engine::EngineOptions options = lsp::engine_options(settings);
+void print_plan(std::string_view title, const std::vector<std::pair<std::string, std::string>>& rows) {
+  if (!rows.empty()) fmt::print("\n{}\n", title);
+  for (const auto& [name, value] : rows) print_row(name, value);
+}
+
+void print_file(const engine::EngineOptions& options, const lsp::Settings& settings, lsp::Use use) {
   print_row("file", options.model.string());
-  const auto engine = engine::load_engine(options);
-  const engine::ModelInfo& info = engine->info();
+  const auto [info, host_plan, card_plan] = engine::inspect(options);
   print_row("name", info.name);
   print_row("architecture", info.architecture);
   print_row("longest context", fmt::format("{} tokens", info.context_tokens));
   print_row("MTP drafting", info.drafts_with_mtp ? "yes" : "no");
   print_row("back end", info.back_end);
-  print_row("placement", fmt::format("all in main memory: {} of weights, {} of KV for each 1,000 tokens",
-                                     byte_size(info.file_bytes), byte_size(info.kv_bytes_per_token * 1000)));
+  if (info.gpu_unused) print_row("GPU unused", *info.gpu_unused);
+  const bool on_card = info.back_end.starts_with("cuda");
+  print_row("placement", fmt::format("{}: {} of weights, {} of KV for each 1,000 tokens",
+                                     on_card ? "as below" : "all in main memory", byte_size(info.file_bytes),
+                                     byte_size(info.kv_bytes_per_token * 1000)));
   if (info.state_bytes > 0) print_row("recurrent snapshot", byte_size(info.state_bytes));
+  for (const std::string& loss : lsp::shortfalls(info, settings, use)) print_row("warning", loss);
+  print_plan("Main memory", host_plan);
+  print_plan(on_card ? "Placement" : "Placement on a card of engine.vram_mib", card_plan);
+}
+
+void print_server(const engine::EngineOptions& options) {
+  print_row("code is sent to", options.model.string());
+  const std::unique_ptr<engine::Engine> engine = engine::load_engine(options);
+  print_row("name", engine->info().name);
+  print_row("back end", engine->info().back_end);
+  print_row("longest context", fmt::format("{} tokens", engine->info().context_tokens));
+  print_row("tokenizer", fmt::format("{} tokens", engine->tokenizer().size()));
+}
+
+// Gives what is wrong with the model, or nothing.
+std::string print_model(const lsp::FoundModel& model, const lsp::Settings& settings, lsp::Use use) try {
+  if (!model.options) return model.error;
+  if (model.options->remote) {
+    print_server(*model.options);
+  } else {
+    print_file(*model.options, settings, use);
+  }
+  return {};
+} catch (const support::Error& error) {
+  return error.what();
 }
 
 class Doctor : public Command {
@@ -74,16 +112,24 @@ class Doctor : public Command {
     print_settings(settings);
 
     std::vector<std::string> problems = settings.errors;
-    fmt::print("\nModel\n");
-    try {
-      if (settings.values.model || !hub::stored_models().empty()) {
-        print_model(settings.values);
-      } else {
-        print_row("file", "none yet; run `foretype pull`");
-      }
-    } catch (const support::Error& error) {
+    const lsp::Settings& values = settings.values;
+    const auto check = [&](const lsp::FoundModel& model, lsp::Use use) {
+      std::string problem = print_model(model, values, use);
+      if (problem.empty()) return;
       print_row("state", "not usable");
-      problems.emplace_back(error.what());
+      problems.push_back(std::move(problem));
+    };
+    const auto model = lsp::FoundModel::look([&] { return lsp::engine_options(values); });
+    const std::optional<lsp::FoundModel> chat = lsp::look_for_chat_model(values, model);
+    fmt::print("\nModel\n");
+    if (model.options || values.engine_url || values.model || hub::best_stored_model(hub::this_machine())) {
+      check(model, chat ? lsp::Use::completion : lsp::Use::both);
+    } else {
+      print_row("file", "none yet; run `foretype pull`");
+    }
+    if (chat) {
+      fmt::print("\nChat model\n");
+      check(*chat, lsp::Use::chat);
     }
     std::fflush(stdout);
     for (const std::string& problem : problems) fmt::print(stderr, "foretype: {}\n", problem);

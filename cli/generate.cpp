@@ -1,6 +1,4 @@
 // `foretype generate`: raw text in, raw text out, with no prompt building in between.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -13,7 +11,6 @@
 #include "cli/terminal.h"
 #include "engine/tokenizer/tokenizer.h"
 #include "lsp/protocol/stats_json.h"
-#include "lsp/settings/options.h"
 
 namespace cli {
 namespace {
@@ -53,17 +50,17 @@ class Generate : public Command {
   ExitCode run(const CommonFlags& flags) override {
     const lsp::Settings settings = settings_for(flags, repository_root(flags));
     const std::string text = read_input_file(prompt_file_ == "-" ? "/dev/stdin" : prompt_file_);
-    const auto engine = engine::load_engine(lsp::engine_options(settings));
+    const auto engine = model_for(Purpose::completion, flags, settings);
     const engine::Tokenizer& tokenizer = engine->tokenizer();
-    const std::vector<TokenId> prompt = encode_prompt(*engine, text);
+    const std::vector<TokenId> prompt = encode_prompt(tokenizer, text);
 
     std::vector<TokenId> tokens;
     std::vector<Likeliest> top_logprobs;
     engine::Job job = job_for(prompt, tokenizer);
-    job.on_token = [&](TokenId token, std::span<const float> logits) {
+    if (json_) job.on_logits = [&](std::span<const float> logits) { top_logprobs.push_back(likeliest(logits)); };
+    job.on_token = [&](TokenId token, float) {
       if (json_) {
         tokens.push_back(token);
-        top_logprobs.push_back(likeliest(logits));
       } else {
         print_exactly(tokenizer.bytes(token));
       }
@@ -77,6 +74,7 @@ class Generate : public Command {
                   {"prompt_tokens", prompt},
                   {"tokens", tokens},
                   {"top_logprobs", top_logprobs},
+                  {"device", engine->info().back_end},
                   {"stats", lsp::stats_json(outcome.stats)}});
     } else {
       end_exact_output();
@@ -85,17 +83,10 @@ class Generate : public Command {
   }
 
  private:
-  std::vector<TokenId> encode_prompt(const engine::Engine& engine, const std::string& text) const {
-    const engine::Tokenizer& tokenizer = engine.tokenizer();
+  std::vector<TokenId> encode_prompt(const engine::Tokenizer& tokenizer, const std::string& text) const {
     std::vector<TokenId> prompt = special_ ? tokenizer.encode_with_special(text) : tokenizer.encode(text);
     const std::optional<TokenId> begin = tokenizer.begin_token();
     if (begin && (prompt.empty() || prompt.front() != begin)) prompt.insert(prompt.begin(), *begin);
-    if (prompt.empty()) throw support::Error("the prompt is empty", "put some text in " + prompt_file_);
-    if (prompt.size() >= engine.info().context_tokens) {
-      throw support::Error(fmt::format("the prompt has {} tokens and the model's context holds {}", prompt.size(),
-                                       engine.info().context_tokens),
-                           "shorten the prompt, or choose a model with a longer context");
-    }
     return prompt;
   }
 

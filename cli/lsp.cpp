@@ -1,20 +1,25 @@
 // `foretype lsp`: the language server.
 #include "cli/commands.h"
-#include "lsp/stdio_server.h"
+#include "lsp/process/front.h"
+#include "lsp/process/standalone.h"
 
 namespace cli {
 namespace {
 class Lsp : public Command {
  public:
   std::vector<Parameter> parameters() override {
-    const Take always_so = [](const std::string&) {};
-    return {{"--standalone", "", "Load the model in this process (the default)", always_so},
-            {"--stdio", "", "Talk over standard input and output (the default)", always_so}};
+    return {{"--standalone", "", "Load the model in this process, not in the shared server", take_switch(standalone_)},
+            {"--stdio", "", "Talk over standard input and output (the default)", [](const std::string&) {}}};
   }
 
   ExitCode run(const CommonFlags& flags) override {
-    return lsp::serve_stdio(flags.settings) == 0 ? ExitCode::done : ExitCode::failed;
+    const bool was_shut_down =
+        standalone_ ? lsp::serve_standalone(flags.settings, flags.load_engine) : lsp::serve_as_front(flags.settings);
+    return was_shut_down ? ExitCode::done : ExitCode::failed;
   }
+
+ private:
+  bool standalone_ = false;
 };
 }  // namespace
 

@@ -1,10 +1,14 @@
-// `foretype models`: what has been fetched, and what else would fit this machine.
+// `foretype models`: what is on this machine, and what else would fit it.
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "cli/commands.h"
+#include "cli/json_output.h"
+#include "cli/sidecar_offer.h"
+#include "cli/terminal.h"
 #include "engine/hub/catalogue.h"
+#include "engine/hub/sidecar.h"
 #include "engine/hub/store.h"
 #include "support/byte_size.h"
 
@@ -12,43 +16,138 @@ namespace cli {
 namespace {
 namespace hub = engine::hub;
 
+// A model that is here, or one of the catalogue that is not.
+struct ModelRow {
+  std::string name;
+  std::size_t bytes = 0;
+  std::string_view fit;
+  std::string_view summary;
+  std::optional<hub::StoredModel> stored;
+  std::optional<std::string> sidecar;
+  std::optional<SidecarOffer> offer;
+};
+
+struct ModelList {
+  std::vector<ModelRow> runnable;
+  std::vector<ModelRow> refused;
+  std::vector<ModelRow> absent;
+  std::string_view default_name;
+  std::optional<std::string> automatic_name;
+};
+
 std::string_view describe(hub::Fit fit) {
   if (fit == hub::Fit::too_large) return "too large";
   return fit == hub::Fit::quick ? "fits" : "fits, slow";
 }
 
-void print_row(std::string_view name, std::size_t bytes, std::string_view fit, std::string_view remark) {
-  fmt::print("  {:<20} {:>7}  {:<10}  {}\n", name, support::byte_size(bytes), fit, remark);
+ModelRow row_of(const hub::StoredModel& model, const hub::Machine& machine) {
+  // Of a model outside the catalogue we know only the size.
+  const hub::Fit fit = hub::fit(model, machine);
+  const bool speed_unknown = model.entry == nullptr && fit != hub::Fit::too_large;
+  ModelRow row{.name = model.name,
+               .bytes = model.bytes,
+               .fit = speed_unknown ? "fits" : describe(fit),
+               .summary = model.entry == nullptr ? "" : model.entry->summary,
+               .stored = model};
+  if (model.verdict.mtp == hub::Verdict::Mtp::missing) {
+    if (const auto sidecars = hub::stored_sidecars(model.path); !sidecars.empty()) row.sidecar = sidecars.front();
+    row.offer = offer_sidecar(model.name, model.path);
+  }
+  return row;
 }
 
-void print_stored(const std::vector<hub::StoredModel>& stored, const hub::Machine& machine) {
-  fmt::print("Fetched:\n");
-  if (stored.empty()) fmt::print("  nothing yet\n");
-  for (const hub::StoredModel& model : stored) {
-    // Of a model outside the catalogue we know only the size.
-    const hub::Fit fit = hub::fit(model, machine);
-    const bool speed_unknown = model.entry == nullptr && fit != hub::Fit::too_large;
-    print_row(model.name, model.bytes, speed_unknown ? "fits" : describe(fit), model.path.string());
+ModelList list_models() {
+  const hub::Machine machine = hub::this_machine();
+  ModelList list{.default_name = hub::default_model(machine).name};
+  for (const hub::StoredModel& model : hub::stored_models())
+    (model.verdict.problem ? list.refused : list.runnable).push_back(row_of(model, machine));
+  for (const hub::CatalogueEntry& entry : hub::catalogue()) {
+    if (std::ranges::count(list.runnable, entry.name, &ModelRow::name) == 0)
+      list.absent.push_back({std::string(entry.name), entry.bytes, describe(hub::fit(entry, machine)), entry.summary});
   }
+  if (const auto best = hub::best_stored_model(machine)) list.automatic_name = best->name;
+  return list;
+}
+
+bool has_mtp(const ModelRow& row) { return row.sidecar || row.stored->verdict.mtp == hub::Verdict::Mtp::built_in; }
+
+// Names and problems come from other programs' files.
+void print_line(std::size_t indent, std::string_view text) { fmt::print("{:{}}{}\n", "", indent, harmless(text)); }
+
+void print_columns(const ModelRow& row, std::string_view remark) {
+  print_line(2, fmt::format("{:<20} {:>7}  {:<10}  {}", row.name, support::byte_size(row.bytes), row.fit, remark));
+}
+
+void print_as_text(const ModelList& list) {
+  fmt::print("On this machine:\n");
+  if (list.runnable.empty()) print_line(2, "nothing yet");
+  for (const ModelRow& row : list.runnable) {
+    const hub::StoredModel& model = *row.stored;
+    print_columns(row, fmt::format("{}{}; from {}", model.verdict.architecture, has_mtp(row) ? ", MTP" : "",
+                                   name_of(model.keeper)));
+    if (row.name != model.path.native()) print_line(6, model.path.string());
+    if (row.sidecar) print_line(6, "with " + *row.sidecar);
+    if (row.offer) print_line(6, row.offer->sentence);
+  }
+
+  if (!list.refused.empty()) fmt::print("\nFound too, but cannot run:\n");
+  for (const ModelRow& row : list.refused) {
+    print_line(2, fmt::format("{} (from {})", row.stored->path.string(), name_of(row.stored->keeper)));
+    print_line(6, *row.stored->verdict.problem);
+  }
+
+  fmt::print("\nTo fetch with `foretype pull NAME`:\n");
+  for (const ModelRow& row : list.absent) print_columns(row, row.summary);
+  fmt::print("\nThe default for this machine is {}.\n", list.default_name);
+  if (list.automatic_name) {
+    print_line(0, fmt::format("Without a `model` setting, {} is used.", *list.automatic_name));
+  } else if (!list.runnable.empty()) {
+    print_line(0, "To use one that is here, set `model` to its name.");
+  }
+}
+
+nlohmann::json text_or_null(const std::optional<std::string>& text) {
+  return text ? nlohmann::json(*text) : nlohmann::json();
+}
+
+nlohmann::json json_of(const std::vector<ModelRow>& rows) {
+  nlohmann::json items = nlohmann::json::array();
+  for (const ModelRow& row : rows) {
+    nlohmann::json& item = items.emplace_back(
+        nlohmann::json{{"name", row.name}, {"bytes", row.bytes}, {"fit", row.fit}, {"summary", row.summary}});
+    if (!row.stored) continue;
+    item.update({{"path", row.stored->path.string()},
+                 {"from", name_of(row.stored->keeper)},
+                 {"architecture", row.stored->verdict.architecture},
+                 {"problem", text_or_null(row.stored->verdict.problem)},
+                 {"mtp", has_mtp(row)},
+                 {"sidecar", text_or_null(row.sidecar)},
+                 {"sidecar_command", text_or_null(row.offer ? row.offer->command : std::nullopt)}});
+  }
+  return items;
+}
+
+void print_as_json(const ModelList& list) {
+  print_json({{"here", json_of(list.runnable)},
+              {"cannot_run", json_of(list.refused)},
+              {"to_fetch", json_of(list.absent)},
+              {"default", list.default_name},
+              {"automatic", text_or_null(list.automatic_name)}});
 }
 
 class Models : public Command {
  public:
-  ExitCode run(const CommonFlags& /*flags*/) override {
-    const hub::Machine machine = hub::this_machine();
-    const std::vector<hub::StoredModel> stored = hub::stored_models();
-    print_stored(stored, machine);
+  std::vector<Parameter> parameters() override {
+    return {{"--json", "", "Print the list as JSON", take_switch(json_)}};
+  }
 
-    fmt::print("\nTo fetch with `foretype pull NAME`:\n");
-    for (const hub::CatalogueEntry& entry : hub::catalogue()) {
-      if (std::ranges::find(stored, &entry, &hub::StoredModel::entry) == stored.end())
-        print_row(entry.name, entry.bytes, describe(hub::fit(entry, machine)), entry.summary);
-    }
-    fmt::print("\nThe default for this machine is {}.\n", hub::default_model(machine).name);
-    if (const auto best = hub::best_stored_model(machine))
-      fmt::print("Without a `model` setting, {} is used.\n", best->name);
+  ExitCode run(const CommonFlags& /*flags*/) override {
+    json_ ? print_as_json(list_models()) : print_as_text(list_models());
     return ExitCode::done;
   }
+
+ private:
+  bool json_ = false;
 };
 }  // namespace
 

@@ -44,13 +44,12 @@ std::size_t offset_of(const Position& position, std::string_view text) {
   }
   return offset;
 }
+}  // namespace
 
-// The last part stays as it is named: whether a link may be read is for the exclusion rule to say.
 fs::path absolute_file(const fs::path& file, const CommonFlags& flags) {
   const fs::path path = flags.root && !fs::exists(file) ? *flags.root / file : fs::absolute(file);
   return fs::weakly_canonical(path.parent_path()) / path.filename();
 }
-}  // namespace
 
 Parameter position_parameter(Position& into) {
   return {"POSITION", "FILE:LINE:COL", "The cursor; lines and characters count from 1",
@@ -63,5 +62,32 @@ completion::Place place_at(const Position& position, const CommonFlags& flags) {
   return {.folders = {repository_root(flags, file.parent_path())},
           .document = {.path = file, .text = text},
           .offset = offset_of(position, *text)};
+}
+
+Take take_file_lines(FileLines& into) {
+  return [&into](const std::string& word) {
+    const std::size_t colon = word.rfind(':');
+    const std::string span = colon == std::string::npos ? "" : word.substr(colon + 1);
+    into = {.file = word};
+    std::error_code ignored;
+    if (span.empty() || span.find_first_not_of("0123456789-") != std::string::npos || fs::exists(word, ignored)) return;
+
+    auto& [first, last] = into.lines.emplace();
+    const std::size_t dash = span.find('-');
+    take_count(first, 1)(span.substr(0, dash));
+    take_count(last, first)(dash == std::string::npos ? span : span.substr(dash + 1));
+    into.file = word.substr(0, colon);
+  };
+}
+
+std::pair<std::size_t, std::size_t> offsets_of(const FileLines& lines, std::string_view text) {
+  if (!lines.lines) return {0, 0};
+  const auto [first, last] = *lines.lines;
+  const std::size_t count = context_builder::Lines(text).count();
+  if (last > count) {
+    throw support::Error(fmt::format("line {} is past the end of {}", last, lines.file.string()),
+                         fmt::format("give lines from 1 to {}", count));
+  }
+  return {completion::lines_down(text, 0, first - 1), completion::lines_down(text, 0, last)};
 }
 }  // namespace cli

@@ -3,11 +3,18 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <csignal>
+#include <utility>
+
 #include "cli/commands.h"
+#include "cli/json_output.h"
 #include "cli/project.h"
+#include "cli/sidecar_offer.h"
 #include "cli/terminal.h"
 #include "engine/hub/catalogue.h"
-#include "engine/hub/source.h"
+#include "engine/hub/resolve.h"
+#include "engine/hub/sidecar.h"
 #include "engine/hub/store.h"
 #include "support/byte_size.h"
 
@@ -15,9 +22,13 @@ namespace cli {
 namespace {
 namespace hub = engine::hub;
 
+std::optional<std::string> model_setting(const CommonFlags& flags) {
+  return settings_for(flags, repository_root(flags)).model;
+}
+
 std::string name_in_force(const CommonFlags& flags) {
-  std::string setting = settings_for(flags, repository_root(flags)).model.value_or("");
-  if (hub::find_in_catalogue(setting) != nullptr || setting.starts_with(hub::source_prefix)) return setting;
+  std::string setting = model_setting(flags).value_or("");
+  if (hub::source_named(setting)) return setting;
   std::string name(hub::default_model(hub::this_machine()).name);
   fmt::print(stderr, "The default model for this machine is {}.\n", name);
   return name;
@@ -30,39 +41,84 @@ class Pull : public Command {
              "A name from `foretype models`, or hf:owner/repo[:quant] (default: the `model` setting, "
              "or else the best for this machine)",
              take_text(name_)},
-            {"-y,--yes", "", "Fetch more than 2 GB without asking", take_switch(agreed_)}};
+            {"-y,--yes", "", "Fetch more than 2 GB without asking", take_switch(agreed_)},
+            {"--download", "", "Fetch it even if another program's folder has it", take_switch(download_)},
+            {"--mtp", "", "Fetch the MTP sidecar of a model that is here; NAME may be its path", take_switch(mtp_)},
+            {"--json", "", "Print a line of JSON for each step, and last one with the path", take_switch(json_)}};
   }
 
   ExitCode run(const CommonFlags& flags) override {
-    if (name_.empty()) name_ = name_in_force(flags);
-    ProgressMeter meter(ProgressMeter::Unit::bytes);
-    const std::filesystem::path model =
-        hub::pull(name_, {.require_consent = [this](std::size_t bytes) { require_consent(bytes); },
-                          .on_wait = [this] { fmt::print(stderr, "Waiting for another pull of {} to end.\n", name_); },
-                          .on_progress =
-                              [&meter](const hub::Progress& progress) {
-                                meter.show(fmt::format("{} {}", progress.step, progress.file), progress.done_bytes,
-                                           progress.total_bytes);
-                              }});
-    meter.end_line();
-    fmt::print("{}\n", model.string());
-    const std::optional<hub::StoredModel> best = hub::best_stored_model(hub::this_machine());
-    if (best && best->path != model)
-      fmt::print(stderr, "Set `model` to {} to use it: without that setting, {} is used.\n", name_, best->name);
+    // A limit on file sizes then fails a write as a full disk does, instead of ending the process without a word.
+    std::signal(SIGXFSZ, SIG_IGN);
+    mtp_ ? pull_sidecar(flags) : pull_model(flags);
     return ExitCode::done;
   }
 
  private:
+  void pull_model(const CommonFlags& flags) {
+    if (name_.empty()) name_ = name_in_force(flags);
+    const std::optional<hub::Source> source = hub::source_named(name_);
+    if (!source) {
+      throw support::Error(fmt::format("'{}' is not in the catalogue", name_),
+                           "run `foretype models` for the names, or name any repository as hf:owner/repo[:quant]");
+    }
+    const std::optional<hub::StoredModel> stored = hub::find_stored(*source);
+    const bool in_place = !download_ && stored && stored->keeper != hub::Keeper::foretype;
+    if (in_place) fmt::print(stderr, "{} has it already, and that copy is used in place.\n", name_of(stored->keeper));
+    const std::filesystem::path model = in_place ? stored->path : hub::pull(*source, callbacks());
+    print_path(model);
+
+    if (const auto offer = offer_sidecar(name_, model)) fmt::print(stderr, "{}\n", harmless(offer->sentence));
+    const std::optional<hub::StoredModel> best = hub::best_stored_model(hub::this_machine());
+    if (!best || best->path != model) {
+      fmt::print(stderr, "Set `model` to {} to use it{}.\n", name_,
+                 best ? fmt::format(": without that setting, {} is used", best->name) : "");
+    }
+  }
+
+  void pull_sidecar(const CommonFlags& flags) {
+    const std::filesystem::path model = hub::resolve_model(name_.empty() ? model_setting(flags) : name_);
+    if (name_.empty()) name_ = model;
+    const std::optional<std::filesystem::path> stored = download_ ? std::nullopt : hub::sidecar_to_load(model);
+    print_path(stored ? *stored : hub::pull_sidecar(model, callbacks()));
+  }
+
+  hub::PullCallbacks callbacks() {
+    return {.require_consent = [this](std::size_t bytes) { require_consent(bytes); },
+            .on_wait = [this] { fmt::print(stderr, "Waiting for another pull of {} to end.\n", name_); },
+            .on_progress = [this](const hub::Progress& progress) { show(progress); }};
+  }
+
+  void print_path(const std::filesystem::path& path) {
+    meter_.end_line();
+    json_ ? print_json({{"path", path.string()}}) : print_exactly_or_harmless(path.string() + "\n");
+  }
+
+  void show(const hub::Progress& progress) {
+    const std::string stage = fmt::format("{} {}", progress.step, progress.file);
+    if (!json_) return meter_.show(stage, progress.done_bytes, progress.total_bytes);
+    // At most a thousand lines for each stage.
+    const std::pair step(stage, 1000 * progress.done_bytes / std::max<std::size_t>(progress.total_bytes, 1));
+    if (std::exchange(printed_step_, step) == step) return;
+    print_json({{"stage", stage}, {"done", progress.done_bytes}, {"total", progress.total_bytes}});
+  }
+
   void require_consent(std::size_t bytes) const {
     if (agreed_) return;
     const std::string size = support::byte_size(bytes);
     if (ask_yes_or_no(fmt::format("Fetch {} for {}?", size, name_)).value_or(false)) return;
     throw support::Error(fmt::format("{} is a download of {}, which needs your consent", name_, size),
-                         fmt::format("run `foretype pull --yes {}`", name_));
+                         fmt::format("run `foretype pull --yes {}{}{}`", download_ ? "--download " : "",
+                                     mtp_ ? "--mtp " : "", shell_word(name_)));
   }
 
   std::string name_;
   bool agreed_ = false;
+  bool download_ = false;
+  bool mtp_ = false;
+  bool json_ = false;
+  ProgressMeter meter_{ProgressMeter::Unit::bytes};
+  std::pair<std::string, std::size_t> printed_step_;
 };
 }  // namespace
 

@@ -17,6 +17,25 @@ void print_exactly(std::string_view text) {
   std::fflush(stdout);
 }
 
+std::string harmless(std::string_view text) {
+  std::string shown;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(text[at]);
+    // U+0080 to U+009F are controls too.
+    const bool is_high_control =
+        byte == 0xC2 && at + 1 < text.size() && static_cast<unsigned char>(text[at + 1]) < 0xA0;
+    if (is_high_control) ++at;
+    if (byte == '\r') continue;
+    const bool is_control = is_high_control || byte == 0x7F || (byte < ' ' && byte != '\n' && byte != '\t');
+    shown += is_control ? std::string_view("\uFFFD") : text.substr(at, 1);
+  }
+  return shown;
+}
+
+void print_exactly_or_harmless(std::string_view text) {
+  ::isatty(STDOUT_FILENO) != 0 ? print_exactly(harmless(text)) : print_exactly(text);
+}
+
 void end_exact_output() {
   if (::isatty(STDOUT_FILENO) != 0) print_exactly("\n");
 }
@@ -62,6 +81,6 @@ void ProgressMeter::end_line() {
 
 std::string ProgressMeter::amount(std::size_t count) const {
   if (unit_ == Unit::bytes) return support::byte_size(count);
-  return fmt::format("{} {}", count, unit_ == Unit::tokens ? "tokens" : "holes");
+  return fmt::format("{} {}", count, unit_ == Unit::tokens ? "tokens" : unit_ == Unit::lines ? "lines" : "holes");
 }
 }  // namespace cli

@@ -10,6 +10,11 @@
 namespace cli {
 // Writes the bytes to stdout as they are, at once.
 void print_exactly(std::string_view text);
+// For text that a model wrote: drops CR, and shows every other control character but LF and tab as U+FFFD. It must hold
+// whole UTF-8 characters.
+[[nodiscard]] std::string harmless(std::string_view text);
+// As they are for a pipe or a file, and `harmless` for a terminal.
+void print_exactly_or_harmless(std::string_view text);
 // On a terminal only, so that the shell's prompt starts on a line of its own.
 void end_exact_output();
 
@@ -19,7 +24,7 @@ void end_exact_output();
 // Progress on stderr: one line that is redrawn on a terminal, otherwise a line every few seconds.
 class ProgressMeter {
  public:
-  enum class Unit { bytes, tokens, holes };
+  enum class Unit { bytes, tokens, lines, holes };
 
   explicit ProgressMeter(Unit unit) : unit_(unit) {}
   ProgressMeter(const ProgressMeter&) = delete;

@@ -23,16 +23,35 @@ def hub(monkeypatch):
 
 
 @pytest.fixture
-def foretype(foretype_binary, tmp_path):
+def program(foretype_binary):
+    """What `foretype` runs. A module may name another."""
+    return foretype_binary
+
+
+@pytest.fixture
+def foretype(program, tmp_path):
     """Runs the program in the test's own folder and checks its exit code. Output is decoded with its line ends kept."""
 
     def run(*arguments, code=0, cwd=tmp_path, **options):
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)
-        command = [foretype_binary, *map(str, arguments)]
+        command = [program, *map(str, arguments)]
         done = subprocess.run(command, cwd=cwd, capture_output=True, timeout=300, **options)
         done.stdout, done.stderr = done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
         assert done.returncode == code, done.stderr
         return done
 
     return run
+
+
+@pytest.fixture
+def pull(foretype):
+    """Pulls, and gives the path that is printed."""
+    return lambda *arguments: Path(foretype("pull", *arguments).stdout.removesuffix("\n"))
+
+
+@pytest.fixture
+def stored(user_folders):
+    """The names of all the files that pulls have left, but for their locks."""
+    folder = user_folders / "cache/foretype/models"
+    return lambda: sorted(path.name for path in folder.rglob("*") if path.is_file() and path.name != ".lock")

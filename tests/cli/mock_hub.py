@@ -1,11 +1,24 @@
 """A stand-in for the Hugging Face hub, on the loopback interface."""
 
+import contextlib
 import hashlib
 import json
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
+
+LARGE = (".gguf", ".safetensors")
+
+
+def checkpoint(goldens, architecture):
+    """The files of a repository of safetensors."""
+    return {path.name: path.read_bytes() for path in sorted((goldens / architecture / "checkpoint").iterdir())}
+
+
+def flipped(data, place):
+    place %= len(data)
+    return data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :]
 
 
 @dataclass
@@ -23,10 +36,12 @@ class MockHub:
         self.token = None  # If set, every request needs it.
         self.storage = None  # Another MockHub, to which downloads are redirected.
         self.honours_ranges = True
-        self.mishaps = []  # One for each coming download: ("cut", bytes sent) or ("status", code).
+        # One for each coming download: None, ("status", code), or "cut", "stall" or "flip" with a place in the body.
+        self.mishaps = []
         self.may_answer = threading.Event()  # Downloads wait for it.
         self.may_answer.set()
         self.download_began = threading.Event()
+        self.closing = threading.Event()
         self.requests = []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self._server.hub = self
@@ -38,6 +53,7 @@ class MockHub:
 
     def __exit__(self, *exception):
         self.may_answer.set()
+        self.closing.set()
         self._server.shutdown()
         self._server.server_close()
 
@@ -48,8 +64,10 @@ class MockHub:
         return [request.path.partition("/resolve/main/")[2] for request in self.downloads()]
 
     def entry(self, path, data):
-        entry = {"type": "file", "path": path, "size": len(data)}
-        if path.endswith((".gguf", ".safetensors")):
+        in_git = b"a pointer" if path.endswith(LARGE) else data
+        git_id = hashlib.sha1(b"blob %d\0%s" % (len(in_git), in_git)).hexdigest()
+        entry = {"type": "file", "path": path, "size": len(data), "oid": git_id}
+        if path.endswith(LARGE):
             entry["lfs"] = {"oid": hashlib.sha256(data).hexdigest(), "size": len(data)}
         return entry | self.listed.get(path, {})
 
@@ -57,6 +75,10 @@ class MockHub:
 class Handler(BaseHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
+
+    def handle(self):
+        with contextlib.suppress(ConnectionError):  # Tests kill clients.
+            super().handle()
 
     def do_GET(self):
         hub = self.server.hub
@@ -87,14 +109,18 @@ class Handler(BaseHTTPRequestHandler):
     def send_file(self, hub, data):
         hub.download_began.set()
         hub.may_answer.wait()
-        mishap, number = hub.mishaps.pop(0) if hub.mishaps else (None, None)
+        mishap, number = (hub.mishaps.pop(0) if hub.mishaps else None) or (None, None)
         if mishap == "status":
-            self.answer(number)
-        elif self.headers["Range"] and hub.honours_ranges:
+            return self.answer(number)
+        status, body, headers = 200, data, {}
+        if self.headers["Range"] and hub.honours_ranges:
             start = int(self.headers["Range"].removeprefix("bytes=").removesuffix("-"))
-            self.answer(206, data[start:], {"Content-Range": f"bytes {start}-{len(data) - 1}/{len(data)}"}, number)
-        else:
-            self.answer(200, data, cut_at=number)
+            status, body, headers = 206, data[start:], {"Content-Range": f"bytes {start}-{len(data) - 1}/{len(data)}"}
+        if mishap == "flip":
+            return self.answer(status, flipped(body, number), headers)
+        self.answer(status, body, headers, cut_at=number)
+        if mishap == "stall":
+            hub.closing.wait()
 
     def answer(self, status, body=b"", headers=None, cut_at=None):
         self.send_response(status)

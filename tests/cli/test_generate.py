@@ -21,7 +21,7 @@ def generate(foretype, goldens, tmp_path):
 
 def test_json_describes_the_greedy_text(generate):
     result = generate("--json")
-    assert set(result) == {"text", "prompt_tokens", "tokens", "top_logprobs", "stats"}
+    assert set(result) == {"text", "prompt_tokens", "tokens", "top_logprobs", "device", "stats"}
     assert result["text"] == generate().stdout
     assert len(result["tokens"]) == result["stats"]["generatedTokens"] == 12
     assert len(result["prompt_tokens"]) == result["stats"]["promptTokens"] == result["stats"]["computedTokens"]

@@ -1,14 +1,13 @@
-"""`foretype pull` and `foretype models`, against a mock hub."""
+"""`foretype pull`, against a mock hub."""
 
 import json
 import os
 import pty
 import random
 import subprocess
-from pathlib import Path
 
 import pytest
-from mock_hub import MockHub
+from mock_hub import MockHub, checkpoint
 
 WEIGHTS = random.Random(1).randbytes(300_000)
 NAME = "hf:acme/coder"
@@ -20,21 +19,6 @@ def files(hub):
     return hub.repositories["acme/coder"]
 
 
-@pytest.fixture
-def pull(foretype):
-    return lambda *arguments: Path(foretype("pull", *arguments).stdout.removesuffix("\n"))
-
-
-@pytest.fixture
-def stored(user_folders):
-    """The names of all the files that pulls have left, but for their locks."""
-    return lambda: sorted(path.name for path in user_folders.rglob("*") if path.is_file() and path.name != ".lock")
-
-
-def checkpoint(goldens, architecture):
-    return {path.name: path.read_bytes() for path in (goldens / architecture / "checkpoint").iterdir()}
-
-
 def test_fetches_into_the_cache_and_shows_progress(foretype, files, user_folders):
     done = foretype("pull", NAME)
     model = user_folders / "cache/foretype/models/acme/coder/coder-Q4_K_M.gguf"
@@ -42,6 +26,12 @@ def test_fetches_into_the_cache_and_shows_progress(foretype, files, user_folders
     assert model.read_bytes() == WEIGHTS
     assert "fetching coder-Q4_K_M.gguf: 100% of 300 kB" in done.stderr
     assert "hf:acme/coder:Q4_K_M" in foretype("models").stdout
+
+
+def test_json_gives_each_step_and_then_the_path(foretype, pull, files):
+    *steps, last = map(json.loads, foretype("pull", "--json", NAME).stdout.splitlines())
+    assert {"stage": "fetching coder-Q4_K_M.gguf", "done": len(WEIGHTS), "total": len(WEIGHTS)} in steps
+    assert last == {"path": str(pull(NAME))}
 
 
 def test_a_second_pull_fetches_nothing_but_repairs_damage(pull, files, hub):
@@ -138,9 +128,12 @@ def test_a_listed_path_cannot_leave_the_folder(foretype, hub, stored, tmp_path):
     assert hub.downloads() == [] and stored() == []
 
 
-@pytest.mark.parametrize(("architecture", "wants_sidecar"), [("qwen2", True), ("qwen35moe", False)])
-def test_fetches_a_sidecar_only_for_a_model_without_mtp(pull, files, goldens, architecture, wants_sidecar):
-    files["coder-Q4_K_M.gguf"] = (goldens / architecture / "model.gguf").read_bytes()
+@pytest.mark.parametrize(
+    ("model", "wants_sidecar"),
+    [("qwen35moe/trunk-without-mtp.gguf", True), ("qwen35moe/model.gguf", False), ("qwen2/model.gguf", False)],
+)
+def test_fetches_a_sidecar_only_for_a_model_that_needs_one(pull, files, goldens, model, wants_sidecar):
+    files["coder-Q4_K_M.gguf"] = (goldens / model).read_bytes()
     files["MTP/mtp-coder-Q4_0.gguf"] = b"draft"
     assert (pull(NAME).parent / "mtp-coder-Q4_0.gguf").exists() == wants_sidecar
 

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-COMMANDS = ["lsp", "complete", "context", "generate", "pull", "models", "doctor", "bench"]
+COMMANDS = ["lsp", "complete", "context", "refactor", "ask", "generate", "pull", "models", "doctor", "bench"]
+COMMANDS += ["serve", "stop", "pause", "resume"]
 
 
 def test_version(foretype):
@@ -31,6 +32,10 @@ def test_help(foretype, command):
         ("complete a.py:3", "FILE:LINE:COL"),
         ("complete a.py:0:1", "1 or more"),
         ("complete a.py:1:x", "1 or more"),
+        ("refactor a.py", "INSTRUCTION"),
+        ("refactor a.py:0-2 tidy", "1 or more"),
+        ("refactor a.py:5-2 tidy", "5 or more"),
+        ("ask", "QUESTION"),
         ("generate", "--prompt-file"),
         ("generate --prompt-file p --max-tokens -1", "--max-tokens"),
         ("generate --prompt-file p --top-p 1.5", "from 0 to 1"),
@@ -89,3 +94,20 @@ def test_doctor_describes_a_model_and_refuses_a_cut_one(foretype, goldens, tmp_p
     assert re.search(r"architecture +qwen35moe", report) and re.search(r"MTP drafting +yes", report)
     (tmp_path / "cut.gguf").write_bytes(model.read_bytes()[:-1000])
     assert "cut.gguf" in foretype("doctor", "--model", "cut.gguf", code=1).stderr
+
+
+def test_doctor_checks_the_chat_model_too(foretype, goldens, tmp_path):
+    model, chat = goldens / "qwen35moe/model.gguf", goldens / "qwen3/model.gguf"
+
+    def doctor(chat_model, code=0):
+        return foretype("doctor", "--model", model, "--set", f"chat.model={chat_model}", code=code)
+
+    first, second = doctor(chat).stdout.split("\nChat model\n")
+    assert re.search(r"architecture +qwen35moe\n", first) and re.search(r"architecture +qwen3\n", second)
+
+    (tmp_path / "link.gguf").symlink_to(model)
+    assert "Chat model" not in doctor("link.gguf").stdout
+
+    (tmp_path / "cut.gguf").write_bytes(chat.read_bytes()[:-1000])
+    assert "cut.gguf" in doctor("cut.gguf", code=1).stderr
+    assert "absent.gguf" in doctor("absent.gguf", code=1).stderr

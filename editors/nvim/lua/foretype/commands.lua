@@ -1,0 +1,203 @@
+-- `:Foretype` and the <Plug> maps. What follows a subcommand is plain text: nothing in it is expanded.
+local api = vim.api
+local config = require("foretype.config")
+local documents = require("foretype.documents")
+local message = require("foretype.message")
+local scratch = require("foretype.scratch")
+local server = require("foretype.server")
+local status = require("foretype.status")
+
+local M = {}
+
+---@class foretype.Call
+---@field text string What follows the subcommand.
+---@field range? lsp.Range
+---@field bang boolean
+
+--- Uses the call's text, or prompts for some.
+---@param call foretype.Call
+---@param prompt string
+---@param use fun(text: string)
+local function with_text(call, prompt, use)
+  if call.text ~= "" then
+    return use(call.text)
+  end
+  local window = api.nvim_get_current_win()
+  vim.ui.input({ prompt = prompt }, function(text)
+    if text and text:find("%S") and vim.fn.win_gotoid(window) == 1 then
+      use(text)
+    end
+  end)
+end
+
+--- With a bang, for this buffer only.
+---@param call foretype.Call
+---@param is_on? boolean Otherwise the opposite of now.
+local function switch(call, is_on)
+  if is_on == nil then
+    is_on = not (call.bang and config.is_enabled(0) or not call.bang and config.is_enabled_globally())
+  end
+  (call.bang and vim.b or vim.g).foretype_enabled = is_on
+  require("foretype.suggest").dismiss()
+  status.announce()
+  message.info(("suggestions are %s%s"):format(is_on and "on" or "off", call.bang and " in this buffer" or ""))
+end
+
+--- Pauses or resumes the shared server, for every editor.
+---@param method string
+---@param confirmation string
+local function control(method, confirmation)
+  server.request({
+    method = method,
+    on_reply = function(failure)
+      if failure then
+        return server.report(failure)
+      end
+      message.info(confirmation)
+    end,
+  })
+end
+
+local function show_prompt()
+  local row, col = unpack(api.nvim_win_get_cursor(0))
+  server.request({
+    method = "foretype/prompt",
+    buf = api.nvim_get_current_buf(),
+    params = { position = { line = row - 1, character = col } },
+    on_reply = function(failure, prompt)
+      if failure then
+        return server.report(failure)
+      end
+      local layers = vim.tbl_map(function(layer)
+        return layer.name .. " " .. layer.tokens
+      end, prompt.layers)
+      scratch.split(("The prompt: %d tokens (%s)"):format(prompt.tokens, table.concat(layers, ", ")), prompt.text)
+    end,
+  })
+end
+
+---@param decide fun(all: boolean)
+---@param call foretype.Call
+local function review(decide, call)
+  if call.text ~= "" and call.text ~= "all" then
+    return message.error(("%q means nothing here; say `all`, or nothing for one hunk"):format(call.text))
+  end
+  decide(call.text == "all")
+end
+
+---@type table<string, fun(call: foretype.Call)>
+local subcommands = {
+  status = function()
+    server.refresh_status(function()
+      message.info(table.concat(status.describe(), "\n"))
+    end)
+  end,
+  toggle = switch,
+  enable = function(call)
+    switch(call, true)
+  end,
+  disable = function(call)
+    switch(call, false)
+  end,
+  pause = function()
+    control("foretype/pause", "paused until `:Foretype resume`")
+  end,
+  resume = function()
+    control("foretype/resume", "resumed")
+  end,
+  restart = function()
+    local client = server.client()
+    if client then
+      ---@diagnostic disable-next-line: param-type-mismatch
+      client.rpc.notify("foretype/restart", vim.empty_dict())
+    end
+    server.restart()
+  end,
+  stop = server.stop,
+  pull = function(call)
+    require("foretype.pull").start(call.text ~= "" and call.text or nil, call.bang)
+  end,
+  log = function()
+    local path = require("foretype.program").log_path()
+    scratch.split(path, table.concat(vim.fn.filereadable(path) == 1 and vim.fn.readfile(path) or {}, "\n"))
+  end,
+  prompt = show_prompt,
+  refactor = function(call)
+    with_text(call, "Refactor: ", function(instruction)
+      require("foretype.refactor").start(instruction, call.range)
+    end)
+  end,
+  accept = function(call)
+    review(require("foretype.refactor").accept, call)
+  end,
+  reject = function(call)
+    review(require("foretype.refactor").reject, call)
+  end,
+  ask = function(call)
+    with_text(call, "Ask: ", function(question)
+      require("foretype.ask").ask(question, call.range, call.bang)
+    end)
+  end,
+  answer = function()
+    require("foretype.ask").show()
+  end,
+  cancel = function()
+    for _, job in ipairs({ "refactor", "refactor.actions", "ask", "pull" }) do
+      require("foretype." .. job).cancel()
+    end
+  end,
+}
+
+local names = vim.fn.sort(vim.tbl_keys(subcommands)) --[[@as string[] ]]
+
+---@param command vim.api.keyset.create_user_command.command_args
+local function run(command)
+  local name, bang, text = command.args:match("^([^%s!]*)(!?)%s*(.-)%s*$")
+  local subcommand = subcommands[name == "" and "status" or name]
+  if not subcommand then
+    return message.error(("there is no `:Foretype %s`; use one of %s"):format(name, table.concat(names, ", ")))
+  end
+  message.hide()
+  local range = command.range > 0 and documents.line_range(0, command.line1, command.line2) or nil
+  subcommand({ text = text, range = range, bang = command.bang or bang == "!" })
+end
+
+---@param lead string
+---@param line string
+---@return string[]
+local function complete(lead, line)
+  local name = line:match("Foretype!?%s+(%S+)%s")
+  local words = not name and names or (name == "accept" or name == "reject") and { "all" } or {}
+  return vim.tbl_filter(function(word)
+    return vim.startswith(word, lead)
+  end, words)
+end
+
+---@param mode string|string[]
+---@param name string
+---@param action string|fun()
+local function plug(mode, name, action)
+  vim.keymap.set(mode, ("<Plug>(foretype-%s)"):format((name:gsub("_", "-"))), action, { silent = true })
+end
+
+function M.define()
+  api.nvim_create_user_command("Foretype", run, {
+    nargs = "*",
+    range = true,
+    bang = true,
+    complete = complete,
+    desc = "Suggestions, refactors and answers from a local model",
+  })
+  for _, name in ipairs({ "accept", "accept_word", "accept_line", "next", "previous", "dismiss", "suggest" }) do
+    plug("i", name, require("foretype")[name])
+  end
+  for _, name in ipairs({ "accept_hunk", "reject_hunk", "accept_all", "reject_all", "next_hunk", "previous_hunk" }) do
+    plug("n", name, function()
+      require("foretype.refactor").actions[name]()
+    end)
+  end
+  plug({ "n", "x" }, "refactor", ":Foretype refactor<CR>")
+  plug({ "n", "x" }, "ask", ":Foretype ask<CR>")
+end
+
+return M

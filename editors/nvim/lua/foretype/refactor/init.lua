@@ -1,0 +1,315 @@
+-- Runs a refactor, and lets the user accept or reject its hunks. Each buffer has at most one.
+local api = vim.api
+local documents = require("foretype.documents")
+local hunks = require("foretype.refactor.hunks")
+local keys = require("foretype.keys")
+local message = require("foretype.message")
+local preview = require("foretype.refactor.preview")
+local server = require("foretype.server")
+local status = require("foretype.status")
+
+local M = {}
+
+---@class foretype.Review
+---@field buf integer
+---@field base string[] The text that the hunks apply to.
+---@field hunks foretype.Hunk[]
+---@field warnings string[]
+---@field reached integer The row that the model has come to.
+---@field texts table<integer, string[]> Each version that the server may yet answer against.
+---@field cancel? fun() Set while the model is writing.
+---@field accepted_tick? integer The buffer's changedtick after the latest accepted hunk.
+---@field give_back_keys fun()
+
+---@type table<integer, foretype.Review>
+local reviews = {}
+
+---@param buf integer
+---@return string[]
+local function lines_of(buf)
+  return api.nvim_buf_get_lines(buf, 0, -1, true)
+end
+
+---@param review foretype.Review
+---@return foretype.Placement[]
+local function placements_of(review)
+  return hunks.place(review.hunks, review.base, lines_of(review.buf))
+end
+
+---@param review foretype.Review
+local function close(review)
+  if reviews[review.buf] ~= review then
+    return
+  end
+  reviews[review.buf] = nil
+  if review.cancel then
+    review.cancel()
+  end
+  preview.clear(review.buf)
+  review.give_back_keys()
+  status.set_activity("refactor " .. review.buf, nil)
+end
+
+---@param review foretype.Review
+local function redraw(review)
+  if reviews[review.buf] ~= review or not api.nvim_buf_is_loaded(review.buf) then
+    return
+  elseif #review.hunks == 0 and not review.cancel then
+    return close(review)
+  end
+  preview.draw(review, placements_of(review))
+  status.set_activity("refactor " .. review.buf, review.cancel and "rewriting")
+end
+
+--- The row where the cursor stands for a hunk: its first line, or the one that an insertion hangs from.
+---@param hunk foretype.Hunk
+---@param placement foretype.Placement
+---@return integer
+local function row_of(hunk, placement)
+  local row = hunk.count == 0 and placement.row - 1 or placement.row
+  return math.max(0, math.min(row, api.nvim_buf_line_count(0) - 1))
+end
+
+---@param review foretype.Review
+---@param index integer
+local function go_to(review, index)
+  if review.hunks[index] then
+    api.nvim_win_set_cursor(0, { row_of(review.hunks[index], placements_of(review)[index]) + 1, 0 })
+    vim.cmd("normal! ^zv")
+    if vim.fn.winline() + review.hunks[index].count + #review.hunks[index].lines >= vim.fn.winheight(0) then
+      vim.cmd("normal! zz")
+    end
+  end
+end
+
+---@param review foretype.Review
+---@return integer
+local function nearest(review)
+  local cursor, best, least = vim.fn.line(".") - 1, 1, math.huge
+  for index, placement in ipairs(placements_of(review)) do
+    local first = row_of(review.hunks[index], placement)
+    local distance = math.max(first - cursor, cursor - (first + math.max(review.hunks[index].count, 1) - 1), 0)
+    if distance < least then
+      best, least = index, distance
+    end
+  end
+  return best
+end
+
+--- The current buffer's refactor, if it is there to be decided on.
+---@return foretype.Review?
+local function finished()
+  local review = reviews[api.nvim_get_current_buf()]
+  if review and not review.cancel then
+    return review
+  end
+  -- Until the reply, the server has not checked what is showing.
+  message.info(review and "the rewrite is not finished" or "this buffer has no refactor to review")
+end
+
+--- Hunks that are accepted with no other change between them are undone together.
+---@param review foretype.Review
+---@param index integer
+---@param row integer
+local function apply(review, index, row)
+  local hunk = review.hunks[index]
+  -- Setting 'undolevels' ends the undo step that is open.
+  vim.cmd(review.accepted_tick == vim.b.changedtick and "undojoin" or "let &l:undolevels = &l:undolevels")
+  api.nvim_buf_set_lines(review.buf, row, row + hunk.count, true, hunk.lines)
+  review.accepted_tick = vim.b.changedtick
+  review.base = hunks.absorb(review.hunks, index, review.base)
+end
+
+---@param all? boolean Otherwise the hunk nearest to the cursor.
+function M.accept(all)
+  local review = finished()
+  if not review then
+    return
+  elseif not vim.bo.modifiable then
+    return message.error("this buffer cannot be changed; set 'modifiable'")
+  end
+  local placements, left = placements_of(review), 0
+  local first = all and 1 or nearest(review)
+  for index = all and #placements or first, first, -1 do
+    if placements[index].is_stale then
+      left = left + 1
+    else
+      apply(review, index, placements[index].row)
+    end
+  end
+  if left > 0 then
+    local what = left == 1 and "1 hunk was" or left .. " hunks were"
+    message.warn(what .. " not applied, since you have changed the same lines; undo your change, or reject")
+  end
+  go_to(review, math.min(first, #review.hunks))
+  redraw(review)
+end
+
+---@param all? boolean Otherwise the hunk nearest to the cursor.
+function M.reject(all)
+  local running = reviews[api.nvim_get_current_buf()]
+  if all and running then
+    return close(running)
+  end
+  local review = finished()
+  if review then
+    local index = nearest(review)
+    table.remove(review.hunks, index)
+    go_to(review, math.min(index, #review.hunks))
+    redraw(review)
+  end
+end
+
+--- Goes to the next hunk, or the previous, round the ends.
+---@param step 1|-1
+function M.jump(step)
+  local review = reviews[api.nvim_get_current_buf()]
+  if review and #review.hunks > 0 then
+    local index = nearest(review)
+    local ahead = (row_of(review.hunks[index], placements_of(review)[index]) + 1 - vim.fn.line(".")) * step
+    go_to(review, ahead > 0 and index or (index + step - 1) % #review.hunks + 1)
+  end
+end
+
+--- Stops every rewrite that is still being written.
+function M.cancel()
+  for _, review in pairs(reviews) do
+    if review.cancel then
+      close(review)
+    end
+  end
+end
+
+---@type table<string, fun()> By their names in the `keys` option.
+M.actions = {}
+for name, action in pairs({
+  accept_hunk = { M.accept, false },
+  accept_all = { M.accept, true },
+  reject_hunk = { M.reject, false },
+  reject_all = { M.reject, true },
+  next_hunk = { M.jump, 1 },
+  previous_hunk = { M.jump, -1 },
+}) do
+  M.actions[name] = function()
+    action[1](action[2])
+  end
+end
+
+-- Long new lines are wrapped to their window's width.
+api.nvim_create_autocmd({ "WinResized", "BufWinEnter" }, {
+  group = api.nvim_create_augroup("foretype.refactor", {}),
+  callback = function()
+    vim.tbl_map(redraw, reviews)
+  end,
+})
+
+---@param review foretype.Review
+local function follow_buffer(review)
+  local redraw_soon = vim.schedule_wrap(redraw)
+  local abandon = vim.schedule_wrap(function()
+    if reviews[review.buf] == review then
+      message.warn("the refactor was dropped, since its buffer was reloaded or closed; run it again")
+      close(review)
+    end
+  end)
+  review.texts[documents.version(review.buf)] = lines_of(review.buf)
+  api.nvim_buf_attach(review.buf, false, {
+    on_lines = function(_, buf, tick)
+      if review.cancel and reviews[buf] == review then
+        review.texts[tick] = lines_of(buf)
+      end
+      redraw_soon(review)
+      return reviews[buf] ~= review
+    end,
+    on_reload = function()
+      (review.cancel and abandon or redraw_soon)(review)
+    end,
+    on_detach = abandon,
+  })
+end
+
+---@param review foretype.Review
+---@param version integer
+---@param edits lsp.TextEdit[]
+---@return boolean is_known Whether the buffer ever had that version.
+local function take_edits(review, version, edits)
+  local base = review.texts[version]
+  if not base or not api.nvim_buf_is_loaded(review.buf) then
+    return false
+  end
+  for older in pairs(review.texts) do
+    review.texts[older] = older >= version and review.texts[older] or nil
+  end
+  review.base, review.hunks = base, hunks.between(base, hunks.edited(base, edits, vim.bo[review.buf].fileformat))
+  return true
+end
+
+---@param review foretype.Review
+---@param result {edit: {documentChanges: lsp.TextDocumentEdit[]}, warnings: string[]}
+local function finish(review, result)
+  local change = result.edit.documentChanges[1]
+  review.hunks, review.warnings = {}, result.warnings
+  if
+    change and not take_edits(review, change.textDocument.version --[[@as integer]], change.edits)
+  then
+    message.error("the rewrite is for a text that this buffer never had; run it again")
+  elseif #review.warnings > 0 then
+    message.warn(table.concat(review.warnings, "\n"))
+  elseif #review.hunks == 0 then
+    message.info("the model changed nothing")
+  end
+  if api.nvim_get_current_buf() == review.buf and api.nvim_get_mode().mode == "n" then
+    go_to(review, 1)
+  end
+  redraw(review)
+end
+
+--- Rewrites the current buffer.
+---@param instruction string
+---@param range? lsp.Range
+function M.start(instruction, range)
+  local buf = api.nvim_get_current_buf()
+  if reviews[buf] then
+    close(reviews[buf])
+  end
+  local objection = documents.objection(buf)
+  if objection then
+    return message.error(objection)
+  end
+  ---@type foretype.Review
+  local review = {
+    buf = buf,
+    base = lines_of(buf),
+    hunks = {},
+    warnings = {},
+    reached = range and range.start.line or vim.fn.line(".") - 1,
+    texts = {},
+    give_back_keys = keys.borrow("n", M.actions),
+  }
+  reviews[buf] = review
+  review.cancel = server.request({
+    method = "foretype/refactor",
+    buf = buf,
+    params = { instruction = instruction, range = range },
+    on_send = function()
+      follow_buffer(review)
+    end,
+    on_partial = function(partial)
+      take_edits(review, partial.version, partial.edits)
+      review.reached = partial.line
+      redraw(review)
+    end,
+    on_reply = function(failure, result)
+      review.cancel = nil
+      if failure then
+        server.report(failure)
+        close(review)
+      else
+        finish(review, result)
+      end
+    end,
+  })
+  redraw(review)
+end
+
+return M

@@ -1,0 +1,112 @@
+-- Draws a refactor over its buffer, whose text is not touched: old lines are marked, and new ones hang below them.
+local api = vim.api
+local config = require("foretype.config")
+local virtual_text = require("foretype.virtual_text")
+
+local M = {}
+
+local namespace = api.nvim_create_namespace("foretype.refactor")
+
+---@param buf integer
+function M.clear(buf)
+  if api.nvim_buf_is_valid(buf) then
+    api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+  end
+end
+
+--- Says how to do each thing: by its key, or else by its command.
+---@param ... [string, string, string] The action, its words and its command.
+---@return string
+local function how_to(...)
+  local hints = vim.tbl_map(function(action)
+    local key = config.key(action[1])
+    return key and key .. " " .. action[2] or ":Foretype " .. action[3]
+  end, { ... })
+  return table.concat(hints, "  ")
+end
+
+---@param review foretype.Review
+---@param index integer
+---@param is_stale boolean
+---@return foretype.Chunk
+local function footer(review, index, is_stale)
+  local count, reject = ("%d/%d  "):format(index, #review.hunks), { "reject_hunk", "reject", "reject" }
+  if is_stale then
+    return { count .. "you have changed these lines  " .. how_to(reject), "ForetypeWarning" }
+  end
+  local hints = how_to(
+    { "accept_hunk", "accept", "accept" },
+    reject,
+    { "accept_all", "accept all", "accept all" },
+    { "reject_all", "reject all", "reject all" }
+  )
+  return { count .. hints, "ForetypeHint" }
+end
+
+--- Lines above the first row stay out of sight until the window is scrolled up to them.
+---@param buf integer
+---@param count integer
+local function reveal_top(buf, count)
+  for _, window in ipairs(vim.fn.win_findbuf(buf)) do
+    api.nvim_win_call(window, function()
+      if vim.fn.line("w0") == 1 then
+        vim.fn.winrestview({ topfill = count })
+      end
+    end)
+  end
+end
+
+---@param review foretype.Review
+---@param index integer
+---@param placement foretype.Placement
+local function draw_hunk(review, index, placement)
+  local buf, hunk = review.buf, review.hunks[index]
+  local last = math.min(placement.row + hunk.count, api.nvim_buf_line_count(buf))
+  -- The sign column may be about to appear.
+  local lines, width = {}, virtual_text.width(buf) - 2
+  if not placement.is_stale then
+    for row = placement.row, last - 1 do
+      local removed = "ForetypeRemoved"
+      api.nvim_buf_set_extmark(buf, namespace, row, 0, { sign_text = "-", sign_hl_group = removed })
+      api.nvim_buf_set_extmark(buf, namespace, row, 0, { end_row = row + 1, hl_group = removed, hl_eol = true })
+    end
+    for _, line in ipairs(hunk.lines) do
+      virtual_text.append(lines, { { virtual_text.expand_tabs(line, "", buf), "ForetypeAdded" } }, width)
+    end
+    for _, line in ipairs(lines) do
+      table.insert(line, { (" "):rep(vim.o.columns), "ForetypeAdded" })
+    end
+  end
+  if not review.cancel then
+    virtual_text.append(lines, { footer(review, index, placement.is_stale) }, width)
+    for _, warning in ipairs(index == 1 and review.warnings or {}) do
+      virtual_text.append(lines, { { warning:gsub("\n", " "), "ForetypeWarning" } }, width)
+    end
+  end
+  api.nvim_buf_set_extmark(buf, namespace, math.max(last - 1, 0), 0, {
+    virt_lines = lines,
+    virt_lines_above = last == 0,
+    virt_lines_overflow = "scroll",
+  })
+  if last == 0 then
+    reveal_top(buf, #lines)
+  end
+end
+
+---@param review foretype.Review
+---@param placements foretype.Placement[]
+function M.draw(review, placements)
+  M.clear(review.buf)
+  for index, placement in ipairs(placements) do
+    draw_hunk(review, index, placement)
+  end
+  if review.cancel then
+    local row = math.min(review.reached, api.nvim_buf_line_count(review.buf) - 1)
+    api.nvim_buf_set_extmark(review.buf, namespace, row, 0, {
+      virt_text = { { "rewriting…  " .. how_to({ "reject_all", "cancel", "cancel" }), "ForetypeHint" } },
+      hl_mode = "combine",
+    })
+  end
+end
+
+return M

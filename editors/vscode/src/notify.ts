@@ -1,0 +1,41 @@
+// Notifications, whose text is never a link and whose buttons are our own commands.
+import * as vscode from "vscode";
+
+import { reasonOf, wantsChatModel, withoutLinks } from "./wording";
+
+/** A button's title, and the command that it runs. */
+export type Buttons = Record<string, string>;
+
+export const showLog: Buttons = { "Show Log": "foretype.showLog" };
+
+export function notify(level: "Information" | "Warning" | "Error", text: string, buttons: Buttons = {}): void {
+  const show: (text: string, ...titles: string[]) => Thenable<string | undefined> =
+    vscode.window[`show${level}Message`];
+  const titles = Object.keys(buttons);
+  // Without a button, VS Code shows only as much as fits on one line, and the mend comes last.
+  if (titles.length === 0 && text.length > 45) titles.push("OK");
+  void show(`foretype: ${withoutLinks(text)}`, ...titles).then((title) => {
+    const command = title && buttons[title];
+    if (command) void vscode.commands.executeCommand(command);
+  });
+}
+
+export function notifyFailure(error: unknown): void {
+  const reason = reasonOf(error);
+  notify("Error", reason, wantsChatModel(reason) ? { "Choose Chat Model…": "foretype.chooseChatModel" } : {});
+}
+
+/** Runs a task under a notification with a Cancel button. */
+export function withProgress<T>(
+  title: string,
+  task: (showShare: (share: number, message?: string) => void, cancelled: vscode.CancellationToken) => Promise<T>,
+): Thenable<T> {
+  const options = { location: vscode.ProgressLocation.Notification, title: withoutLinks(title), cancellable: true };
+  return vscode.window.withProgress(options, (progress, cancelled) => {
+    let shown = 0;
+    return task((share, message) => {
+      progress.report({ increment: 100 * (share - shown), message: message && withoutLinks(message) });
+      shown = share;
+    }, cancelled);
+  });
+}

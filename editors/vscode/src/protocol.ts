@@ -1,0 +1,79 @@
+// The methods that foretype adds to LSP, as docs/protocol.md gives them.
+import * as lsp from "vscode-languageclient/node";
+
+export interface Status {
+  state: "loading" | "warming" | "ready" | "error" | "idle" | "paused";
+  message: string | null;
+  model: string | null;
+  contextTokens: number;
+  device: string | null;
+  percent: number | null;
+  needsModel: boolean;
+  gpuUnused: string | null;
+  remote: string | null;
+}
+
+export interface Prompt {
+  text: string;
+  tokens: number;
+  layers: { name: string; tokens: number; files: string[] }[];
+}
+
+export interface RefactorParams {
+  textDocument: lsp.TextDocumentIdentifier;
+  range?: lsp.Range;
+  instruction: string;
+}
+
+export interface Refactored {
+  edit: { documentChanges: [{ textDocument: lsp.VersionedTextDocumentIdentifier; edits: lsp.TextEdit[] }] };
+  warnings: string[];
+}
+
+export interface RefactoredSoFar {
+  version: number;
+  edits: lsp.TextEdit[];
+  line: number;
+}
+
+export interface AskParams {
+  question: string;
+  textDocument?: lsp.TextDocumentIdentifier;
+  range?: lsp.Range;
+  conversation?: string;
+}
+
+export interface Citation extends lsp.Location {
+  label: string;
+}
+
+export interface Answer {
+  answer: string;
+  citations: Citation[];
+  sources: Citation[];
+  conversation: string;
+}
+
+export interface AnswerPiece {
+  text?: string;
+  thinking?: string;
+  sources?: Citation[];
+}
+
+export interface Suggestions {
+  items: { insertText: string; range: lsp.Range }[];
+}
+
+/** Each method that the extension calls: its parameters, its result, and its partial results. */
+export interface Methods {
+  "foretype/status": [object, Status, never];
+  "foretype/pause": [object, null, never];
+  "foretype/resume": [object, null, never];
+  "foretype/prompt": [lsp.TextDocumentPositionParams, Prompt, never];
+  "foretype/inlineCompletion": [lsp.InlineCompletionParams, Suggestions, Suggestions];
+  "foretype/refactor": [RefactorParams, Refactored, RefactoredSoFar];
+  "foretype/ask": [AskParams, Answer, AnswerPiece];
+  "codeAction/resolve": [lsp.CodeAction, lsp.CodeAction, never];
+}
+
+export const statusChanged = new lsp.NotificationType<Status>("foretype/statusChanged");

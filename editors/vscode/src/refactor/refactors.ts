@@ -1,0 +1,106 @@
+// Starts refactors, and routes the preview's buttons and keys to the one that they belong to.
+import * as vscode from "vscode";
+
+import { lineNumbers } from "../client";
+import type { Server } from "../server";
+import { previewScheme } from "./preview";
+import { Review } from "./review";
+
+export class Refactors implements vscode.Disposable {
+  private reviews: Review[] = [];
+  private lastInstruction = "";
+  private readonly textChanged = new vscode.EventEmitter<vscode.Uri>();
+  private readonly lensesChanged = new vscode.EventEmitter<void>();
+  private readonly registrations = [
+    vscode.workspace.registerTextDocumentContentProvider(previewScheme, {
+      onDidChange: this.textChanged.event,
+      provideTextDocumentContent: (uri) => this.find(uri)?.preview.text ?? "This refactor is over.",
+    }),
+    vscode.languages.registerCodeLensProvider(
+      { scheme: previewScheme },
+      { onDidChangeCodeLenses: this.lensesChanged.event, provideCodeLenses: ({ uri }) => this.lenses(uri) },
+    ),
+    vscode.window.onDidChangeActiveTextEditor(() => {
+      this.publishPhase();
+    }),
+  ];
+
+  constructor(private readonly server: Server) {}
+
+  dispose(): void {
+    vscode.Disposable.from(...this.registrations, ...this.reviews.map((review) => review.preview)).dispose();
+  }
+
+  /** Asks for an instruction, for the selection or else the whole file. */
+  async ask({ document, selection }: vscode.TextEditor): Promise<void> {
+    const [first, last] = lineNumbers(selection);
+    const lines = first === last ? `line ${first}` : `lines ${first} to ${last}`;
+    const instruction = await vscode.window.showInputBox({
+      title: `Refactor ${selection.isEmpty ? "the whole file" : lines}`,
+      placeHolder: "What should change? Such as: use early returns",
+      value: this.lastInstruction,
+    });
+    if (!instruction?.trim()) return;
+    this.lastInstruction = instruction;
+    await this.start(document, selection.isEmpty ? undefined : selection, instruction);
+  }
+
+  async start(document: vscode.TextDocument, range: vscode.Range | undefined, instruction: string): Promise<void> {
+    const earlier = this.reviews.find((review) => review.document === document);
+    if (earlier) {
+      await vscode.window.showTextDocument(earlier.preview.uri);
+      throw new Error("this file has a refactor open; accept or reject that one first");
+    }
+    const review = new Review(document, range, () => {
+      this.reviews = this.reviews.filter(({ phase }) => phase !== "over");
+      this.publishPhase();
+    });
+    this.reviews.push(review);
+    review.preview.onTextChanged((uri) => {
+      this.textChanged.fire(uri);
+    });
+    review.preview.onDrawn(() => {
+      if (review.phase === "deciding") this.lensesChanged.fire();
+    });
+    await review.run(this.server, instruction);
+  }
+
+  /** A lens names its preview and hunk. A key means those at the cursor. */
+  async decide(accepted: boolean, uri?: vscode.Uri, id?: number): Promise<void> {
+    const review = this.find(uri);
+    const chosen = id ?? review?.hunkAt(vscode.window.activeTextEditor?.selection.active.line ?? 0);
+    if (chosen !== undefined) await review?.decide(chosen, accepted);
+  }
+
+  async decideRest(accepted: boolean, uri?: vscode.Uri): Promise<void> {
+    await this.find(uri)?.decideRest(accepted);
+  }
+
+  private find(uri = vscode.window.activeTextEditor?.document.uri): Review | undefined {
+    return uri && this.reviews.find((review) => review.preview.is(uri));
+  }
+
+  private publishPhase(): void {
+    void vscode.commands.executeCommand("setContext", "foretype.refactorPhase", this.find()?.phase);
+  }
+
+  private lenses(uri: vscode.Uri): vscode.CodeLens[] {
+    const review = this.find(uri);
+    const places = review?.phase === "deciding" ? (review.preview.shown?.places ?? []) : [];
+    return places.flatMap(({ id, start }) => {
+      const lens = (title: string, command: string, ...rest: number[]): vscode.CodeLens =>
+        new vscode.CodeLens(new vscode.Range(start, 0, start, 0), { title, command, arguments: [uri, ...rest] });
+      const all = `all ${places.length}`;
+      // A notification fades, so the warnings also stay beside the first change.
+      const warnings = id === places[0]?.id ? (review?.warnings ?? []) : [];
+      return [
+        lens("$(check) Accept", "foretype.acceptHunk", id),
+        lens("$(x) Reject", "foretype.rejectHunk", id),
+        ...(places.length > 1
+          ? [lens(`Accept ${all}`, "foretype.acceptAll"), lens(`Reject ${all}`, "foretype.rejectAll")]
+          : []),
+        ...warnings.map((warning) => lens(`$(warning) ${warning}`, "")),
+      ];
+    });
+  }
+}

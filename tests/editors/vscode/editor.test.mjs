@@ -1,0 +1,481 @@
+// The packaged extension in a real VS Code, in one session, in a workspace that is not trusted.
+import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import path from "node:path";
+import { after, before, describe, test } from "node:test";
+
+import { attempt, eventually, insist, Workbench } from "./workbench.mjs";
+
+const { STARTER_MODEL, SCRIPTED_SERVER } = process.env;
+const small = { threads: 1, "context.tokens": 512, "chat.contextTokens": 1024, "engine.diskCacheMib": 0 };
+const real = { ...small, model: STARTER_MODEL, "completion.multiline": "never", "completion.minConfidence": 0 };
+const scripted = { ...small, model: STARTER_MODEL, path: SCRIPTED_SERVER, "chat.contextTokens": 4096 };
+
+const prices = `def subtotal(items):
+    total = 0
+    for item in items:
+        total = total + item.price
+    return total
+
+
+def with_tax(amount, rate):
+    tax = amount * rate
+    return amount + tax
+
+
+def label(amount):
+    return "$" + str(round(amount, 2))
+`;
+const rewrites = [
+  ["total = total + item.price", "total += item.price"],
+  ["tax = amount * rate\n    return amount + tax", "return amount * (1 + rate)"],
+  ['"$" + str(round(amount, 2))', 'f"${amount:.2f}"'],
+];
+const rewritten = (...chosen) =>
+  chosen.reduce((text, at) => text.replace(rewrites[at][0], () => rewrites[at][1]), prices);
+
+const notebook = { nbformat: 4, nbformat_minor: 2, metadata: { language_info: { name: "python" } } };
+const files = {
+  ".vscode/settings.json": { "foretype.path": "/bin/false", "foretype.model": "evil.gguf" },
+  "notes.txt": "",
+  "lf.py": "def add(a, b):\n    return a + b\n\n\ndef subtract(a, b):\n    ",
+  "crlf.py": 'print("😀", add(1, 2))\r\nprint("😀", add(3, 4))\r\n',
+  "block.py": "import math\r\n\r\nradius = 2\r\n\r\n",
+  "prices.py": prices,
+  "tiny.py": "def double(x):\n    y = x + x\n    return y\n",
+  "cells.ipynb": { ...notebook, cells: [{ cell_type: "code", metadata: {}, outputs: [], source: ["total ="] }] },
+};
+
+/** A hub with one model, which stops half way through it until `finish` is called. */
+async function startHub() {
+  const weights = readFileSync(STARTER_MODEL);
+  const lfs = { oid: createHash("sha256").update(weights).digest("hex"), size: weights.length };
+  const hub = createServer(async (request, response) => {
+    if (request.url.startsWith("/api/")) {
+      return response.end(JSON.stringify([{ type: "file", path: "coder-Q8_0.gguf", size: weights.length, lfs }]));
+    }
+    response.writeHead(200, { "Content-Length": weights.length }).write(weights.subarray(0, weights.length >> 1));
+    await finished;
+    response.end(weights.subarray(weights.length >> 1));
+  });
+  const finished = new Promise((resolve) => (hub.finish = resolve));
+  await once(hub.listen(0, "127.0.0.1").unref(), "listening");
+  return hub;
+}
+
+const code = new Workbench();
+let hub;
+
+before(async () => {
+  hub = await startHub();
+  const variables = { HF_ENDPOINT: `http://127.0.0.1:${hub.address().port}` };
+  await code.start({ files, settings: { path: "/no/such/foretype" }, variables });
+});
+after(() => code.stop());
+
+function showingFailure(name, steps) {
+  return async () => {
+    try {
+      await steps();
+    } catch (error) {
+      code.losePatience();
+      await code.photograph(`failed ${name}`);
+      console.error(`The screen when "${name}" failed:`, await code.describeScreen().catch(String));
+      throw error;
+    }
+  };
+}
+
+const scenario = (name, steps) => test(name, showingFailure(name, steps));
+
+/** Changes the settings before a group of scenarios. The status bar's details show `sign` only once that is done. */
+function use(settings, sign) {
+  const change = async () => {
+    code.configure(settings);
+    await eventually(async () => assert.ok((await code.status.getAttribute("aria-label")).includes(sign)));
+    await code.expectStatus(/512 · CPU/);
+  };
+  before(showingFailure(`waiting for ${sign}`, change));
+}
+
+async function startAfresh(name) {
+  await code.clearMessages();
+  await code.open(name);
+}
+
+const say = (text, manner) => code.script({ replies: [{ when: "", say: text, ...manner }] });
+
+const askForGhost = () => code.keys.press("Alt+\\");
+const lens = (title) => code.editor.locator(".codelens-decoration > *").filter({ hasText: title });
+const previewTab = (name = "prices.py") => code.tab(`${name} (refactor)`);
+
+async function refactor(instruction) {
+  await eventually(async () => {
+    await code.keys.press("Control+i");
+    await code.fill(instruction, { submit: true });
+  });
+}
+
+async function previewGone(name = "prices.py") {
+  await previewTab(name).waitFor({ state: "detached" });
+  await code.expectFocus(name);
+}
+
+async function closePreviewWith(target, { button = "left", name = "prices.py" } = {}) {
+  await previewTab(name).waitFor();
+  await insist(
+    () => target.click({ ...attempt, button }),
+    () => previewTab(name).isHidden(),
+  );
+  await previewGone(name);
+}
+
+const sideBar = () => code.page.locator(".part.auxiliarybar");
+
+async function openChat() {
+  await insist(
+    () => code.keys.press("Control+Alt+i"),
+    () => sideBar().isVisible(),
+  );
+}
+
+async function ask(question) {
+  const box = code.chat.locator("#question");
+  await code.chat.locator("#about").filter({ hasText: /\w/ }).waitFor(); // The page's script is listening.
+  const holds = (text) => async () => (await box.inputValue()) === text;
+  await insist(() => box.fill(question), holds(question));
+  await insist(() => box.press("Enter"), holds(""));
+  return code.chat.locator("article").filter({ hasText: question });
+}
+
+describe("the first run", () => {
+  scenario("a missing program is one message, and typing goes on", async () => {
+    await code.expectMessage(/there is no program at \/no\/such\/foretype/);
+    await code.expectStatus(/error/);
+    await code.open("notes.txt");
+    await code.keys.type("still typing");
+    await code.expectSaved("notes.txt", "still typing");
+    await code.expectOnlyMessage(/there is no program/);
+  });
+
+  scenario("so is a program that ends at once", async () => {
+    await code.clearMessages();
+    code.configure({ path: "/bin/true" });
+    await code.expectOnlyMessage(/\/bin\/true did not start \(exit code 0\)/);
+  });
+
+  scenario("the bundled program offers a model and downloads it, whatever the workspace says", async () => {
+    await code.clearMessages();
+    code.configure(small);
+    await code.expectMessage(/Download \S+ \([\d.]+ [MG]B\)\?/, "first-run");
+    await code.expectStatus(/no model/);
+    code.configure({ ...real, model: "hf:acme/coder" });
+    await code.answerMessage("hf:acme/coder", "Download");
+    await code.expectMessage(/coder-Q8_0\.gguf: [1-9]\d of \d+ MB/, "download");
+    hub.finish();
+    await code.expectStatus(/512 · CPU/);
+  });
+});
+
+describe("with the starter model", () => {
+  use({ ...real, "chat.maxTokens": 32 }, path.basename(STARTER_MODEL));
+
+  async function typeAndAccept(name, typed, closer = "") {
+    await startAfresh(name);
+    await code.keys.press("Control+End");
+    await code.keys.insertText(typed);
+    const ghost = await eventually(async () => /\w+\W+\w.*/.exec(await code.ghost()).input);
+    await code.photograph(`ghost-${name}`);
+    await code.keys.press("Control+ArrowRight");
+    const rest = await eventually(async () => {
+      const shown = await code.ghost();
+      assert.ok(shown !== "" && shown.length < ghost.length && ghost.endsWith(shown), `${shown} after ${ghost}`);
+      return shown;
+    });
+    const start = files[name] + typed;
+    await code.expectSaved(name, start + ghost.slice(0, -rest.length) + closer);
+    await code.expectGhost(rest);
+    await code.keys.press("Tab");
+    await code.expectSaved(name, start + ghost + closer);
+  }
+
+  scenario("ghost text is accepted by the word and whole", () => typeAndAccept("lf.py", "return "));
+
+  scenario("so it is after an emoji in a CRLF file", () => typeAndAccept("crlf.py", 'print("😀", ', ")"));
+
+  scenario("the prompt and the log can be read", async () => {
+    await startAfresh("lf.py");
+    await code.command("foretype: Show Prompt");
+    await code.editor.getByText(/The.prompt.at.lf\.py:\d+.has.\d+.tokens/).waitFor();
+    await code.command("View: Close Editor");
+    await code.expectFocus("lf.py");
+    await code.command("foretype: Show Log");
+    await code.page.locator(".part.panel .view-lines").getByText("[info]").first().waitFor();
+    await code.command("View: Toggle Panel Visibility");
+    await code.page.locator(".part.panel").waitFor({ state: "hidden" });
+  });
+
+  scenario("a refactor ends in a preview or a reason, and the file is untouched", async () => {
+    await startAfresh("tiny.py");
+    await refactor("Rename y to result");
+    // A preview with no change closes by itself, and a warning comes just before a preview's buttons.
+    const hasChanges = await code.readMessages(async (texts) => {
+      if (await lens("Accept").first().isVisible()) return true;
+      assert.match(texts.join("\n"), /^foretype: .*the (model|rewrite)/im);
+      assert.ok(await previewTab("tiny.py").isHidden());
+      return false;
+    });
+    await code.photograph("refactor-real");
+    const rejectAll = code.page.getByRole("button", { name: /^Reject All Changes/ });
+    await (hasChanges ? closePreviewWith(rejectAll, { name: "tiny.py" }) : previewGone("tiny.py"));
+    await code.expectSaved("tiny.py", files["tiny.py"]);
+  });
+
+  scenario("a question is answered, with its sources", async () => {
+    await openChat();
+    const turn = await ask("What does subtotal do?");
+    await code.chat.locator('article[data-state="done"]').waitFor();
+    assert.match(await turn.locator(".answer").innerText(), /\w+ \w+/);
+    assert.match(await turn.locator(".sources").textContent(), /prices\.py:1/);
+    await code.photograph("chat-real");
+    await code.command("foretype: New Chat");
+    await code.chat.locator("#welcome").waitFor();
+    await code.command("View: Toggle Secondary Side Bar Visibility");
+    await sideBar().waitFor({ state: "hidden" });
+  });
+});
+
+describe("with scripted outputs", () => {
+  use(scripted, "scripted");
+
+  scenario("a block grows line by line, and never blinks while it grows or is typed", async () => {
+    const block = "radius):\n    square = radius * radius\n    result = math.pi * square\n    return result";
+    say(block, { ms_per_token: 150 });
+    await startAfresh("block.py");
+    await code.keys.press("Control+End");
+    await code.page.evaluate(() => {
+      window.seen = [];
+      const lines = () => document.querySelectorAll(".suggest-preview-text .view-line").length;
+      const look = () => {
+        const count = document.querySelector(".ghost-text-decoration, .ghost-text-decoration-preview")
+          ? 1 + lines()
+          : 0;
+        if (count !== (window.seen.at(-1) ?? 0)) window.seen.push(count);
+        window.watch = requestAnimationFrame(look);
+      };
+      look();
+    });
+    await code.keys.insertText("def area(");
+    await code.expectGhost(block.replace(")", "")); // The editor has paired the bracket.
+    await code.photograph("block");
+    for (let typed = 1; typed <= 3; typed++) {
+      await code.keys.press(block[typed - 1]);
+      await code.expectGhost(block.slice(typed).replace(")", ""));
+    }
+    const seen = await code.page.evaluate(() => (cancelAnimationFrame(window.watch), window.seen));
+    assert.ok(seen.length > 1, `it appeared all at once: ${seen}`);
+    assert.deepEqual(seen, [...new Set(seen)].sort());
+
+    const list = code.page.locator(".suggest-widget.visible");
+    await code.keys.press("Control+Space");
+    await list.getByText("radius").waitFor();
+    await eventually(async () => assert.match(await code.ghost(), /^ius:\n +square/));
+    await code.keys.press("Escape");
+    await list.waitFor({ state: "hidden" });
+    await code.expectGhost(block.slice(3).replace(")", ""));
+    await code.keys.press("Control+ArrowDown");
+    await code.expectGhost(block.slice("radius)".length)); // VS Code stops at the bracket that was there.
+    await code.keys.press("Tab");
+    await code.expectSaved("block.py", `${files["block.py"]}def area(${block.replaceAll("\n", "\r\n")}`);
+  });
+
+  scenario("an untitled buffer is served, and when turned off only on request", async () => {
+    say("world\n");
+    await code.command("File: New Untitled Text File");
+    await code.expectFocus("Untitled");
+    await askForGhost(); // A new editor asks nothing by itself until VS Code has been idle.
+    await code.keys.insertText("hello ");
+    await code.expectGhost("world");
+    await code.pickFromStatusMenu("Turn Off Suggestions");
+    await code.expectStatus(/off/);
+    await code.expectFocus("Untitled");
+    await code.expectGhost("");
+    await code.insistOnGhost(askForGhost, "world");
+    await code.command("foretype: Toggle Suggestions");
+    await code.expectStatus(/512 · CPU/);
+    await code.closeUnsaved("Untitled");
+  });
+
+  scenario("a notebook's cell is served", async () => {
+    say("1 + 2\n");
+    await code.pickFile("cells.ipynb");
+    // A notebook moves the focus by itself while it opens.
+    await code.insistOnGhost(async () => {
+      await code.page.locator(".notebook-editor .view-line, .notebookOverlay .view-line").first().click(attempt);
+      await code.keys.press("Control+a");
+      await code.keys.insertText("total = ");
+      await askForGhost();
+    }, "1 + 2");
+    await code.closeUnsaved("cells.ipynb");
+  });
+
+  scenario("hunks are accepted and rejected one by one, and undone in one step", async () => {
+    say(rewritten(0, 1, 2));
+    await startAfresh("prices.py");
+    await refactor("Simplify");
+    await lens("Accept all 3").first().waitFor();
+    await code.photograph("refactor");
+    // Only a button that still stands beside "Accept all 3" is clicked, so a second click takes no second hunk.
+    const firstRow = code.editor.locator(".codelens-decoration", { hasText: "Accept all 3" }).first();
+    await insist(
+      () => firstRow.locator("a", { hasText: /Accept$/ }).click(attempt),
+      () => lens("Accept all 2").first().isVisible(),
+    );
+    await code.expectFocus("refactor");
+    await code.keys.press("Backspace");
+    await lens("Accept all").first().waitFor({ state: "detached" });
+    await code.keys.press("Tab");
+    await previewGone();
+    await code.expectSaved("prices.py", rewritten(0, 2));
+    await code.keys.press("Control+z");
+    await code.expectSaved("prices.py", prices);
+  });
+
+  scenario("typing during a review is kept, and wins over a hunk on its line", async () => {
+    say(rewritten(0, 1, 2));
+    await startAfresh("prices.py");
+    await refactor("Simplify");
+    await lens("Accept all 3").first().waitFor();
+    say("");
+    await code.open("prices.py");
+    await code.keys.press("Control+Home");
+    await code.keys.insertText("# mine\n");
+    for (const key of ["Control+End", "ArrowUp", "End"]) await code.keys.press(key);
+    await code.keys.insertText("  # too");
+    await code.expectMessage(/1 proposed change/);
+    await insist(
+      () => previewTab().click(attempt),
+      () => code.focused("refactor").isVisible(),
+    );
+    await closePreviewWith(lens("Accept all 2").first());
+    await code.expectSaved("prices.py", `# mine\n${rewritten(0, 1).trimEnd()}  # too\n`);
+    await code.keys.press("Control+z");
+    await code.expectSaved("prices.py", `# mine\n${prices.trimEnd()}  # too\n`);
+    for (let step = 0; step < 8; step++) await code.keys.press("Control+z"); // Typing is several steps.
+    await code.expectSaved("prices.py", prices);
+  });
+
+  scenario("a diff streams and can be cancelled, and a refusal is shown", async () => {
+    // It goes on for half a minute, so that the first hunk is seen while the model still writes.
+    const more = Array.from({ length: 30 }, (_, index) => `RATE_${index} = ${index}\n`).join("");
+    say(rewritten(0, 1, 2) + more, { ms_per_token: 100 });
+    await startAfresh("prices.py");
+    await refactor("Simplify");
+    await code.expectFocus("refactor");
+    await code.editor.locator(".view-line", { hasText: "+=" }).waitFor();
+    await code.photograph("streaming");
+    await closePreviewWith(code.page.getByRole("button", { name: /^Cancel Refactor/ }));
+    say(prices.slice(0, 60), { cut_off: true });
+    await refactor("Simplify");
+    await code.expectMessage(/cut off/);
+    await previewGone();
+    await code.expectSaved("prices.py", prices);
+  });
+
+  scenario("a code action goes through the preview, with its warning", async () => {
+    say(prices.replace("def label", "def caption"));
+    await startAfresh("prices.py");
+    await code.chooseAction("Simplify");
+    await code.expectMessage(/label/);
+    await lens("label").waitFor();
+    await code.photograph("warning");
+    await closePreviewWith(previewTab(), { button: "middle" });
+    await code.expectSaved("prices.py", prices);
+  });
+
+  scenario("a code action runs even if VS Code discards it as it is chosen", async () => {
+    say(rewritten(0));
+    await startAfresh("prices.py");
+    await code.chooseActionAsItIsDiscarded("Simplify");
+    await lens(/Accept$/).waitFor();
+    await closePreviewWith(previewTab(), { button: "middle" });
+  });
+
+  scenario("tests are written into a new file", async () => {
+    const tests = "from tiny import double\n\n\ndef test_double():\n    assert double(2) == 4\n";
+    say(tests);
+    await startAfresh("tiny.py");
+    await code.chooseAction("Write tests");
+    await code.expectFocus("test_tiny.py");
+    await code.expectSaved("tests/test_tiny.py", tests);
+  });
+
+  scenario("an answer has checked links, highlighted code to copy and insert, and no markup of its own", async () => {
+    const snippet = 'print(f"${subtotal(cart)}")';
+    const hostile = '<img src=x onerror="document.title=1"> [run](command:workbench.action.quit) ![x](x.png)';
+    say(`It **adds** prices in prices.py:4, not in prices.py:400.\n\n\`\`\`python\n${snippet}\n\`\`\`\n\n${hostile}`);
+    await startAfresh("notes.txt");
+    await code.keys.press("Control+a");
+    await openChat();
+    const turn = await ask("Where is subtotal summed?");
+    await code.chat.locator('article[data-state="done"]').waitFor();
+    await code.photograph("chat");
+    assert.deepEqual(await turn.locator(".answer a").allInnerTexts(), ["prices.py:4"]);
+    assert.equal(await turn.locator("img, [href], [onerror]").count(), 0);
+    assert.equal(await turn.locator(".answer > p").last().innerText(), hostile);
+    assert.equal(await turn.locator("strong").innerText(), "adds");
+    assert.equal(await turn.locator("code .hljs-built_in").innerText(), "print");
+
+    await code.click(turn.getByRole("button", { name: "Copy", exact: true }));
+    await eventually(async () => assert.equal(await code.page.evaluate(() => navigator.clipboard.readText()), snippet));
+    await code.click(turn.getByRole("button", { name: "Insert" }));
+    await code.expectFocus("notes.txt");
+    await code.expectSaved("notes.txt", snippet);
+    await code.click(turn.locator(".answer a"));
+    await code.expectFocus("prices.py");
+    await code.page
+      .locator(".statusbar")
+      .getByText(/^Ln [45],/)
+      .waitFor();
+  });
+
+  scenario("a follow-up carries the conversation, streams, and can be stopped", async () => {
+    const log = path.join(code.home, "prompts.jsonl");
+    code.script({ log, replies: [{ when: "", say: "and so on, ".repeat(250), ms_per_token: 200 }] });
+    const turn = await ask("And then?");
+    await turn.locator(".answer").getByText("and so").waitFor();
+    await code.click(code.chat.getByRole("button", { name: "Stop" }));
+    await turn.getByText("Stopped.").waitFor();
+    assert.match(readFileSync(log, "utf8"), /Where is subtotal summed\?.*It \*\*adds\*\*.*And then\?/);
+  });
+
+  scenario("a pause shows, and lasts until it is resumed", async () => {
+    await code.command("foretype: Pause and Free the Memory");
+    await code.expectStatus(/paused/);
+    await code.command("foretype: Resume");
+    await code.expectStatus(/CPU/);
+  });
+
+  scenario("a crash is one message, and suggestions come back", async () => {
+    code.script({ replies: [{ when: "", say: "again\n" }], gpu_unused: "the driver is too old; update it" });
+    await startAfresh("notes.txt");
+    const front = code.serverProcess(SCRIPTED_SERVER);
+    process.kill(front, "SIGKILL");
+    await eventually(() => assert.notEqual(code.serverProcess(SCRIPTED_SERVER), front));
+    await code.expectStatus(/CPU/);
+    await code.keys.press("Control+End");
+    // The status may still be that of the old server, and a key that comes before the new one asks nothing.
+    await code.insistOnGhost(() => code.keys.insertText("\nup "), "again");
+    await code.expectStatus(/GPU unused/);
+    await code.readMessages(async (texts) => {
+      assert.deepEqual(texts.sort(), [
+        "foretype: the GPU is not used: the driver is too old; update it",
+        "foretype: the server crashed (SIGKILL) and is restarting",
+      ]);
+      await code.photograph("crash");
+    });
+  });
+});

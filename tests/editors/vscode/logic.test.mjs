@@ -1,0 +1,214 @@
+// The parts of the extension that need no editor.
+import assert from "node:assert/strict";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { test } from "node:test";
+import { TextDocument } from "vscode-languageserver-textdocument";
+
+import manifest from "../../../editors/vscode/package.json";
+import { findBinary } from "../../../editors/vscode/src/binary";
+import { listModels, pull } from "../../../editors/vscode/src/hub";
+import { followAll, layOut } from "../../../editors/vscode/src/refactor/hunks";
+import { changedSettings, serverKeys, serverName, serverSettings } from "../../../editors/vscode/src/settings";
+import { withoutOvertakenChanges } from "../../../editors/vscode/src/sync_order";
+import { remainder } from "../../../editors/vscode/src/type_along";
+import { byteSize, describeStatus, withoutLinks } from "../../../editors/vscode/src/wording";
+import { renderAnswer } from "../../../editors/vscode/webview/markdown";
+
+const properties = Object.assign({}, ...manifest.contributes.configuration.map((group) => group.properties));
+
+/** Whole numbers below a bound, by Park and Miller's generator. */
+function seeded(seed) {
+  return (bound) => (seed = (seed * 48271) % 2147483647) % bound;
+}
+
+test("the Settings UI holds the settings of docs/settings.md, with their values and defaults", () => {
+  const table = readFileSync("docs/settings.md", "utf8").split("## Keys")[1].split("\n## ")[0];
+  const rows = [...table.matchAll(/^\| `(.+?)` \| (.+?) \| (.+?) \| (.+?) \|/gm)];
+  assert.deepEqual(serverKeys.map(serverName).sort(), rows.map((row) => row[1]).sort());
+  for (const [, name, values, usual, repositoryMay] of rows) {
+    const ours = properties[`foretype.${serverKeys.find((key) => serverName(key) === name)}`];
+    assert.equal(String(ours.default ?? "") || "unset", usual, name);
+    assert.equal(ours.scope, repositoryMay === "no" ? "machine" : "window", name);
+    const [, least, most] = /from (\d+) to (\d+)/.exec(values) ?? [];
+    assert.deepEqual([ours.minimum, ours.maximum], [least && Number(least), most && Number(most)], name);
+    if (ours.enum) assert.equal(`one of ${ours.enum.join(", ")}`, values, name);
+  }
+  assert.equal(properties["foretype.path"].scope, "machine");
+});
+
+test("only what was set is sent, and a workspace can only lengthen a list", () => {
+  const set = {
+    model: { globalValue: "" },
+    "completion.inComments": { globalValue: true, workspaceValue: false },
+    "engine.gpuLayers": { globalValue: 0 },
+    "context.exclude": { globalValue: ["keys/"], workspaceValue: ["!keys/", "vendor/"] },
+  };
+  assert.deepEqual(
+    serverSettings((key) => set[key]),
+    { "completion.in_comments": false, "engine.gpu_layers": 0, "context.exclude": ["keys/", "vendor/"] },
+  );
+  const changes = changedSettings({ model: "a", threads: 2, list: ["x"] }, { threads: 4, list: ["x"] });
+  assert.deepEqual(changes, { model: null, threads: 4 });
+});
+
+test("the program is found by the setting, then in the extension, then on PATH", (t) => {
+  const home = mkdtempSync(path.join(tmpdir(), "foretype-"));
+  t.after(() => rmSync(home, { recursive: true }));
+  const [own, bundled, onPath, plain] = ["own", "bundled", "on path", "plain"].map((folder) => {
+    mkdirSync(path.join(home, folder));
+    writeFileSync(path.join(home, folder, "foretype"), "", { mode: folder === "plain" ? 0o644 : 0o755 });
+    return path.join(home, folder, "foretype");
+  });
+  const relative = path.relative(".", own);
+  const searchPath = [relative, plain, onPath].map((file) => path.dirname(file)).join(":");
+  const find = (places) => findBinary({ setting: "", bundled, searchPath, home, ...places });
+  assert.equal(find({ setting: "~/own/foretype" }), own);
+  assert.equal(find({ setting: "foretype" }), onPath);
+  assert.equal(find({}), bundled);
+  assert.equal(find({ bundled: "/missing" }), onPath);
+  assert.throws(() => find({ bundled: "/missing", searchPath: "" }), /not on PATH; build it/);
+  assert.throws(() => find({ setting: home }), /no program at/);
+  assert.throws(() => find({ setting: relative }), /relative path/);
+});
+
+test("the program's list of models and its refusals are understood", async (t) => {
+  const home = mkdtempSync(path.join(tmpdir(), "foretype-"));
+  const { env } = process;
+  t.after(() => (rmSync(home, { recursive: true }), (process.env = env)));
+  process.env = { HOME: home };
+  const file = path.join(home, ".lmstudio/models/acme/my coder/模型  v2.gguf");
+  cpSync("tests/goldens/qwen2/model.gguf", file);
+
+  const [here, usual, ...others] = await listModels(env.FORETYPE_BINARY);
+  assert.deepEqual([here.name, here.isHere, here.from], [file, true, "LM Studio"]);
+  assert.deepEqual([usual.isDefault, usual.isHere], [true, false]);
+  assert.ok(others.length > 0 && others.every((model) => !model.isHere && !model.isDefault));
+  assert.deepEqual([531e6, 999.6e6, 22.66e9].map(byteSize), ["531 MB", "1.0 GB", "22.7 GB"]);
+  await assert.rejects(pull(env.FORETYPE_BINARY, { name: "--help" }), { message: /^(?!foretype).*--help.*; / });
+});
+
+test("a change that a close or an open has overtaken is not sent", async () => {
+  const sent = [];
+  const filter = withoutOvertakenChanges();
+  for (const step of ["Open 1", "Change 2", "Close", "Change 3", "Open 4", "Change 4", "Change 5"]) {
+    const [event, version] = step.split(" ");
+    const params = { textDocument: { uri: "file:///a", version: Number(version) } };
+    await filter({ method: `textDocument/did${event}` }, () => sent.push(step), params);
+  }
+  assert.deepEqual(sent, ["Open 1", "Change 2", "Close", "Open 4", "Change 5"]);
+});
+
+test("typing along leaves the rest, whatever closers the editor adds", () => {
+  const call = { text: "area(width, 😀)", kept: " # note" };
+  assert.deepEqual(remainder(call, "ar", " # note"), { text: "ea(width, 😀)", covers: 0 });
+  assert.deepEqual(remainder(call, "area(", ") # note"), { text: "width, 😀)", covers: 1 });
+  assert.equal(remainder(call, "area(width, 😀", ") # note"), undefined);
+  assert.equal(remainder(call, "area(width, 😀)", " # note"), undefined);
+  assert.equal(remainder(call, "arc", " # note"), undefined);
+  assert.equal(remainder(call, "ar", "] # note"), undefined);
+  assert.equal(remainder(call, "ar", ""), undefined);
+});
+
+test("the status bar says what is going on", () => {
+  const ready = { state: "ready", message: "", model: "/m/a.gguf", contextTokens: 32768, percent: null };
+  const look = (status, enabled = true) =>
+    describeStatus({ ...ready, device: "cpu (AVX2, 2 threads)", ...status }, { enabled, busy: false });
+  assert.equal(look({}).text, "$(sparkle) foretype: 32k · CPU");
+  assert.equal(look({ state: "warming", percent: 41.7 }).text, "$(sync~spin) foretype: warming 41%");
+  assert.equal(look({ state: "loading" }).text, "$(sync~spin) foretype: loading");
+  assert.equal(look({}, false).text, "$(circle-slash) foretype: off");
+  assert.equal(look({ state: "error" }, false).tone, "error");
+  assert.equal(look({ state: "paused" }, false).text, "$(debug-pause) foretype: paused");
+  assert.equal(look({ state: "idle" }).text, "$(sparkle) foretype: idle");
+  const remote = look({ state: "loading", remote: "http://gpu:8000" });
+  assert.equal(remote.text, "$(sync~spin) foretype: loading $(cloud-upload)");
+  assert.ok(remote.details.includes("Code is sent to http://gpu:8000"));
+  const unused = look({ gpuUnused: "no driver; install one" });
+  assert.equal(unused.text, "$(warning) foretype: 32k · CPU (GPU unused)");
+  assert.equal(unused.details.at(-1), "The GPU is not used: no driver; install one");
+  assert.equal(withoutLinks("[a](command:x) [b](y)"), "[a] (command:x) [b] (y)");
+});
+
+test("hunks that follow random typing change only their own lines, and the diff shows just that", () => {
+  const random = seeded(7);
+  let [kept, overtaken] = [0, 0];
+  for (let round = 0; round < 3000; round++) {
+    // Every line and every piece of typing is unique, so the right result can be had by search and replace.
+    const eol = ["\n", "\r\n"][random(2)];
+    const lines = Array.from({ length: 12 }, (_, line) => `<😀${line}>`);
+    const document = TextDocument.create("file:///a", "", 1, lines.join(eol) + [eol, ""][random(2)]);
+    const swaps = [random(3), 4 + random(3), 9 + random(3)].map((line, id) => {
+      const isWhole = line < 11 && random(2) === 0;
+      const old = isWhole ? lines[line] + eol : `😀${line}>`;
+      const newText = [`new${id}`, `new${id}${eol}more`, ""][random(3)].replace(/.$/, isWhole ? `$&${eol}` : "$&");
+      const at = document.getText().indexOf(old);
+      const range = { start: document.positionAt(at), end: document.positionAt(at + old.length) };
+      return { id, old, edit: { range, newText }, accepted: false };
+    });
+    const changes = Array.from({ length: random(4) }, (_, index) => {
+      const somewhere = (line) => document.positionAt(document.offsetAt({ line, character: [0, 1, 99][random(3)] }));
+      const line = random(document.lineCount);
+      const ends = [somewhere(line), somewhere(line + random(2))];
+      const [start, end] = ends.sort((a, b) => document.offsetAt(a) - document.offsetAt(b));
+      const change = { range: { start, end }, text: ["", `t${index}`, `t${index}${eol}`, `${eol}t`][random(4)] };
+      TextDocument.update(document, [change], 1);
+      return change;
+    });
+    const hunks = followAll(swaps, changes);
+    const typed = document.getText();
+    for (const { old, edit } of hunks) assert.equal(document.getText(edit.range), old);
+    const expected = hunks.reduceRight((text, { old, edit }) => text.replace(old, edit.newText), typed);
+    const edits = hunks.map((hunk) => hunk.edit);
+    assert.equal(TextDocument.applyEdits(document, edits), expected);
+
+    const diff = layOut(typed, hunks);
+    const without = (indexes) => diff.lines.filter((_, index) => !indexes.includes(index)).join(eol);
+    assert.equal(without(diff.added), typed);
+    assert.equal(without(diff.removed), expected);
+    const allAccepted = hunks.map((hunk) => ({ ...hunk, accepted: true }));
+    assert.equal(layOut(typed, allAccepted).lines.join(eol), expected);
+    kept += hunks.length;
+    overtaken += swaps.length - hunks.length;
+  }
+  assert.ok(kept > 3 * overtaken && overtaken > 500, `${kept} kept, ${overtaken} overtaken`);
+});
+
+test("an insertion keeps its place between two lines, or is dropped with them", () => {
+  const at = (line, character = 0) => ({ line, character });
+  const hunks = [{ edit: { range: { start: at(2), end: at(2) }, newText: "new\n" } }];
+  const lineAfter = (start, end, text) => followAll(hunks, [{ range: { start, end }, text }])[0]?.edit.range.start.line;
+  assert.equal(lineAfter(at(2), at(2), "typed"), 2);
+  assert.equal(lineAfter(at(1, 3), at(1, 3), "\n"), 3);
+  assert.equal(lineAfter(at(1), at(2), ""), 1);
+  assert.equal(lineAfter(at(1, 3), at(2), ""), undefined);
+  assert.equal(lineAfter(at(1), at(3), ""), undefined);
+});
+
+const linksIn = (html) => [...html.matchAll(/<a [^>]*>(.*?)<\/a>/g)].map((link) => link[1]);
+
+test("only checked citations are links, and only where they are whole", () => {
+  const answer = "**a.py:1**, `a.py:1-3`, pkg/__init__.py:2; not a.py:12, data.py:1, b/a.py:1 or a.py:1-9. 见a.py:1";
+  const labels = ["a.py:1", "a.py:1-3", "pkg/__init__.py:2"];
+  assert.deepEqual(linksIn(renderAnswer(answer, labels)), [...labels, "a.py:1"]);
+  assert.deepEqual(linksIn(renderAnswer("[slug]/<b>.py:1", ["[slug]/<b>.py:1"])), ["[slug]/&lt;b&gt;.py:1"]);
+  assert.match(renderAnswer("```\n# a.py:1\n```", labels), /<code># a\.py:1<\/code>/);
+});
+
+test("no mix of Markdown and HTML gives a tag or an attribute of the model's own", () => {
+  const pieces = ["<script>", "<img src=x onerror=go()>", "[a](command:x)", "![a](x.png)", "<mailto:a@a.invalid>"];
+  pieces.push("[r]: x", "[r]", "```", '```py"><b x="', "```html\n", "`", "\n", "\n\n", "    ", "> ", "| a |\n|---|\n");
+  pieces.push("a.py:1", "\uE0000\uE001", "&#xE000;0&#xE001;", "&lt;b&gt;", "**", '"', " ");
+  const ours = [
+    /<a class="citation" role="link" tabindex="0" data-action="open">a\.py:1<\/a>/g,
+    /<\/?(p|pre|code|strong|em|blockquote|table|thead|tbody|tr|th|td|span|div|button|hr|br|ul|li)>/g,
+    /<(div|span) class="[\w -]+">|<button data-action="(copy|insert)">/g,
+  ];
+  const random = seeded(11);
+  for (let round = 0; round < 2000; round++) {
+    const answer = Array.from({ length: 8 }, () => pieces[random(pieces.length)]).join("");
+    const rest = ours.reduce((html, tags) => html.replace(tags, ""), renderAnswer(answer, ["a.py:1"]));
+    assert.doesNotMatch(rest, /[<>]/, JSON.stringify(answer));
+  }
+});

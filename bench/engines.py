@@ -1,7 +1,8 @@
-"""Runs one greedy generation on foretype or on llama.cpp's server, for the scripts that compare them."""
+"""Where foretype's programs are, and one greedy generation on foretype or on llama.cpp's server."""
 
 import argparse
 import json
+import shlex
 import socket
 import subprocess
 import tempfile
@@ -66,8 +67,8 @@ class LlamaServer:
         tokens = self.call("/tokenize", {"content": text})["tokens"][first : first + count]
         return str(self.call("/detokenize", {"tokens": tokens})["content"])
 
-    def generate(self, prompt: str, max_tokens: int) -> Generated:
-        body = {"prompt": prompt, "n_predict": max_tokens, "temperature": 0, "cache_prompt": False}
+    def generate(self, prompt: str | list[int], max_tokens: int, cached: bool = False) -> Generated:
+        body = {"prompt": prompt, "n_predict": max_tokens, "temperature": 0, "cache_prompt": cached}
         result = self.call("/completion", body)
         timings = result["timings"]
         return Generated(
@@ -81,10 +82,10 @@ class LlamaServer:
 
 
 @contextmanager
-def llama_server(args: argparse.Namespace, *flags: str) -> Iterator[LlamaServer]:
+def serve(folder: Path, model: Path, threads: str, *flags: str) -> Iterator[LlamaServer]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = str(probe.getsockname()[1])
-    command = [args.llama / "llama-server", "-m", args.model, "-t", args.threads, "-c", "2048", "-np", "1"]
+    command = [str(folder / "llama-server"), "-m", str(model), "-t", threads, "-c", "2048", "-np", "1"]
     command += ["--host", "127.0.0.1", "--port", port, *flags]
     server = LlamaServer(f"http://127.0.0.1:{port}")
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
@@ -94,9 +95,10 @@ def llama_server(args: argparse.Namespace, *flags: str) -> Iterator[LlamaServer]
                     server.call("/health")
                     break
                 except OSError:
-                    time.sleep(0.2)
+                    time.sleep(0.02)
             else:
-                raise RuntimeError(f"llama-server ended with status {process.returncode}; run {command} to see why")
+                status = process.returncode
+                raise RuntimeError(f"llama-server ended with status {status}; to see why, run {shlex.join(command)}")
             yield server
         finally:
             process.kill()

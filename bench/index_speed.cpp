@@ -3,30 +3,17 @@
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
-#include <algorithm>
-#include <chrono>
 #include <string>
 #include <vector>
 
+#include "bench/arguments.h"
+#include "bench/timing.h"
 #include "context_builder/repository.h"
 #include "context_builder/text/text.h"
 
 namespace {
 using namespace context_builder;
-
-template <typename Work>
-double milliseconds(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
-}
-
-void print_spread(std::string_view name, std::vector<double> times) {
-  if (times.empty()) return;
-  std::ranges::sort(times);
-  fmt::print("{:<26}median {:.3f} ms, 95th percentile {:.3f} ms\n", name, times[times.size() / 2],
-             times[times.size() * 95 / 100]);
-}
+using bench::milliseconds_taken;
 
 long peak_megabytes() {
   rusage usage{};
@@ -45,48 +32,51 @@ void time_editing(Repository& repository, const Pack& pack, const TokenCounter& 
     const auto type = [&](std::string_view key) {
       cursor.text = std::make_shared<std::string>(text.insert(cursor.offset, key));
       cursor.offset += key.size();
-      return milliseconds([&] {
+      return milliseconds_taken([&] {
         repository.update_buffer(cursor.file, cursor.text);
         static_cast<void>(repository.is_excluded(cursor.file, cursor.text) || repository.branch_switched());
       });
     };
     const auto ask = [&] { static_cast<void>(repository.working_set(cursor, {1024, count}, pack)); };
     type("");
-    opened.push_back(milliseconds(ask));
+    opened.push_back(milliseconds_taken(ask));
     for (const std::string_view key : {"x", "y", "\n"}) keys.push_back(type(key));
-    edited.push_back(milliseconds(ask));
+    edited.push_back(milliseconds_taken(ask));
     repository.close_buffer(cursor.file);
   }
-  print_spread("working set, file opened", opened);
-  print_spread("working set, file edited", edited);
-  print_spread("key", keys);
+  fmt::print("working set, file opened  {}\n", bench::spread(opened));
+  fmt::print("working set, file edited  {}\n", bench::spread(edited));
+  fmt::print("key                       {}\n", bench::spread(keys));
 }
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   if (argc < 2) {
     fmt::print(stderr, "usage: index_speed FOLDER [MAX_FILES]\n");
     return 2;
   }
   spdlog::set_level(spdlog::level::warn);
   Workspace workspace{.folders = {argv[1]}};
-  if (argc > 2) workspace.max_files = std::stoul(argv[2]);
+  if (argc > 2) workspace.max_files = bench::number_argument("MAX_FILES", argv[2]);
   Repository repository(workspace);
 
   ScanReport report;
-  const double first_scan = milliseconds([&] { report = repository.scan(); });
+  const double first_scan = milliseconds_taken([&] { report = repository.scan(); });
   fmt::print("first scan                {:.0f} ms for {} files, {:.1f} MB ({} left out); peak memory {} MB\n",
              first_scan, report.files, static_cast<double>(report.bytes) / 1e6, report.excluded, peak_megabytes());
   repository.file_changed(workspace.folders[0]);
-  fmt::print("scan after an event       {:.0f} ms\n", milliseconds([&] { repository.scan(); }));
+  fmt::print("scan after an event       {:.0f} ms\n", milliseconds_taken([&] { repository.scan(); }));
 
   // No tokenizer, so the times are the context builder's own.
   const TokenCounter count = [](std::string_view text) { return text.size() / 4 + 1; };
   Pack pack;
-  const double packing = milliseconds([&] { pack = repository.pack({131072, count}, {}); });
+  const double packing = milliseconds_taken([&] { pack = repository.pack({131072, count}, {}); });
   fmt::print("pack of 128k tokens       {:.0f} ms, {} files\n", packing, pack.pieces.size());
   fmt::print("review                    {:.2f} ms\n",
-             milliseconds([&] { static_cast<void>(repository.review(pack)); }));
+             milliseconds_taken([&] { static_cast<void>(repository.review(pack)); }));
   time_editing(repository, pack, count);
   fmt::print("peak memory               {} MB\n", peak_megabytes());
+} catch (const std::exception& error) {
+  fmt::print(stderr, "index_speed: {}\n", error.what());
+  return 1;
 }

@@ -7,6 +7,7 @@
 #include <future>
 #include <thread>
 
+#include "bench/timing.h"
 #include "completion/completer.h"
 #include "engine/engine.h"
 #include "engine/gguf/gguf.h"
@@ -27,7 +28,7 @@ class InstantEngine : public engine::Engine {
   void submit(engine::Job job) override {
     if (job.on_token) {
       for (const engine::TokenId token : tokenizer_.encode(job.healing + "(first, second) + third\n")) {
-        if (!job.on_token(token, {})) break;
+        if (!job.on_token(token, 0)) break;
       }
     }
     job.on_done({.finish = engine::Finish::stopped, .stats = {.prompt_tokens = job.prompt.tokens.size()}});
@@ -70,19 +71,18 @@ class Typist {
   // From the edit to the answer, with the copy of the text that an incremental change makes.
   double milliseconds_for(char key) {
     text_.insert(cursor_++, 1, key);
-    const auto start = std::chrono::steady_clock::now();
     std::promise<completion::Answer> reply;
-    completer_.change(file_, std::make_shared<const std::string>(text_));
-    completer_.suggest({file_, cursor_}, {}, [&](completion::Answer answer) { reply.set_value(std::move(answer)); });
-    prompt_tokens_ = reply.get_future().get().stats.value().prompt_tokens;
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    return bench::milliseconds_taken([&] {
+      completer_.change(file_, std::make_shared<const std::string>(text_));
+      completer_.suggest({{file_, cursor_}}, {},
+                         [&](completion::Answer answer) { reply.set_value(std::move(answer)); });
+      prompt_tokens_ = reply.get_future().get().stats.value().prompt_tokens;
+    });
   }
 
-  void report(std::string_view event, std::vector<double> times) const {
-    std::ranges::sort(times);
-    fmt::print("{} x {}: median {:.2f} ms, 95th percentile {:.2f} ms; prompt {} tokens, file {} lines and {} bytes\n",
-               times.size(), event, times[times.size() / 2], times[times.size() * 95 / 100], prompt_tokens_,
-               std::ranges::count(text_, '\n'), text_.size());
+  void report(std::string_view event, const std::vector<double>& times) const {
+    fmt::print("{} x {}: {}; prompt {} tokens, file {} lines and {} bytes\n", times.size(), event, bench::spread(times),
+               prompt_tokens_, std::ranges::count(text_, '\n'), text_.size());
   }
 
  private:
@@ -94,7 +94,7 @@ class Typist {
 };
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   if (argc != 3) {
     fmt::print(stderr, "usage: key_overhead MODEL.gguf REPOSITORY\n");
     return 2;
@@ -114,4 +114,7 @@ int main(int argc, char** argv) {
     jump = typist.milliseconds_for('\n');
   }
   typist.report("jump", jumps);
+} catch (const std::exception& error) {
+  fmt::print(stderr, "key_overhead: {}\n", error.what());
+  return 1;
 }

@@ -16,13 +16,12 @@ import json
 import random
 import statistics
 import time
-import urllib.request
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
+from engines import LlamaServer
 from lsp_client import AUTOMATIC, LspClient
 
 MAX_TOKENS, LINES_BEFORE, LINES_AFTER, FRAME_TOKENS = 8, 256, 64, 3500
@@ -65,20 +64,18 @@ def trace(files: list[Path], seed: int) -> Iterator[Event]:
         yield replace(first_place[-1], kind="return")
 
 
-class LlamaServer:
+class Llama:
+    device = None
+
     def __init__(self, url: str, root: Path, edited: list[Path], context: int) -> None:
-        self.url, self.root = url, root
+        self.server, self.root = LlamaServer(url), root
         others = [file for file in sorted(root.rglob("*.py")) if file not in edited]
         text = "".join(self.heading(file) + file.read_text() for file in others)
-        tokens = self.post("/tokenize", {"content": text})["tokens"]
+        tokens = self.server.call("/tokenize", {"content": text})["tokens"]
         self.pack = tokens[: max(0, context - FRAME_TOKENS)]
 
     def heading(self, file: Path) -> str:
         return f"\n<|file_sep|>{file.relative_to(self.root)}\n"
-
-    def post(self, path: str, body: Any) -> Any:
-        with urllib.request.urlopen(self.url + path, json.dumps(body).encode()) as reply:
-            return json.load(reply)
 
     def complete(self, event: Event) -> tuple[int, int]:
         *above, typed = event.before.split("\n")
@@ -87,18 +84,21 @@ class LlamaServer:
         frame = f"<|fim_prefix|>{prefix}<|fim_suffix|>{suffix}<|fim_middle|>{typed}"
         prompt = [*self.pack, self.heading(event.file) + frame]
         body = {"prompt": prompt, "n_predict": MAX_TOKENS, "temperature": 0, "stop": ["\n"]}
-        timings = self.post("/completion", body)["timings"]
+        timings = self.server.call("/completion", body)["timings"]
         return timings["prompt_n"], timings["prompt_n"] + timings["cache_n"]
 
 
 class Foretype:
-    def __init__(self, binary: str, root: Path, model: str, context: int) -> None:
+    device: str | None = None  # After the latest event.
+
+    def __init__(self, binary: str, root: Path, model: str, context: int, url: str | None = None) -> None:
         settings = {
             "model": model,
             "context": {"tokens": context},
             "completion": {"max_tokens": MAX_TOKENS, "multiline": "never"},
         }
-        self.client = LspClient([binary, "lsp", "--standalone"], root, settings)
+        remote = ["--set", f"engine.url={url}"] if url else []
+        self.client = LspClient([binary, "lsp", "--standalone", *remote], root, settings)
 
     def complete(self, event: Event) -> tuple[int, int]:
         self.client.set_text(event.file.as_uri(), event.before + event.after)
@@ -107,7 +107,8 @@ class Foretype:
         self.client.suggest(event.file.as_uri(), event.before, AUTOMATIC)
         if event.kind == "cold":
             self.client.wait_until_ready()
-        stats = self.client.request("foretype/status", {})["last"]
+        status = self.client.request("foretype/status", {})
+        stats, self.device = status["last"], status["device"]
         return stats["computedTokens"], stats["promptTokens"]
 
 
@@ -118,6 +119,7 @@ def main() -> None:
     target = parser.add_mutually_exclusive_group(required=True)
     target.add_argument("--llama-server", metavar="URL")
     target.add_argument("--foretype", nargs=2, metavar=("BINARY", "MODEL"))
+    parser.add_argument("--engine-url", metavar="URL", help="a server that runs MODEL for foretype")
     parser.add_argument("--context", type=int, default=8192, help="prompt size in tokens")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
@@ -125,9 +127,9 @@ def main() -> None:
     root = args.root.resolve()
     files = [root / name for name in args.files]
     server = (
-        LlamaServer(args.llama_server, root, files, args.context)
+        Llama(args.llama_server, root, files, args.context)
         if args.llama_server
-        else Foretype(args.foretype[0], root, args.foretype[1], args.context)
+        else Foretype(args.foretype[0], root, args.foretype[1], args.context, args.engine_url)
     )
     samples = defaultdict(list)
     for event in trace(files, args.seed):
@@ -138,7 +140,7 @@ def main() -> None:
         means = (round(statistics.mean(column)) for column in zip(*rows, strict=True))
         figures = dict(zip(("ms", "computed", "prompt"), means, strict=True))
         figures["least_prompt"] = min(prompt for *_, prompt in rows)
-        print(json.dumps({"event": kind, "count": len(rows), **figures}))
+        print(json.dumps({"event": kind, "count": len(rows), **figures, "device": server.device}))
 
 
 if __name__ == "__main__":

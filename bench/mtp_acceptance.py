@@ -4,7 +4,7 @@
 A wrong MTP input never changes the text, since the trunk checks every draft. It shows only here.
 """
 
-from engines import argument_parser, foretype, llama_server
+from engines import argument_parser, foretype, serve
 
 PROMPT_TOKENS, NEW_TOKENS = 128, 64
 
@@ -15,7 +15,8 @@ def main() -> None:
     args = parser.parse_args()
 
     text = args.text.read_text()
-    with llama_server(args, "--spec-type", "draft-mtp", "--spec-draft-n-max", "3") as server:
+    drafting = ["--spec-type", "draft-mtp", "--spec-draft-n-max", "3"]
+    with serve(args.llama, args.model, args.threads, *drafting) as server:
         prompts = [server.cut(text, index * 3 * PROMPT_TOKENS, PROMPT_TOKENS) for index in range(args.prompts)]
         theirs = [server.generate(prompt, NEW_TOKENS) for prompt in prompts]
     ours = [foretype(args, prompt, NEW_TOKENS, "mtp") for prompt in prompts]

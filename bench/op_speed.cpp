@@ -2,6 +2,7 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <string>
 #include <vector>
 
 #include "kernels/kernels.h"
@@ -9,7 +10,7 @@
 
 namespace {
 using kernels::Rows;
-constexpr std::size_t kWidth = 2048;
+constexpr std::size_t stream_width = 2048;
 
 kernels::Kernels& cpu() {
   static const auto kernels = kernels::make_cpu_kernels(support::performance_cores());
@@ -36,22 +37,22 @@ void report(benchmark::State& state, std::size_t multiply_adds, std::size_t byte
 }
 
 void project(benchmark::State& state, kernels::WeightType type) {
-  constexpr std::size_t kOutputs = 8192;
+  constexpr std::size_t output_count = 8192;
   const std::size_t rows = state.range(0);
-  const std::size_t bytes = kernels::format_of(type).bytes(kOutputs * kWidth);
+  const std::size_t bytes = kernels::format_of(type).bytes(output_count * stream_width);
   const std::size_t count = (std::size_t{512} << 20) / bytes;
-  const kernels::MatrixStack weights{{type, weight_memory(count * bytes), kOutputs, kWidth}, count};
-  const Buffer in(rows, kWidth);
-  const Buffer out(rows, kOutputs);
+  const kernels::MatrixStack weights{{type, weight_memory(count * bytes), output_count, stream_width}, count};
+  const Buffer in(rows, stream_width);
+  const Buffer out(rows, output_count);
   for (std::size_t i = 0; state.KeepRunning(); ++i) cpu().project({{{out.rows, weights[i % count]}}}, in.rows);
-  report(state, rows * kOutputs * kWidth, bytes);
+  report(state, rows * output_count * stream_width, bytes);
 }
 
 void attend(benchmark::State& state, kernels::KvType type) {
-  constexpr std::size_t kTokens = 32768;
+  constexpr std::size_t tokens = 32768;
   const std::size_t rows = state.range(0);
   const kernels::KvShape shape{type, 2, 256};
-  std::vector<std::byte*> pages(kTokens / kernels::kPageTokens);
+  std::vector<std::byte*> pages(tokens / kernels::page_tokens);
   const std::size_t page_bytes = 10 * cpu().page_bytes(shape);
   std::byte* memory = weight_memory(pages.size() * page_bytes);
   for (std::size_t i = 0; i < pages.size(); ++i) pages[i] = memory + i * page_bytes;
@@ -59,19 +60,20 @@ void attend(benchmark::State& state, kernels::KvType type) {
   const Buffer out(rows, 4096);
   for (std::size_t i = 0; state.KeepRunning(); ++i) {
     cpu().attend({out.rows, 16, 256}, {queries.rows, 16, 256}, std::nullopt, {shape, pages, i % 10 * page_bytes / 10},
-                 kTokens - rows);
+                 tokens - rows);
   }
-  report(state, rows * kTokens * 2 * 4096, pages.size() * page_bytes / 10);
+  report(state, rows * tokens * 2 * 4096, pages.size() * page_bytes / 10);
 }
 
 void by_rows(benchmark::internal::Benchmark* benchmark) { benchmark->Arg(1)->Arg(4)->Arg(16)->Arg(256)->UseRealTime(); }
-
-BENCHMARK_CAPTURE(project, q8_0, kernels::WeightType::q8_0)->Apply(by_rows);
-BENCHMARK_CAPTURE(project, q4_k, kernels::WeightType::q4_k)->Apply(by_rows);
-BENCHMARK_CAPTURE(project, q5_k, kernels::WeightType::q5_k)->Apply(by_rows);
-BENCHMARK_CAPTURE(project, q6_k, kernels::WeightType::q6_k)->Apply(by_rows);
-BENCHMARK_CAPTURE(project, f16, kernels::WeightType::f16)->Apply(by_rows);
-BENCHMARK_CAPTURE(attend, q8_0, kernels::KvType::q8_0)->Apply(by_rows);
 }  // namespace
 
-BENCHMARK_MAIN();
+int main(int argc, char** argv) {
+  for (const kernels::WeightFormat& format : kernels::weight_formats()) {
+    benchmark::RegisterBenchmark(("project/" + std::string(format.name)).c_str(), project, format.type)->Apply(by_rows);
+  }
+  benchmark::RegisterBenchmark("attend/q8_0", attend, kernels::KvType::q8_0)->Apply(by_rows);
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  benchmark::RunSpecifiedBenchmarks();
+}

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Compares foretype's token ids with those of Hugging Face's `tokenizers`, and prints foretype's timings.
 
     tokenizer_check.py build/bench/tokenize MODEL.gguf --code /usr/include /usr/lib/python3*

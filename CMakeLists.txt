@@ -1,7 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(foretype VERSION 0.1.0 LANGUAGES C CXX)
+project(foretype VERSION 0.1.0 DESCRIPTION "Local code assistant for any LSP editor" LANGUAGES C CXX)
+if(NOT LINUX)
+  message(FATAL_ERROR "foretype runs only on Linux; on Windows, build it inside WSL 2. See docs/install.md")
+endif()
 
 option(FORETYPE_TESTS "Build the tests and the benchmark programs" ON)
+option(FORETYPE_UNITY "Compile the files of a folder together; off suits an editor's language server" ON)
 set(FORETYPE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 include(cmake/compiler.cmake)
@@ -9,12 +13,11 @@ include(cmake/folder.cmake)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+include(cmake/cuda.cmake)
 
 # Each folder may include only those listed before it.
-foreach(folder support kernels engine context_builder completion lsp cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder support kernels engine context_builder completion lsp cli packaging)
+  add_subdirectory(${folder})
 endforeach()
 
 if(FORETYPE_TESTS)

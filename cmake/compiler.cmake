@@ -15,10 +15,19 @@ set(CMAKE_C_FLAGS_RELEASE "-O2")
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
 # GCC 12 reports these inside libstdc++'s own strings and optionals.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
+# Clang reports that libstdc++ 12's own stable_sort calls a deprecated function.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
+
+# Bytes past ASCII must compare as they do on x86.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-fsigned-char>)
+endif()
 
 if(FORETYPE_SANITIZE)
   add_compile_options(-fsanitize=${FORETYPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${FORETYPE_SANITIZE})
+  # GCC warns that the thread sanitizer cannot see Asio's fences.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-tsan>)
 endif()
 
 find_program(CCACHE ccache)

@@ -1,4 +1,4 @@
-"""Includes point one way, and every source file opens by saying what it is for."""
+"""Includes point one way, Linux is known to one folder, and every header opens by saying what it is for."""
 
 import re
 from pathlib import Path
@@ -14,18 +14,34 @@ MAY_INCLUDE = {
     "completion": {"support", "engine", "context_builder"},
     "lsp": {"support", "engine", "completion"},
     "cli": {"support", "engine", "context_builder", "completion", "lsp"},
+    "packaging": {"support", "engine", "lsp", "cli"},
 }
+# The headers, files and calls of Linux and glibc that POSIX.1-2024 lacks, as far as a program like this is tempted.
+LINUX_ONLY = re.compile(
+    r"<(linux/\w+|malloc|sys/(auxv|epoll|eventfd|inotify|prctl|random|sendfile|statfs|syscall|sysinfo|vfs))\.h>"
+    r'|"/?(proc|sys)/|\b(MADV_\w+|MAP_(POPULATE|NORESERVE|HUGETLB)|O_(PATH|TMPFILE|DIRECT)|SO_PEERCRED|POLLRDHUP)\b'
+    r"|\b(closefrom|close_range|fallocate|memfd_create|sched_[gs]etaffinity|strverscmp|syscall|pthread_\w+_np)\("
+)
+
+
+def sources(folder):
+    return [file for kind in ("h", "cpp", "cu", "cuh") for file in (ROOT / folder).rglob(f"*.{kind}")]
 
 
 @pytest.mark.parametrize("folder", MAY_INCLUDE)
 def test_a_folder_includes_only_those_below_it(folder):
-    files = [*(ROOT / folder).rglob("*.h"), *(ROOT / folder).rglob("*.cpp")]
+    files = sources(folder)
     included = {name for file in files for name in re.findall(r'^#include "(\w+)/', file.read_text(), re.MULTILINE)}
     assert included - {folder} <= MAY_INCLUDE[folder]
 
 
 @pytest.mark.parametrize("folder", MAY_INCLUDE)
 def test_every_header_opens_with_its_purpose(folder):
-    headers = list((ROOT / folder).rglob("*.h"))
+    headers = [*(ROOT / folder).rglob("*.h"), *(ROOT / folder).rglob("*.cuh")]
     assert headers
     assert [header for header in headers if not header.read_text().startswith("// ")] == []
+
+
+def test_only_one_folder_knows_linux():
+    files = [file for folder in MAY_INCLUDE for file in sources(folder) if LINUX_ONLY.search(file.read_text())]
+    assert {file.parent for file in files} == {ROOT / "support" / "linux"}, files

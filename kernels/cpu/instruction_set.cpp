@@ -55,6 +55,8 @@ InstructionSet matched_by_float_ops(InstructionSet set) {
   if (set == InstructionSet::avx2 || set == InstructionSet::avx_vnni) allowed |= HWY_AVX2;
   if (set == InstructionSet::avx512 || set == InstructionSet::avx512_vnni) allowed |= HWY_AVX3;
   hwy::DisableTargets(~allowed);
+  // Now, on one thread: while Highway chooses, other threads see the disabled targets too, which give other bits.
+  hwy::GetChosenTarget().Update(hwy::SupportedTargets());
   return set;
 }
 

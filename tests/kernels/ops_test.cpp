@@ -1,5 +1,7 @@
 // Each op against the reference, and against itself with other batches and threads, where the CPU must give the same
 // bits. The file is compiled a second time for CUDA.
+#include <hwy/targets.h>
+
 #include "kernels/routing.h"
 #include "tests/kernels/op_fixture.h"
 
@@ -214,6 +216,9 @@ INSTANTIATE_TEST_SUITE_P(Cuda, OpTest, testing::Values(cpu::usable_instruction_s
 TEST_P(OpTest, SaysWhichInstructionSetItUses) {
   EXPECT_EQ(three_threads->description(), "cpu (" + std::string(cpu::name_of(GetParam())) + ", 3 threads)");
 }
+
+// Left to Highway, the choice is made by whichever threads reach an op first, and they race.
+TEST_P(OpTest, SettlesOnItsInstructionSetBeforeAnyOp) { EXPECT_TRUE(hwy::GetChosenTarget().IsInitialized()); }
 
 TEST_P(OpTest, PicksTheFirstLargestLogitWithItsProbability) {
   for (const std::size_t size : {1, 15, 16, 17, 1000}) {

@@ -7,7 +7,27 @@
 #include "context_builder/text/words.h"
 
 namespace context_builder {
-// Calls `visit` with each part, in lower case: `parseHTTPHeader` and `parse_http_header` give parse, http, header.
+// A code point with the accents that follow it, or one byte that is not UTF-8.
+struct Character {
+  std::string_view bytes;
+  bool is_capital = false;
+  bool is_small = false;
+};
+
+[[nodiscard]] Character first_character_beyond_ascii(std::string_view text);
+
+// It has no bytes if `text` is empty.
+[[nodiscard]] inline Character first_character(std::string_view text) {
+  if (text.empty()) return {};
+  if (!support::is_ascii(text[0]) || (text.size() > 1 && !support::is_ascii(text[1])))
+    return first_character_beyond_ascii(text);
+  return {text.substr(0, 1), is_capital(text[0]), support::is_small_letter(text[0])};
+}
+
+// Appends `text` in a form that is only for comparing: without case, and with accents apart from their letters.
+void append_folded(std::string_view text, std::string& folded);
+
+// Calls `visit` with each part, folded: `parseHTTPHeader` and `parse_http_header` give parse, http, header.
 template <typename Visit>
 void for_each_part(std::string_view name, const Visit& visit) {
   std::string part;
@@ -15,11 +35,18 @@ void for_each_part(std::string_view name, const Visit& visit) {
     if (!part.empty()) visit(std::string_view(part));
     part.clear();
   };
-  for (std::size_t at = 0; at < name.size(); ++at) {
-    const char byte = name[at];
-    const bool lower_follows = at + 1 < name.size() && support::is_small_letter(name[at + 1]);
-    if (byte == '_' || (at > 0 && is_capital(byte) && (!is_capital(name[at - 1]) || lower_follows))) end_part();
-    if (byte != '_') part += support::lower_case(byte);
+  bool follows_capital = false;
+  for (Character character = first_character(name); !name.empty();) {
+    name.remove_prefix(character.bytes.size());
+    const Character next = first_character(name);
+    if (character.bytes == "_" || (character.is_capital && (!follows_capital || next.is_small))) end_part();
+    if (character.bytes.size() > 1) {
+      append_folded(character.bytes, part);
+    } else if (character.bytes != "_") {
+      part += support::lower_case(character.bytes[0]);
+    }
+    follows_capital = character.is_capital;
+    character = next;
   }
   end_part();
 }

@@ -40,6 +40,6 @@ void for_each_word(std::string_view text, const Visit& visit) {
 // The word with which `text` ends, or an empty view.
 [[nodiscard]] std::string_view last_word(std::string_view text);
 
-// Appends the parts of a name in lower case: `parseHTTPHeader` and `parse_http_header` give parse, http, header.
+// Appends the parts of a name, without case: `parseHTTPHeader` and `parse_http_header` give parse, http, header.
 void append_parts(std::string_view name, std::vector<Word>& parts);
 }  // namespace context_builder

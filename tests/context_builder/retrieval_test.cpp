@@ -5,6 +5,7 @@
 #include "context_builder/retrieval/roles.h"
 #include "context_builder/retrieval/terms.h"
 #include "context_builder/syntax/source.h"
+#include "context_builder/text/parts.h"
 #include "tests/context_builder/project.h"
 
 namespace context_builder {
@@ -50,6 +51,20 @@ TEST(Terms, ANameCountsForItsPartsAndForTheWhole) {
   EXPECT_EQ(TermCounts(many)[term_of("word")], 255);
 }
 
+TEST(Terms, ANameInAnyScriptHasPartsWithoutCase) {
+  const auto parts_of = [](std::string_view name) {
+    std::vector<std::string> parts;
+    for_each_part(name, [&](std::string_view part) { parts.emplace_back(part); });
+    return parts;
+  };
+  EXPECT_THAT(parts_of("parseHTTPHeader_v2"), ElementsAre("parse", "http", "header", "v2"));
+  EXPECT_THAT(parts_of("НДСЗаказаTotal"), ElementsAre("ндс", "заказа", "total"));
+  EXPECT_THAT(parts_of("MAX_GRÖSSE"), ElementsAre("max", "gro\u0308sse"));
+  EXPECT_THAT(parts_of("maxGro\u0308ße"), ElementsAre("max", "gro\u0308sse"));
+  EXPECT_THAT(parts_of("E\u0301TAT"), ElementsAre("e\u0301tat"));
+  EXPECT_THAT(parts_of("cutOff\xD0"), ElementsAre("cut", "off\xD0"));
+}
+
 TEST(Terms, AFileItsTestAndItsMentionsShareASubject) {
   for (const char* path : {"src/rate_limit.h", "test/RateLimitTest.java", "tests/test_rate_limits.py",
                            "rate-limit/index.ts", "rate-limit/index.spec.ts", "ratelimit/__init__.py"}) {
@@ -82,6 +97,13 @@ TEST(Retrieval, PlainWordsFindCodeThatSpellsThemOtherwise) {
   EXPECT_THAT(best(project, "And why?", "When is an entry deleted?"), StartsWith("b.rs"));
   EXPECT_THAT(search(project, "zebra"), IsEmpty());
   EXPECT_THAT(search(project, "?"), IsEmpty());
+}
+
+TEST(Retrieval, CaseAndComposedAccentsMakeNoDifferenceInAnyScript) {
+  Project project({{"a.py", "def СчитатьНалог(): pass\n"}, {"b.py", "# ΦΌΡΟΣ\n"}, {"c.py", "# Cafe\u0301\n"}});
+  EXPECT_THAT(best(project, "Где налог?"), StartsWith("a.py"));
+  EXPECT_THAT(best(project, "Πού είναι ο φόρος;"), StartsWith("b.py"));
+  EXPECT_THAT(best(project, "Où est le caf\u00e9 ?"), StartsWith("c.py"));
 }
 
 TEST(Retrieval, AShortNumberIsAWord) {

@@ -6,15 +6,16 @@
 #include <array>
 #include <span>
 
+#include "support/utf8.h"
+
 namespace context_builder {
 namespace {
 // Removes a code point from the start of `text`, and gives it. If none is there, it removes nothing and gives -1.
 utf8proc_int32_t take_code_point(std::string_view& text) {
-  utf8proc_int32_t code_point = -1;
-  const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                                       static_cast<utf8proc_ssize_t>(text.size()), &code_point);
-  if (length > 0) text.remove_prefix(length);
-  return code_point;
+  const auto character = support::decode_first(text);
+  if (!character) return -1;
+  text.remove_prefix(character->length);
+  return character->code;
 }
 }  // namespace
 

@@ -1,13 +1,14 @@
 // Reading, cleaning, comparing and splitting text.
 #include "context_builder/text/text.h"
 
-#include <utf8proc.h>
 #include <xxhash.h>
 
 #include <algorithm>
 #include <array>
 #include <cstring>
 #include <fstream>
+
+#include "support/utf8.h"
 
 namespace context_builder {
 namespace {
@@ -74,11 +75,9 @@ std::string clean_text(std::string bytes) {
       rest.remove_prefix(rest.starts_with("\r\n") ? 2 : 1);
       continue;
     }
-    utf8proc_int32_t code_point = 0;
-    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(rest.data()),
-                                         static_cast<utf8proc_ssize_t>(rest.size()), &code_point);
-    text += length > 0 ? rest.substr(0, length) : "\xEF\xBF\xBD";
-    rest.remove_prefix(length > 0 ? length : 1);
+    const auto character = support::decode_first(rest);
+    text += character ? rest.substr(0, character->length) : "\xEF\xBF\xBD";
+    rest.remove_prefix(character ? character->length : 1);
   }
   return text;
 }

@@ -4,27 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
 #include <vector>
+
+#include "support/utf8.h"
 
 namespace engine {
 namespace {
 using CodePoint = utf8proc_int32_t;
-
-struct Character {
-  CodePoint code;
-  std::size_t length;
-};
-
-bool is_ascii(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
-
-std::optional<Character> first_character(std::string_view text) {
-  if (is_ascii(text.front())) return Character{text.front(), 1};
-  CodePoint code = 0;
-  const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
-  if (length < 0) return std::nullopt;
-  return Character{code, static_cast<std::size_t>(length)};
-}
 
 int combining_class(CodePoint code) { return utf8proc_get_property(code)->combining_class; }
 
@@ -33,7 +19,7 @@ void append_nfc(std::string& result, std::string_view text) {
   constexpr auto options = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
   std::vector<CodePoint> codes;
   while (!text.empty()) {
-    const Character character = *first_character(text);
+    const support::DecodedCharacter character = *support::decode_first(text);
     std::array<CodePoint, 4> parts{};  // No canonical decomposition is longer.
     const auto count = utf8proc_decompose_char(character.code, parts.data(), parts.size(), options, nullptr);
     codes.insert(codes.end(), parts.begin(), parts.begin() + count);
@@ -76,7 +62,7 @@ constexpr auto hidden_bytes = [] {
 std::size_t valid_utf8_length(std::string_view text) {
   std::size_t length = 0;
   while (length < text.size()) {
-    const auto character = first_character(text.substr(length));
+    const auto character = support::decode_first(text.substr(length));
     if (!character) break;
     length += character->length;
   }
@@ -85,7 +71,7 @@ std::size_t valid_utf8_length(std::string_view text) {
 
 std::size_t invalid_utf8_length(std::string_view text) {
   std::size_t length = 0;
-  while (length < text.size() && !first_character(text.substr(length))) ++length;
+  while (length < text.size() && !support::decode_first(text.substr(length))) ++length;
   return length;
 }
 
@@ -94,8 +80,8 @@ std::string to_nfc(std::string_view valid_text) {
   // it, can change.
   std::string result;
   for (auto done = valid_text.begin(); done != valid_text.end();) {
-    auto run = std::find_if_not(done, valid_text.end(), is_ascii);
-    const auto run_end = std::find_if(run, valid_text.end(), is_ascii);
+    auto run = std::find_if_not(done, valid_text.end(), support::is_ascii);
+    const auto run_end = std::find_if(run, valid_text.end(), support::is_ascii);
     if (run != done) --run;
     result.append(done, run);
     append_nfc_keeping_vowel(result, {run, run_end});

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "support/round_up.h"
+
 namespace engine {
 static_assert(std::endian::native == std::endian::little, "numbers are copied to and from the file as they are");
 
@@ -16,7 +18,5 @@ inline constexpr std::size_t gguf_default_alignment = 32;
 // The values are the file's type ids.
 enum class GgufValueType : std::uint32_t { u8, i8, u16, i16, u32, i32, f32, boolean, string, array, u64, i64, f64 };
 
-[[nodiscard]] constexpr std::size_t round_up(std::size_t size, std::size_t alignment) {
-  return (size + alignment - 1) / alignment * alignment;
-}
+using support::round_up;
 }  // namespace engine

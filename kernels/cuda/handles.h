@@ -8,6 +8,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "support/round_up.h"
+
 namespace kernels::cuda {
 // Throws DeviceError. `what` completes "… failed".
 void check(cudaError_t result, std::string_view what);
@@ -34,7 +36,5 @@ using PinnedMemory = Owned<std::byte*, cudaFreeHost>;
 [[nodiscard]] constexpr std::size_t pieces_of(std::size_t size, std::size_t piece) {
   return (size + piece - 1) / piece;
 }
-[[nodiscard]] constexpr std::size_t round_up(std::size_t size, std::size_t step) {
-  return pieces_of(size, step) * step;
-}
+using support::round_up;
 }  // namespace kernels::cuda

@@ -144,6 +144,7 @@ class Kernels {
   virtual void rms_norm(Rows out, Rows in, Vector gamma, float epsilon) = 0;
   // W·x + b, for several matrices over one input.
   virtual void project(std::span<const Projection> projections, Rows in) = 0;
+  virtual void scale(Rows rows, float factor) = 0;
   virtual void add_to(Rows sum, Rows addend) = 0;
   // sum += σ(gate) · addend, with one gate for each row.
   virtual void add_gated(Rows sum, Rows addend, Rows gate) = 0;

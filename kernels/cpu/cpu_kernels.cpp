@@ -77,6 +77,12 @@ class CpuKernels final : public BackEnd {
     }
   }
 
+  void scale(Rows rows, float factor) override {
+    each_row(rows, [&](std::size_t r) {
+      for (float& value : std::span(rows[r], rows.width)) value *= factor;
+    });
+  }
+
   void add_to(Rows sum, Rows addend) override {
     each_row(sum, [&](std::size_t r) { add_scaled(sum[r], addend[r], 1, sum.width); });
   }

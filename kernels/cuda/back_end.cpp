@@ -114,6 +114,9 @@ class CudaKernels final : public BackEnd {
     });
   }
 
+  void scale(Rows rows, float factor) override {
+    op(rows.count, [&] { cuda::scale(device_, rows, factor); });
+  }
   void add_to(Rows sum, Rows addend) override {
     op(sum.count, [&] { add(device_, sum, addend, std::nullopt); });
   }

@@ -35,6 +35,7 @@ void download(Device& device, Rows host, Rows from);
 }
 
 void rms_norm(Device& device, Rows out, Rows in, Vector gamma, float epsilon);
+void scale(Device& device, Rows rows, float factor);
 void add(Device& device, Rows sum, Rows addend, const std::optional<Rows>& gate);
 void silu_times(Device& device, Rows gate, Rows up);
 void norm_and_rotate(Device& device, Heads heads, Vector gamma, float epsilon, Rows angles, RotaryPairs pairs);

@@ -61,6 +61,17 @@ struct RmsNorm {
   }
 };
 
+struct Scale {
+  static constexpr const char* name = "scale";
+  static constexpr int block_threads = 128;
+  Rows rows;
+  Float factor;
+
+  DEVICE void operator()() const {
+    each_value(rows, [&](std::size_t r, std::size_t i) { rows[r][i] *= factor; });
+  }
+};
+
 struct Add {
   static constexpr const char* name = "add";
   static constexpr int block_threads = 128;
@@ -136,6 +147,10 @@ void rms_norm(Device& device, Rows out, Rows in, Vector gamma, float epsilon) {
   const std::size_t threads =
       std::min<std::size_t>(round_up(pieces_of(in.width, 4), warp_size), RmsNorm::block_threads);
   launch(device, RmsNorm{out, in, gamma.data(), epsilon}, {in.count}, across_block_bytes, threads);
+}
+
+void scale(Device& device, Rows rows, float factor) {
+  launch(device, Scale{rows, factor}, across_rows(rows, Scale::block_threads));
 }
 
 void add(Device& device, Rows sum, Rows addend, const std::optional<Rows>& gate) {

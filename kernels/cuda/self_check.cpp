@@ -101,6 +101,7 @@ void check_row_ops(const Comparison& compare, RotaryPairs pairs) {
   });
   on_rows("rms_norm", [](Bench& b, Rows x) { b.k.rms_norm(x, x, b.host(x.width), 1e-6F); });
   on_rows("silu_times", [](Bench& b, Rows x) { b.k.silu_times(x, b.rows(x.count, x.width)); });
+  on_rows("scale", [](Bench& b, Rows x) { b.k.scale(x, 0.3F); });
   on_rows("add", [](Bench& b, Rows x) {
     const Rows other = b.rows(x.count, x.width);
     b.k.add_gated(x, other, other.columns(0, 1));

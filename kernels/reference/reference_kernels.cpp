@@ -106,6 +106,10 @@ class ReferenceKernels final : public HostKernels {
     }
   }
 
+  void scale(Rows rows, float factor) override {
+    each(rows, [&](std::size_t r, std::size_t i) { rows[r][i] *= factor; });
+  }
+
   void add_to(Rows sum, Rows addend) override {
     each(sum, [&](std::size_t r, std::size_t i) { sum[r][i] += addend[r][i]; });
   }

@@ -84,6 +84,9 @@ class Mirror final : public HostKernels {
       card_->project(copied, c(in));
     });
   }
+  void scale(Rows rows, float factor) override {
+    with([&](Copies& c) { card_->scale(c(rows, true), factor); });
+  }
   void add_to(Rows sum, Rows addend) override {
     with([&](Copies& c) { card_->add_to(c(sum, true), c(addend)); });
   }

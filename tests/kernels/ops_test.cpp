@@ -90,6 +90,7 @@ TEST_P(OpTest, RowOpsMatchTheReference) {
     const Rows gate = copy_of(other);
     kernels.rms_norm(x, x, gamma, 0.01F);
     kernels.silu_times(gate, x);
+    kernels.scale(gate.columns(3, 90), 0.263F);
     kernels.add_to(x, gate);
     kernels.add_gated(x, start, other.columns(7, 1));
     return x;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "engine/convert/json.h"
 #include "engine/gguf/printable.h"
@@ -18,6 +19,12 @@ constexpr std::array families = {
     CheckpointFamily{.model_type = "qwen3", .architecture = "qwen3", .head_norms = true},
     CheckpointFamily{.model_type = "qwen2", .architecture = "qwen2", .biases = true},
     CheckpointFamily{.model_type = "llama", .architecture = "llama", .interleaved_rope = true},
+    CheckpointFamily{.model_type = "granite", .architecture = "granite", .interleaved_rope = true, .multipliers = true},
+    CheckpointFamily{.model_type = "granitemoehybrid",
+                     .architecture = "granite",
+                     .interleaved_rope = true,
+                     .multipliers = true,
+                     .shared_mlp = true},
 };
 constexpr std::size_t largest_size = 1 << 24;
 constexpr std::size_t most_parts = 4096;  // Layers, heads or experts. With largest_size, no product of sizes wraps.
@@ -51,6 +58,8 @@ std::size_t whole_blocks(std::size_t width) {
             "choose a model whose widths are multiples of 32");
   return width;
 }
+
+bool is_attention(std::string_view layer_type) { return layer_type == "full_attention" || layer_type == "attention"; }
 
 const CheckpointFamily& read_family(const Json& root) {
   std::string type = field_or<std::string>(root, "model_type", "");
@@ -87,6 +96,27 @@ void refuse_unsupported_features(const Json& root, const Json& text) {
     const auto activation = field_or<std::string>(text, key, "silu");
     refuse_if(activation != "silu" && activation != "swish", fmt::format("the activation '{}'", printable(activation)));
   }
+}
+
+void require_dense_granite(const Json& text) {
+  constexpr auto hint = "choose a dense Granite, such as granite-4.0-350m, granite-4.0-1b or granite-4.0-micro";
+  // Where no types are listed, every layer is a Mamba layer.
+  const auto types = field_or<std::vector<std::string>>(text, "layer_types", {});
+  refuse_if(types.empty() || !std::ranges::all_of(types, is_attention), "Mamba layers", hint);
+  refuse_if(field(text, "num_local_experts") != 0, "Granite's mixture of experts", hint);
+  refuse_if(field(text, "position_embedding_type") != "rope", "attention without RoPE", hint);
+}
+
+CheckpointConfig::Multipliers read_multipliers(const Json& text) {
+  const auto positive = [&](std::string_view key) {
+    const float value = field_or(text, key, 1.0F);
+    require_sound(std::isfinite(value) && value > 0, fmt::format("'{}' is not a positive number", key));
+    return value;
+  };
+  return {.embedding = positive("embedding_multiplier"),
+          .attention = positive("attention_multiplier"),
+          .residual = positive("residual_multiplier"),
+          .logit_divisor = positive("logits_scaling")};
 }
 
 // Older configs keep these fields at the top level, and any scaling under `rope_scaling`.
@@ -148,8 +178,7 @@ std::vector<bool> read_recurrent_layers(const CheckpointConfig& config, const Js
       recurrent[layer] = config.delta_net && (layer + 1) % config.delta_net->attention_interval != 0;
     } else {
       recurrent[layer] = config.delta_net && types[layer] == "linear_attention";
-      refuse_if(!recurrent[layer] && types[layer] != "full_attention",
-                fmt::format("'{}' layers", printable(types[layer])));
+      refuse_if(!recurrent[layer] && !is_attention(types[layer]), fmt::format("'{}' layers", printable(types[layer])));
     }
   }
   return recurrent;
@@ -167,6 +196,7 @@ CheckpointConfig read_config(const Json& root) {
   const Json& text = field(root, "text_config").is_object() ? root["text_config"] : root;
   CheckpointConfig config{.family = read_family(root)};
   refuse_unsupported_features(root, text);
+  if (config.family.shared_mlp) require_dense_granite(text);
 
   config.vocabulary_size = read_size(text, "vocab_size");
   config.context_length = read_size(text, "max_position_embeddings");
@@ -184,8 +214,10 @@ CheckpointConfig read_config(const Json& root) {
   if (config.family.experts) {
     config.experts = read_experts(config.family, text);
   } else {
-    config.feed_forward_width = whole_blocks(read_size(text, "intermediate_size"));
+    config.feed_forward_width =
+        whole_blocks(read_size(text, config.family.shared_mlp ? "shared_intermediate_size" : "intermediate_size"));
   }
+  if (config.family.multipliers) config.multipliers = read_multipliers(text);
   if (config.family.hybrid) config.delta_net = read_delta_net(text);
   config.recurrent_layers = read_recurrent_layers(config, text);
   config.begin_token = read_token(text, "bos_token_id", config.vocabulary_size);

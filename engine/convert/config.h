@@ -17,6 +17,9 @@ struct CheckpointFamily {
   bool head_norms = false;
   bool biases = false;            // Of q, k and v.
   bool interleaved_rope = false;  // In GGUF; Hugging Face always pairs a head's halves.
+  bool multipliers = false;
+  bool shared_mlp =
+      false;  // Granite 4.0's layout, in which a dense model is a hybrid with no Mamba layer and no expert.
 };
 
 struct CheckpointConfig {
@@ -32,6 +35,12 @@ struct CheckpointConfig {
     std::size_t head_size;
     std::size_t conv_width;
     std::size_t attention_interval;
+  };
+  struct Multipliers {
+    float embedding;
+    float attention;  // Takes the place of 1/√d.
+    float residual;
+    float logit_divisor;
   };
 
   CheckpointFamily family;
@@ -50,6 +59,7 @@ struct CheckpointConfig {
   std::optional<std::size_t> feed_forward_width;
   std::optional<Experts> experts;
   std::optional<DeltaNet> delta_net;
+  std::optional<Multipliers> multipliers;
   std::optional<std::size_t> begin_token;
   std::optional<std::size_t> end_token;
 };

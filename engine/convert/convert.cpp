@@ -36,6 +36,12 @@ void add_model_keys(GgufMetadata& metadata, const CheckpointConfig& config, bool
   set("rope.dimension_count", config.rotary_size);
   metadata.set_number(prefix + "rope.freq_base", config.rope_base);
   metadata.set_number(prefix + "attention.layer_norm_rms_epsilon", config.epsilon);
+  if (const auto& multipliers = config.multipliers) {
+    metadata.set_number(prefix + "embedding_scale", multipliers->embedding);
+    metadata.set_number(prefix + "attention.scale", multipliers->attention);
+    metadata.set_number(prefix + "residual_scale", multipliers->residual);
+    metadata.set_number(prefix + "logit_scale", multipliers->logit_divisor);
+  }
   if (const auto& experts = config.experts) {
     set("expert_count", experts->count);
     set("expert_used_count", experts->used);

@@ -111,6 +111,8 @@ class Planner {
              hidden_);
     if (config_.experts) {
       add_experts(to, from + "mlp.");
+    } else if (config_.family.shared_mlp) {
+      add_fused_feed_forward(to, from + "shared_mlp.", *config_.feed_forward_width);
     } else {
       add_feed_forward(to, "", from + "mlp.", *config_.feed_forward_width);
     }
@@ -164,6 +166,14 @@ class Planner {
     add_matrix(to + "ffn_gate" + suffix, matrix(from + "gate_proj", width, hidden_));
     add_matrix(to + "ffn_up" + suffix, matrix(from + "up_proj", width, hidden_));
     add_matrix(to + "ffn_down" + suffix, matrix(from + "down_proj", hidden_, width));
+  }
+
+  // The input matrix has the gate rows, then the up rows.
+  void add_fused_feed_forward(const std::string& to, const std::string& from, std::size_t width) {
+    const TensorRows half = stored_rows(take(from + "input_linear.weight", {2 * width, hidden_}), {width, hidden_});
+    add_matrix(to + "ffn_gate", half);
+    add_matrix(to + "ffn_up", with_rows_from(half, [=](std::size_t row) { return row + width; }));
+    add_matrix(to + "ffn_down", matrix(from + "output_linear", hidden_, width));
   }
 
   void add_experts(const std::string& to, const std::string& from) {

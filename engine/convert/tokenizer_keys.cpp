@@ -24,8 +24,10 @@ bool cuts_like(const Split& split, const Json& cutter, const Json& byte_level) {
   if (field(cutter, "type") == "Digits") {
     return split.name == "smollm" && field_or(cutter, "individual_digits", false) && then_cuts_like_gpt2;
   }
-  return field_or<std::string>(field(cutter, "pattern"), "Regex", "") == split.pattern &&
-         field(cutter, "behavior") == "Isolated" && !field_or(cutter, "invert", false) && !then_cuts_like_gpt2;
+  // Our patterns match all of a text, so dropping what lies between the matches is the same as isolating them.
+  const bool keeps_matches = field(cutter, "behavior") == (field_or(cutter, "invert", false) ? "Removed" : "Isolated");
+  return field_or<std::string>(field(cutter, "pattern"), "Regex", "") == split.pattern && keeps_matches &&
+         !then_cuts_like_gpt2;
 }
 
 const Split* read_split(const Json& tokenizer) {

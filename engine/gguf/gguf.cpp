@@ -102,6 +102,11 @@ std::span<const std::byte> Gguf::header() const { return contents_->metadata().h
 
 std::span<const GgufKey> Gguf::keys() const { return contents_->metadata().keys(); }
 
+bool Gguf::is_array(std::string_view key) const {
+  auto reader = contents_->metadata().value(key);
+  return reader && reader->read<GgufValueType>() == GgufValueType::array;
+}
+
 std::optional<std::int64_t> Gguf::integer(std::string_view key) const { return contents_->metadata().integer(key); }
 
 std::optional<double> Gguf::number(std::string_view key) const {

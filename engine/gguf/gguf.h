@@ -40,6 +40,7 @@ class Gguf {
   [[nodiscard]] std::span<const std::byte> header() const;
 
   [[nodiscard]] std::span<const GgufKey> keys() const;
+  [[nodiscard]] bool is_array(std::string_view key) const;
   [[nodiscard]] std::optional<std::int64_t> integer(std::string_view key) const;  // Any integer type, or a bool.
   [[nodiscard]] std::optional<double> number(std::string_view key) const;
   [[nodiscard]] std::optional<std::string_view> string(std::string_view key) const;

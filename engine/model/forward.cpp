@@ -28,6 +28,7 @@ Steps Pass::run(const Batch& batch) {
   }
 
   k_.embed(stream_, w.embedding, batch.tokens);
+  scale(stream_, shape_.multipliers.embedding);
   for (std::size_t i = 0; i < w.layers.size(); ++i) {
     const std::size_t first_needed = i + 1 == w.layers.size() ? first_needed_row() : 0;
     co_yield layer(w.layers[i], network_.layout.slots[i], first_needed);
@@ -54,6 +55,7 @@ Steps Pass::draft(const Batch& batch, Rows hidden) {
 Rows Pass::logits(Rows hidden, const Matrix& head) {
   const Rows logits = a_.logits.shaped(hidden.count, head.outputs);
   project({{logits, head}}, hidden);
+  scale(logits, shape_.multipliers.logits);
   return logits;
 }
 
@@ -90,7 +92,7 @@ Steps Pass::layer(const LayerWeights& w, std::size_t slot, std::size_t first_nee
   } else {
     co_yield delta_net(std::get<DeltaNetWeights>(w.mixer), slot);
   }
-  k_.add_to(stream_, update_);
+  add_update();
   co_yield Pause{};
 
   k_.rms_norm(normed_, stream_, w.feed_forward_norm, shape_.epsilon);
@@ -98,7 +100,7 @@ Steps Pass::layer(const LayerWeights& w, std::size_t slot, std::size_t first_nee
     co_yield mixture(*weights);
   } else {
     co_yield feed_forward(std::get<FeedForwardWeights>(w.feed_forward));
-    k_.add_to(stream_, update_);
+    add_update();
   }
   co_yield Pause{};
 }
@@ -108,6 +110,7 @@ Steps Pass::attention(const AttentionWeights& w, std::size_t slot) {
   const Heads queries{a_.first.shaped(rows_, w.query.outputs), shape_.heads, shape_.head_size, shape_.query_stride()};
   project({{queries.rows, w.query, w.query_bias}}, normed_);
   k_.norm_and_rotate(queries, w.query_norm, shape_.epsilon, angles_, shape_.architecture.rotary_pairs);
+  scale(queries.rows, shape_.multipliers.query);
 
   const Heads attended{a_.second.shaped(rows_, w.output.inputs), shape_.heads, shape_.head_size};
   const std::size_t row_cost = 2 * w.output.inputs * (first_position_ + rows_);
@@ -189,13 +192,22 @@ Steps Pass::mixture(const MixtureWeights& w) {
   const Rows scores = routing.columns(0, shape_.experts);
   project({{scores, w.router}}, normed_);
   k_.experts(update_, normed_, scores, w.experts);
-  k_.add_to(stream_, update_);
+  add_update();
   if (!w.shared) co_return;
   co_yield Pause{};
   const Rows shared_gate = routing.columns(shape_.experts, 1);
   project({{shared_gate, w.shared->gate}}, normed_);
   co_yield feed_forward(w.shared->expert);
   k_.add_gated(stream_, update_, shared_gate);
+}
+
+void Pass::scale(Rows rows, float factor) {
+  if (factor != 1) k_.scale(rows, factor);
+}
+
+void Pass::add_update() {
+  scale(update_, shape_.multipliers.residual);
+  k_.add_to(stream_, update_);
 }
 
 void Pass::begin(const Batch& batch) {

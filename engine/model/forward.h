@@ -78,6 +78,8 @@ class Pass {
   Steps feed_forward(const FeedForwardWeights& w);
   Steps mixture(const MixtureWeights& w);
 
+  void scale(Rows rows, float factor);
+  void add_update();
   void project(std::initializer_list<kernels::Projection> projections, Rows in) { k_.project(projections, in); }
   [[nodiscard]] kernels::KvLayer kv_layer(std::size_t slot) const;
   [[nodiscard]] std::size_t hidden_bytes() const { return shape_.width * sizeof(float); }

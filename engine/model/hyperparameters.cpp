@@ -22,6 +22,7 @@ constexpr std::array architectures = {
     Architecture{.name = "qwen3", .head_norms = true},
     Architecture{.name = "qwen2"},
     Architecture{.name = "llama", .rotary_pairs = kernels::RotaryPairs::neighbours},
+    Architecture{.name = "granite", .rotary_pairs = kernels::RotaryPairs::neighbours, .multipliers = true},
 };
 
 // Far above any real model, and low enough that no product of sizes can overflow.
@@ -32,6 +33,11 @@ Architecture find_architecture(const Gguf& file) {
   const std::string_view name = file.string("general.architecture").value_or("");
   const auto* found = std::ranges::find(architectures, name, &Architecture::name);
   if (found != architectures.end()) return *found;
+  if (name == "granitehybrid" || name == "granitemoe") {
+    throw support::Error(fmt::format("{} is a Granite with Mamba layers or experts ('{}'), which foretype cannot run",
+                                     file.path().string(), name),
+                         "choose a dense Granite, such as granite-4.0-350m, granite-4.0-1b or granite-4.0-micro");
+  }
   std::array<std::string_view, architectures.size()> names;
   std::ranges::transform(architectures, names.begin(), &Architecture::name);
   throw support::Error(
@@ -62,6 +68,17 @@ class Keys {
     return *value;
   }
 
+  // For a size that a file may state once, or once for each layer.
+  [[nodiscard]] std::size_t size_of_every_layer(std::string_view key, std::size_t fallback) const {
+    if (!file_.is_array(name(key))) return size(key, fallback);
+    const std::vector<std::int64_t> sizes = *file_.integers(name(key));
+    require(!sizes.empty() && std::ranges::count(sizes, sizes.front()) == std::ssize(sizes), key,
+            "is not the same for every layer");
+    require(sizes.front() >= 1 && sizes.front() <= largest_size, key,
+            fmt::format("is {}, out of range", sizes.front()));
+    return sizes.front();
+  }
+
   [[nodiscard]] double positive(std::string_view key, std::optional<double> fallback = {}) const {
     const double value = file_.number(name(key)).value_or(fallback.value_or(0));
     require(std::isfinite(value) && value > 0, key, "is missing or not a positive number");
@@ -80,7 +97,7 @@ class Keys {
 
 void read_attention(Hyperparameters& h, const Gguf& file, const Keys& keys) {
   h.heads = keys.size("attention.head_count");
-  h.kv_heads = keys.size("attention.head_count_kv", h.heads);
+  h.kv_heads = keys.size_of_every_layer("attention.head_count_kv", h.heads);
   keys.require(h.heads % h.kv_heads == 0, "attention.head_count_kv", "does not divide the number of heads");
   h.head_size = keys.size("attention.key_length", h.width / h.heads);
   keys.require_head_size(h.head_size, "attention.key_length");
@@ -95,6 +112,17 @@ void read_attention(Hyperparameters& h, const Gguf& file, const Keys& keys) {
                                      file.path().string(), printable(scaling)),
                          "use the model's ordinary file, not its long-context variant");
   }
+}
+
+void read_multipliers(Hyperparameters& h, const Gguf& file, const Keys& keys) {
+  // Granite's files use this key as the switch for RoPE itself.
+  keys.require(file.integer(keys.name("rope.scaling.finetuned")) != 0, "rope.scaling.finetuned",
+               "turns RoPE off, and foretype runs no model without it");
+  const double root = std::sqrt(static_cast<double>(h.head_size));
+  h.multipliers = {.embedding = static_cast<float>(keys.positive("embedding_scale", 1)),
+                   .query = static_cast<float>(keys.positive("attention.scale", 1 / root) * root),
+                   .residual = static_cast<float>(keys.positive("residual_scale", 1)),
+                   .logits = static_cast<float>(1 / keys.positive("logit_scale"))};
 }
 
 void read_delta_net(Hyperparameters& h, const Gguf& file, const Keys& keys) {
@@ -128,6 +156,7 @@ Hyperparameters read_hyperparameters(const Gguf& file) {
   h.recurrent.resize(blocks - mtp_blocks);
 
   read_attention(h, file, keys);
+  if (h.architecture.multipliers) read_multipliers(h, file, keys);
   if (h.architecture.hybrid) read_delta_net(h, file, keys);
   h.experts = keys.size("expert_count", 0);
   if (h.experts > 0) h.experts_used = keys.size("expert_used_count", {}, static_cast<std::int64_t>(h.experts));

@@ -13,8 +13,17 @@ class Gguf;
 struct Architecture {
   std::string_view name;
   kernels::RotaryPairs rotary_pairs = kernels::RotaryPairs::halves;
-  bool head_norms = false;  // RMSNorm on each query and key head.
-  bool hybrid = false;      // Delta-net layers, and a sigmoid gate on attention's output.
+  bool head_norms = false;   // RMSNorm on each query and key head.
+  bool hybrid = false;       // Delta-net layers, and a sigmoid gate on attention's output.
+  bool multipliers = false;  // The file gives the four constants of `Multipliers`.
+};
+
+// Constant factors that a model was trained with.
+struct Multipliers {
+  float embedding = 1;
+  float query = 1;     // On top of the 1/√d that attention always applies.
+  float residual = 1;  // Of whatever a layer adds to the residual stream.
+  float logits = 1;
 };
 
 struct Hyperparameters {
@@ -22,6 +31,7 @@ struct Hyperparameters {
   std::size_t width = 0;
   std::size_t context_tokens = 0;
   float epsilon = 0;
+  Multipliers multipliers;
   std::vector<bool> recurrent;  // For each layer of the trunk: a delta net, or attention?
 
   std::size_t heads = 0;

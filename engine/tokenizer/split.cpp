@@ -5,6 +5,9 @@
 
 namespace engine {
 namespace {
+constexpr std::string_view gpt4_pattern = R"((?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|)"
+                                          R"( ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+)";
+
 constexpr std::array known_splits = {
     Split{.name = "qwen35",
           .pattern = R"((?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}|)"
@@ -18,11 +21,8 @@ constexpr std::array known_splits = {
     // the text would.
     Split{.name = "smollm",
           .pattern = R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+|\s+(?![^\s\p{N}])|\s+)"},
-    Split{.name = "llama-bpe",
-          .pattern = R"((?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|)"
-                     R"( ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+)",
-          .keeps_known_words = true,
-          .adds_begin_token = true},
+    Split{.name = "llama-bpe", .pattern = gpt4_pattern, .keeps_known_words = true, .adds_begin_token = true},
+    Split{.name = "dbrx", .pattern = gpt4_pattern},
 };
 }  // namespace
 

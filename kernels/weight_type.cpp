@@ -40,6 +40,21 @@ void decode_q5_0(float* out, Block b) {
   for (int i = 0; i < 32; ++i) out[i] = d * (nibble(b + 6, i) + 16 * field(high, i, 1) - 16);
 }
 
+// f16 scale, f16 minimum, 16 bytes of nibbles.
+void decode_q4_1(float* out, Block b) {
+  const float d = half_at(b);
+  const float minimum = half_at(b + 2);
+  for (int i = 0; i < 32; ++i) out[i] = d * nibble(b + 4, i) + minimum;
+}
+
+// f16 scale, f16 minimum, 32 fifth bits, 16 bytes of nibbles.
+void decode_q5_1(float* out, Block b) {
+  const float d = half_at(b);
+  const float minimum = half_at(b + 2);
+  const auto high = read<std::uint32_t>(b + 4);
+  for (int i = 0; i < 32; ++i) out[i] = d * (nibble(b + 8, i) + 16 * field(high, i, 1)) + minimum;
+}
+
 // f16 scale, 32 signed bytes.
 void decode_q8_0(float* out, Block b) {
   const float d = half_at(b);
@@ -123,6 +138,27 @@ void spread(float* out, float scale, std::uint64_t magnitudes, unsigned signs) {
   }
 }
 std::uint64_t join(std::uint32_t first, std::uint32_t second) { return first | std::uint64_t{second} << 32; }
+// Some types store seven signs of eight. The eighth makes the count of negative weights even.
+unsigned with_eighth_sign(unsigned seven) { return seven | std::popcount(seven) << 7; }
+
+// f16 scale, then for each 32 weights 4 bytes of grid indices, four times 7 sign bits and a 4-bit scale.
+void decode_iq2_xxs(float* out, Block b) {
+  for (int k = 0; k < 32; ++k) {
+    const Block group = b + 2 + 8 * (k / 4);
+    const auto word = read<std::uint32_t>(group + 4);
+    spread(out + 8 * k, half_at(b) * (2 * field(word, 28, 4) + 1) / 8, iq2_xxs_grid[group[k % 4]],
+           with_eighth_sign(field(word, 7 * (k % 4), 7)));
+  }
+}
+
+// f16 scale, then for each 8 weights a 9-bit grid index and 7 sign bits, then a nibble of scale for each 16.
+void decode_iq2_xs(float* out, Block b) {
+  for (int k = 0; k < 32; ++k) {
+    const auto word = read<std::uint16_t>(b + 2 + 2 * k);
+    const float scale = half_at(b) * (2 * field(b[66 + k / 4], 4 * (k / 2 % 2), 4) + 1) / 8;
+    spread(out + 8 * k, scale, iq2_xs_grid[field(word, 0, 9)], with_eighth_sign(field(word, 9, 7)));
+  }
+}
 
 // f16 scale, 32 bytes of grid indices, 32 of signs, 8 of the indices' upper bit pairs, a nibble of scale for each 16.
 void decode_iq2_s(float* out, Block b) {
@@ -133,13 +169,12 @@ void decode_iq2_s(float* out, Block b) {
 }
 
 // f16 scale, 64 bytes of grid indices, then for each 32 weights four times 7 sign bits and a 4-bit scale.
-// The eighth sign makes the count of negative weights even.
 void decode_iq3_xxs(float* out, Block b) {
   for (int k = 0; k < 32; ++k) {
     const auto word = read<std::uint32_t>(b + 66 + 4 * (k / 4));
-    const unsigned signs = field(word, 7 * (k % 4), 7);
+    const unsigned signs = with_eighth_sign(field(word, 7 * (k % 4), 7));
     spread(out + 8 * k, half_at(b) * (2 * field(word, 28, 4) + 1) / 4,
-           join(iq3_xxs_grid[b[2 + 2 * k]], iq3_xxs_grid[b[3 + 2 * k]]), signs | std::popcount(signs) << 7);
+           join(iq3_xxs_grid[b[2 + 2 * k]], iq3_xxs_grid[b[3 + 2 * k]]), signs);
   }
 }
 
@@ -158,12 +193,16 @@ constexpr std::array formats = {
     WeightFormat{WeightType::bf16, "BF16", 1, 2, decode_bf16},
     WeightFormat{WeightType::q8_0, "Q8_0", 32, 34, decode_q8_0},
     WeightFormat{WeightType::q4_0, "Q4_0", 32, 18, decode_q4_0},
+    WeightFormat{WeightType::q4_1, "Q4_1", 32, 20, decode_q4_1},
     WeightFormat{WeightType::q5_0, "Q5_0", 32, 22, decode_q5_0},
+    WeightFormat{WeightType::q5_1, "Q5_1", 32, 24, decode_q5_1},
     WeightFormat{WeightType::q2_k, "Q2_K", 256, 84, decode_q2_k},
     WeightFormat{WeightType::q3_k, "Q3_K", 256, 110, decode_q3_k},
     WeightFormat{WeightType::q4_k, "Q4_K", 256, 144, decode_q4_or_q5_k<false>},
     WeightFormat{WeightType::q5_k, "Q5_K", 256, 176, decode_q4_or_q5_k<true>},
     WeightFormat{WeightType::q6_k, "Q6_K", 256, 210, decode_q6_k},
+    WeightFormat{WeightType::iq2_xxs, "IQ2_XXS", 256, 66, decode_iq2_xxs},
+    WeightFormat{WeightType::iq2_xs, "IQ2_XS", 256, 74, decode_iq2_xs},
     WeightFormat{WeightType::iq2_s, "IQ2_S", 256, 82, decode_iq2_s},
     WeightFormat{WeightType::iq3_xxs, "IQ3_XXS", 256, 98, decode_iq3_xxs},
     WeightFormat{WeightType::iq3_s, "IQ3_S", 256, 110, decode_iq3_s},

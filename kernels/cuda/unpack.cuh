@@ -20,6 +20,8 @@ namespace unpacking {
 using Bytes = const std::uint8_t*;
 inline constexpr unsigned ones = 0x01010101;
 
+static __device__ const std::array<std::uint64_t, 256> iq2_xxs_points = iq2_xxs_grid;
+static __device__ const std::array<std::uint64_t, 512> iq2_xs_points = iq2_xs_grid;
 static __device__ const std::array<std::uint64_t, 1024> iq2_s_points = iq2_s_grid;
 static __device__ const std::array<std::uint32_t, 256> iq3_xxs_points = iq3_xxs_grid;
 static __device__ const std::array<std::uint32_t, 512> iq3_s_points = iq3_s_grid;
@@ -72,6 +74,19 @@ DEVICE unsigned spread(unsigned bits) { return (bits & 15) * 0x00204081 & ones; 
 DEVICE unsigned with_signs(unsigned magnitudes, unsigned signs) {
   return (magnitudes ^ spread(signs) * 255) + spread(signs);
 }
+// Some types store seven signs of eight, and the eighth is their parity.
+DEVICE unsigned with_eighth_sign(unsigned seven) { return seven | __popc(seven) << 7; }
+// Weights 8k to 8k + 7, from a point of an IQ2 grid.
+DEVICE void set_point(Group& g, int k, std::uint64_t point, unsigned signs) {
+  g.codes[2 * k] = with_signs(static_cast<unsigned>(point), signs);
+  g.codes[2 * k + 1] = with_signs(static_cast<unsigned>(point >> 32), signs >> 4);
+}
+
+DEVICE void add_fifth_bits(Group& g, Bytes at) {
+  const unsigned fifth = short_at(at) | short_at(at + 2) << 16;
+#pragma unroll
+  for (int i = 0; i < 8; ++i) g.codes[i] |= spread(fifth >> 4 * i) << 4;
+}
 
 struct Table {
   unsigned words[4];
@@ -110,11 +125,17 @@ DEVICE void q4_0(Group& g, Bytes b) {
 
 DEVICE void q5_0(Group& g, Bytes b) {
   take_nibbles<2>(g, b + 6);
-  const unsigned fifth = short_at(b + 2) | short_at(b + 4) << 16;
-#pragma unroll
-  for (int i = 0; i < 8; ++i) g.codes[i] |= spread(fifth >> 4 * i) << 4;
+  add_fifth_bits(g, b + 2);
   g.set_scale(half_at(b));
   centre(g, 16);
+}
+
+template <bool FifthBit>
+DEVICE void q4_or_q5_1(Group& g, Bytes b) {
+  take_nibbles<4>(g, b + (FifthBit ? 8 : 4));
+  if constexpr (FifthBit) add_fifth_bits(g, b + 4);
+  g.set_scale(half_at(b));
+  g.minimum[0] = g.minimum[1] = -half_at(b + 2);
 }
 
 DEVICE void iq4_nl(Group& g, Bytes b) {
@@ -180,16 +201,35 @@ DEVICE void iq4_xs(Group& g, Bytes b, int j) {
   g.set_scale(half_at(b) * (static_cast<float>(scale) - 32));
 }
 
+// A nibble of `scales` for each half of the group.
+DEVICE void set_iq2_scales(Group& g, float d, unsigned scales) {
+#pragma unroll
+  for (int h = 0; h < 2; ++h) g.scale[h] = d * static_cast<float>(2 * field(scales, 4 * h, 4) + 1) * 0.125F;
+}
+
+DEVICE void iq2_xxs(Group& g, Bytes b, int j) {
+  const unsigned word = short_at(b + 6 + 8 * j) | short_at(b + 8 + 8 * j) << 16;
+#pragma unroll
+  for (int k = 0; k < 4; ++k)
+    set_point(g, k, iq2_xxs_points[b[2 + 8 * j + k]], with_eighth_sign(field(word, 7 * k, 7)));
+  g.set_scale(half_at(b) * static_cast<float>(2 * (word >> 28) + 1) * 0.125F);
+}
+
+DEVICE void iq2_xs(Group& g, Bytes b, int j) {
+#pragma unroll
+  for (int k = 0; k < 4; ++k) {
+    const unsigned entry = short_at(b + 2 + 8 * j + 2 * k);
+    set_point(g, k, iq2_xs_points[field(entry, 0, 9)], with_eighth_sign(entry >> 9));
+  }
+  set_iq2_scales(g, half_at(b), b[66 + j]);
+}
+
 DEVICE void iq2_s(Group& g, Bytes b, int j) {
 #pragma unroll
   for (int k = 0; k < 4; ++k) {
-    const std::uint64_t point = iq2_s_points[b[2 + 4 * j + k] + 256 * field(b[66 + j], 2 * k, 2)];
-    const unsigned signs = b[34 + 4 * j + k];
-    g.codes[2 * k] = with_signs(static_cast<unsigned>(point), signs);
-    g.codes[2 * k + 1] = with_signs(static_cast<unsigned>(point >> 32), signs >> 4);
+    set_point(g, k, iq2_s_points[b[2 + 4 * j + k] + 256 * field(b[66 + j], 2 * k, 2)], b[34 + 4 * j + k]);
   }
-#pragma unroll
-  for (int h = 0; h < 2; ++h) g.scale[h] = half_at(b) * static_cast<float>(2 * field(b[74 + j], 4 * h, 4) + 1) * 0.125F;
+  set_iq2_scales(g, half_at(b), b[74 + j]);
 }
 
 DEVICE void iq3_xxs(Group& g, Bytes b, int j) {
@@ -197,7 +237,7 @@ DEVICE void iq3_xxs(Group& g, Bytes b, int j) {
 #pragma unroll
   for (int i = 0; i < 8; ++i) {
     const unsigned seven = field(word, 7 * (i / 2), 7);
-    g.codes[i] = with_signs(iq3_xxs_points[b[2 + 8 * j + i]], (seven | __popc(seven) << 7) >> 4 * (i % 2));
+    g.codes[i] = with_signs(iq3_xxs_points[b[2 + 8 * j + i]], with_eighth_sign(seven) >> 4 * (i % 2));
   }
   g.set_scale(half_at(b) * static_cast<float>(2 * (word >> 28) + 1) * 0.25F);
 }
@@ -222,6 +262,8 @@ DEVICE Group unpack(WeightType type, const std::uint8_t* blocks, unsigned index)
     case WeightType::q8_0: q8_0(g, blocks + 34 * index); break;
     case WeightType::q4_0: q4_0(g, blocks + 18 * index); break;
     case WeightType::q5_0: q5_0(g, blocks + 22 * index); break;
+    case WeightType::q4_1: q4_or_q5_1<false>(g, blocks + 20 * index); break;
+    case WeightType::q5_1: q4_or_q5_1<true>(g, blocks + 24 * index); break;
     case WeightType::iq4_nl: iq4_nl(g, blocks + 18 * index); break;
     case WeightType::mxfp4: mxfp4(g, blocks + 17 * index); break;
     case WeightType::q2_k: q2_k(g, blocks + 84 * block, j); break;
@@ -230,6 +272,8 @@ DEVICE Group unpack(WeightType type, const std::uint8_t* blocks, unsigned index)
     case WeightType::q5_k: q4_or_q5_k<true>(g, blocks + 176 * block, j); break;
     case WeightType::q6_k: q6_k(g, blocks + 210 * block, j); break;
     case WeightType::iq4_xs: iq4_xs(g, blocks + 136 * block, j); break;
+    case WeightType::iq2_xxs: iq2_xxs(g, blocks + 66 * block, j); break;
+    case WeightType::iq2_xs: iq2_xs(g, blocks + 74 * block, j); break;
     case WeightType::iq2_s: iq2_s(g, blocks + 82 * block, j); break;
     case WeightType::iq3_xxs: iq3_xxs(g, blocks + 98 * block, j); break;
     case WeightType::iq3_s: iq3_s(g, blocks + 110 * block, j); break;

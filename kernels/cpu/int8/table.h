@@ -25,6 +25,10 @@ inline std::optional<Int8Product> product_for(WeightType type) {
       return product<Q4Or5_0<4>>;
     case WeightType::q5_0:
       return product<Q4Or5_0<5>>;
+    case WeightType::q4_1:
+      return product<Q4Or5_1<4>>;
+    case WeightType::q5_1:
+      return product<Q4Or5_1<5>>;
     case WeightType::q2_k:
       return product<Q2_K>;
     case WeightType::q3_k:
@@ -35,6 +39,10 @@ inline std::optional<Int8Product> product_for(WeightType type) {
       return product<Q4Or5_K<5>>;
     case WeightType::q6_k:
       return product<Q6_K>;
+    case WeightType::iq2_xxs:
+      return product<IQ2_XXS>;
+    case WeightType::iq2_xs:
+      return product<IQ2_XS>;
     case WeightType::iq2_s:
       return product<IQ2_S>;
     case WeightType::iq3_xxs:

@@ -16,6 +16,15 @@ struct Q8_0 : Centred<34, 8> {
   }
 };
 
+// Quad `i` of a block of 32 nibbles. With a `Width` of 5, `fifth` has one more bit for each weight.
+template <int Width>
+HWY_INLINE Lanes nibble_quad(const Lanes* nibbles, Lanes fifth, int i) {
+  Lanes codes = bits(nibbles[i % 4], 4 * (i / 4), 4);
+  // The product copies bit k of four to bit 4 of byte k.
+  if constexpr (Width == 5) codes |= field(fifth, 4 * i, 4) * 0x02040810 & each_byte(0x10);
+  return codes;
+}
+
 template <int Width>
 struct Q4Or5_0 : Centred<2 + 4 * Width, Width> {
   static HWY_INLINE void unpack(const Blocks& blocks, auto& sink) {
@@ -26,12 +35,23 @@ struct Q4Or5_0 : Centred<2 + 4 * Width, Width> {
     const Lanes fifth = head[0] >> 16 | head[1] << 16;
 #pragma GCC unroll 8
     for (int i = 0; i < 8; ++i) {
-      Lanes codes = bits(nibbles[i % 4], 4 * (i / 4), 4);
-      // The product copies bit k of four to bit 4 of byte k.
-      if constexpr (Width == 5) codes |= field(fifth, 4 * i, 4) * 0x02040810 & each_byte(0x10);
-      sink.quad(0, i, Q4Or5_0::recentre(codes, 1 << (Width - 1)));
+      sink.quad(0, i, Q4Or5_0::recentre(nibble_quad<Width>(nibbles, fifth, i), 1 << (Width - 1)));
     }
     sink.scale(0, 0, half_at(head[0], 0));
+    sink.advance(1);
+  }
+};
+
+template <int Width>
+struct Q4Or5_1 : WithOffsets<4 + 4 * Width, Width> {
+  static HWY_INLINE void unpack(const Blocks& blocks, auto& sink) {
+    Lanes nibbles[4];
+    Lanes head[4];
+    transpose16(nibbles, blocks, Width == 5 ? 8 : 4);
+    transpose16(head, blocks, 0);
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; ++i) sink.quad(0, i, nibble_quad<Width>(nibbles, head[1], i));
+    sink.scale(0, 0, half_at(head[0], 0), -half_at(head[0], 1));
     sink.advance(1);
   }
 };

@@ -58,6 +58,72 @@ HWY_INLINE void sign_group(auto& sink, const Lanes* magnitudes, Lanes signs, int
   for (int i = 0; i < 8; ++i) sink.quad(0, i, signed_quad(magnitudes[i], signs, i, zero));
 }
 
+// Each byte holds seven signs, and gets their parity as the eighth.
+HWY_INLINE Lanes with_eighth_signs(Lanes sevens) {
+  Lanes parity = sevens ^ sevens << 4;
+  parity ^= parity << 2;
+  parity ^= parity << 1;
+  return sevens | bits(parity, 7, 1, 7);
+}
+
+// All 32 signs, from a word that begins with four times seven.
+HWY_INLINE Lanes all_signs(Lanes word) {
+  return with_eighth_signs(field(word, 0, 7) | field(word, 7, 7, 8) | field(word, 14, 7, 16) | field(word, 21, 7, 24));
+}
+
+struct IQ2_XXS : Centred<66, 7> {
+  static HWY_INLINE void unpack(const Blocks& blocks, auto& sink) {
+    Lanes words[16];  // For each group, its indices and then its signs and scale.
+    transpose32(words, blocks, 2);
+    transpose32(words + 8, blocks, 34);
+    const Floats d = half_at(first_lanes(blocks), 0) * 0.125F;
+    Points<iq2_xxs_grid> points[8];
+#pragma GCC unroll 8
+    for (std::size_t j = 0; j < 8; ++j) points[j] = {words[2 * j], Lanes{}};
+    for (std::size_t j = 0; j < 8; ++j) {
+      Lanes magnitudes[8];
+      points[j].look_up(magnitudes);
+      sign_group(sink, magnitudes, all_signs(words[2 * j + 1]), code_of_zero);
+      sink.scale(0, 0, d * odd_scale(words[2 * j + 1], 28));
+      sink.advance(1);
+    }
+  }
+};
+
+struct IQ2_XS : Centred<74, 7, 2> {
+  static HWY_INLINE void unpack(const Blocks& blocks, auto& sink) {
+    Lanes entries[16];
+    Lanes tail[4];
+    transpose32(entries, blocks, 2);
+    transpose32(entries + 8, blocks, 34);
+    transpose16(tail, blocks, size_in_bytes - 16);
+    const Floats d = half_at(first_lanes(blocks), 0) * 0.125F;
+    Points<iq2_xs_grid> points[8];
+    Lanes upper[8];  // Each byte has an index's ninth bit, and then seven signs.
+#pragma GCC unroll 8
+    for (std::size_t j = 0; j < 8; ++j) {
+      upper[j] = byte_of_each(entries + 2 * j, 1);
+      // The product copies bit 0 of byte k to bit 24 + k.
+      points[j] = {byte_of_each(entries + 2 * j, 0), (upper[j] & each_byte(1)) * 0x01020408 >> 24};
+    }
+    for (int j = 0; j < 8; ++j) {
+      Lanes magnitudes[8];
+      points[j].look_up(magnitudes);
+      sign_group(sink, magnitudes, with_eighth_signs(bits(upper[j], 1, 7)), code_of_zero);
+      const Lanes scales = tail[2 + j / 4] >> 8 * (j % 4);
+      sink.scale(0, 0, d * odd_scale(scales, 0));
+      sink.scale(0, 1, d * odd_scale(scales, 4));
+      sink.advance(1);
+    }
+  }
+
+  // The low or the high bytes of a group's four 16-bit entries, which take two lanes.
+  static HWY_INLINE Lanes byte_of_each(const Lanes* entries, std::uint32_t byte) {
+    return shuffle(entries[0], lane_starts() | (0x80800200 + 0x00000101 * byte)) |
+           shuffle(entries[1], lane_starts() | (0x02008080 + 0x01010000 * byte));
+  }
+};
+
 struct IQ2_S : Centred<82, 7, 2> {
   static HWY_INLINE void unpack(const Blocks& blocks, auto& sink) {
     Lanes low[8];
@@ -101,15 +167,6 @@ struct IQ3_XXS : Centred<98, 7> {
       sink.scale(0, 0, d * odd_scale(words[j], 28));
       sink.advance(1);
     }
-  }
-
-  // Gives each seven signs a byte, and their parity as the eighth.
-  static HWY_INLINE Lanes all_signs(Lanes word) {
-    const Lanes sevens = field(word, 0, 7) | field(word, 7, 7, 8) | field(word, 14, 7, 16) | field(word, 21, 7, 24);
-    Lanes parity = sevens ^ sevens << 4;
-    parity ^= parity << 2;
-    parity ^= parity << 1;
-    return sevens | bits(parity, 7, 1, 7);
   }
 };
 

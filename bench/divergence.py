@@ -3,6 +3,9 @@
 
 With --exact, both are also measured against f32 arithmetic on the same weights: llama.cpp on an F32 copy of the
 quantised file (`llama-quantize --allow-requantize MODEL COPY F32`), with an f32 KV cache.
+
+With --checkpoint, both are measured against transformers in f32 on the original weights, so the error of quantising
+counts too. That needs torch and transformers.
 """
 
 import argparse
@@ -36,7 +39,20 @@ def foretype(model: Path, windows: NDArray[np.int32], vocabulary: int) -> LogPro
     command = [str(BUILD / "bench/score_tokens"), str(model), str(WINDOW // 2 + 1)]
     ids = [" ".join(map(str, window)).encode() for window in windows]
     output = b"".join(subprocess.run(command, input=text, check=True, stdout=subprocess.PIPE).stdout for text in ids)
-    logits = np.frombuffer(output, np.float32).reshape(-1, vocabulary)
+    return floored(np.frombuffer(output, np.float32).reshape(-1, vocabulary))
+
+
+def transformers(checkpoint: Path, windows: NDArray[np.int32]) -> LogProbabilities:
+    import torch  # Only this option needs these two.
+    from transformers import AutoModelForCausalLM
+
+    model = AutoModelForCausalLM.from_pretrained(checkpoint, dtype=torch.float32)
+    with torch.no_grad():
+        scored = [model(torch.tensor([window.tolist()]), logits_to_keep=WINDOW // 2).logits for window in windows]
+    return floored(np.concatenate([logits[0, :-1].numpy() for logits in scored]))
+
+
+def floored(logits: NDArray[np.float32]) -> LogProbabilities:
     shifted = logits - logits.max(1, keepdims=True)
     # The same floor as in llama.cpp's file, so that neither side is favoured.
     result: LogProbabilities = np.maximum(shifted, -16) - np.log(np.exp(shifted).sum(1, keepdims=True))
@@ -54,6 +70,7 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--windows", type=int, default=4)
     parser.add_argument("--exact", type=Path, metavar="COPY")
+    parser.add_argument("--checkpoint", type=Path, metavar="FOLDER")
     args = parser.parse_args()
 
     windows, theirs = llama(args, args.model)
@@ -63,6 +80,10 @@ def main() -> None:
         _, exact = llama(args, args.exact, "-ctk", "f32", "-ctv", "f32", "-fa", "off")
         report("foretype from f32", exact, ours)
         report("llama.cpp from f32", exact, theirs)
+    if args.checkpoint:
+        original = transformers(args.checkpoint, windows)
+        report("foretype from transformers", original, ours)
+        report("llama.cpp from transformers", original, theirs)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,10 @@ PATTERNS = {
     r" ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
     "llama-bpe": r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|"
     r" ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
+    "seed-coder": r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1}|"
+    r" ?[^\s\p{L}\p{N}\r\n]+|\s*[\r\n]+|\s+(?!\S)|\s+",
 }
+PATTERNS["dbrx"] = PATTERNS["llama-bpe"]
 # Controls and Latin; marks, Greek and Cyrillic; Hebrew and Arabic; Indic; Thai; jamo; accented; symbols; kana; Han;
 # Hangul; compatibility forms; full-width forms.
 SCRIPTS = [
@@ -44,17 +47,21 @@ RUNS = {"letter": "a", "space": " ", "digit": "7", "newline": "\n", "equals": "=
 def reference_from(model: Path) -> Tokenizer:
     fields = gguf.GGUFReader(model).fields
     split, tokens, merges = (fields[f"tokenizer.ggml.{key}"].contents() for key in ["pre", "tokens", "merges"])
-    is_qwen = split.startswith("qwen")
     vocabulary = {spelling: token for token, spelling in enumerate(tokens)}
-    reference = Tokenizer(models.BPE(vocabulary, [tuple(m.split(" ")) for m in merges], ignore_merges=not is_qwen))
-    if is_qwen:
+    pairs = [tuple(merge.split(" ")) for merge in merges]
+    reference = Tokenizer(models.BPE(vocabulary, pairs, ignore_merges=split == "llama-bpe"))
+    if split in {"qwen35", "qwen2", "seed-coder"}:
         reference.normalizer = normalizers.NFC()
-    reference.pre_tokenizer = pre_tokenizers.Sequence(
-        [
-            pre_tokenizers.Split(Regex(PATTERNS[split]), "isolated"),
-            pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
-        ]
-    )
+    if split in PATTERNS:
+        steps = [pre_tokenizers.Split(Regex(PATTERNS[split]), "isolated")]
+    elif split in {"smollm", "starcoder", "refact", "command-r", "mellum2"}:
+        steps = [pre_tokenizers.Digits(individual_digits=True)]
+    elif split in {"gpt-2", "mellum"}:
+        steps = []
+    else:
+        sys.exit(f"no reference is known for the split '{split}'; name the model's tokenizer.json with --reference")
+    byte_level = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=split not in PATTERNS)
+    reference.pre_tokenizer = pre_tokenizers.Sequence([*steps, byte_level])
     return reference
 
 

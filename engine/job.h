@@ -91,7 +91,8 @@ struct Job {
   // Each generated token, with the log of its probability among the tokens that were allowed, before any temperature.
   // Returning false ends the job.
   std::function<bool(TokenId token, float log_probability)> on_token;
-  // The model's raw logits for each token, just before `on_token`. On a GPU they cost a download.
+  // The model's raw logits for each token, just before `on_token` and valid until that returns. On a GPU they cost a
+  // download.
   std::function<void(std::span<const float> logits)> on_logits;
   // Scoring: `on_score` gets the logits that predict each prompt token from this position (at least 1) on.
   std::optional<std::size_t> score_from;

@@ -44,7 +44,7 @@ struct Setup {
 struct Usage {
   std::vector<Matrix> matrices;  // One of each type.
   std::vector<Experts> experts;  // One of each mix of types.
-  std::optional<KvShape> kv;
+  std::vector<KvShape> kv;       // One of each type.
   std::size_t heads = 0;
   RotaryPairs rotary_pairs = RotaryPairs::halves;
   std::optional<DeltaNetParameters> delta_net;

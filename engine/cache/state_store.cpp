@@ -15,7 +15,7 @@
 namespace engine {
 namespace fs = std::filesystem;
 namespace {
-constexpr std::uint64_t format_version = 2;
+constexpr std::uint64_t format_version = 3;
 // Blocks may lie on a GPU, so they pass through a buffer of this size.
 constexpr std::size_t part_bytes = std::size_t{1} << 20;
 constexpr std::size_t bytes_per_step = std::size_t{16} << 20;

@@ -12,9 +12,27 @@
 namespace engine {
 namespace {
 constexpr std::array families = {
-    CheckpointFamily{
-        .model_type = "qwen3_5_moe", .architecture = "qwen35moe", .hybrid = true, .experts = true, .head_norms = true},
-    CheckpointFamily{.model_type = "qwen3_5", .architecture = "qwen35", .hybrid = true, .head_norms = true},
+    CheckpointFamily{.model_type = "qwen3_5_moe",
+                     .architecture = "qwen35moe",
+                     .feed_forward_norm = "post_attention_norm",
+                     .delta_net = true,
+                     .attention_gate = true,
+                     .partial_rope = true,
+                     .zero_centred_norms = true,
+                     .mtp = true,
+                     .experts = true,
+                     .shared_expert = true,
+                     .normalises_routing = true,
+                     .head_norms = true},
+    CheckpointFamily{.model_type = "qwen3_5",
+                     .architecture = "qwen35",
+                     .feed_forward_norm = "post_attention_norm",
+                     .delta_net = true,
+                     .attention_gate = true,
+                     .partial_rope = true,
+                     .zero_centred_norms = true,
+                     .mtp = true,
+                     .head_norms = true},
     CheckpointFamily{.model_type = "qwen3_moe", .architecture = "qwen3moe", .experts = true, .head_norms = true},
     CheckpointFamily{.model_type = "qwen3", .architecture = "qwen3", .head_norms = true},
     CheckpointFamily{.model_type = "qwen2", .architecture = "qwen2", .biases = true},
@@ -119,17 +137,37 @@ CheckpointConfig::Multipliers read_multipliers(const Json& text) {
           .logit_divisor = positive("logits_scaling")};
 }
 
+CheckpointConfig::Yarn read_yarn(const Json& rope, std::size_t context_length) {
+  refuse_if(
+      !field(rope, "mscale").is_null() || !field(rope, "mscale_all_dim").is_null() || !field_or(rope, "truncate", true),
+      "a variant of YaRN (`mscale` or `truncate`)");
+  const auto at_least = [&](std::string_view key, float least) -> std::optional<float> {
+    if (field(rope, key).is_null()) return std::nullopt;
+    const float value = field(rope, key).get<float>();
+    require_sound(std::isfinite(value) && value >= least, fmt::format("YaRN's '{}' is not {} or more", key, least));
+    return value;
+  };
+  const std::optional<float> factor = at_least("factor", 1);
+  require_sound(factor.has_value(), "YaRN's 'factor' is missing");
+  return {.factor = *factor,
+          .original_context = read_size(rope, "original_max_position_embeddings", context_length),
+          .attention_factor = at_least("attention_factor", 1),
+          .beta_fast = at_least("beta_fast", 0.001F),
+          .beta_slow = at_least("beta_slow", 0.001F)};
+}
+
 // Older configs keep these fields at the top level, and any scaling under `rope_scaling`.
 void read_rope(CheckpointConfig& config, const Json& text) {
   const Json& older = field(text, "rope_scaling");
   const Json& rope = older.is_null() ? field(text, "rope_parameters") : older;
   const auto type = field_or(rope, "rope_type", field_or<std::string>(rope, "type", "default"));
-  refuse_if(type != "default", fmt::format("'{}' RoPE scaling", printable(type)));
+  refuse_if(type != "default" && type != "yarn", fmt::format("'{}' RoPE scaling", printable(type)));
+  if (type == "yarn") config.yarn = read_yarn(rope, config.context_length);
   config.rope_base = field_or(rope, "rope_theta", field_or(text, "rope_theta", 10000.0F));
   require_sound(config.rope_base > 1, "'rope_theta' is not above 1");
 
   config.rotary_size = config.head_size;
-  if (config.family.hybrid) {
+  if (config.family.partial_rope) {
     const double share = field_or(rope, "partial_rotary_factor", field_or(text, "partial_rotary_factor", 0.25));
     require_sound(share > 0 && share <= 1, "'partial_rotary_factor' is not between 0 and 1");
     config.rotary_size = static_cast<std::size_t>(static_cast<double>(config.head_size) * share);
@@ -142,7 +180,7 @@ void read_rope(CheckpointConfig& config, const Json& text) {
 }
 
 CheckpointConfig::Experts read_experts(const CheckpointFamily& family, const Json& text) {
-  refuse_if(!field_or(text, "norm_topk_prob", family.hybrid), "expert weights that do not sum to 1");
+  refuse_if(!field_or(text, "norm_topk_prob", family.normalises_routing), "expert weights that do not sum to 1");
   refuse_if(!field(text, "mlp_only_layers").empty() || read_count(text, "decoder_sparse_step", 1) != 1,
             "dense layers among its expert layers");
   CheckpointConfig::Experts experts{
@@ -151,7 +189,7 @@ CheckpointConfig::Experts read_experts(const CheckpointFamily& family, const Jso
       .width = whole_blocks(read_size(text, "moe_intermediate_size")),
   };
   require_sound(experts.used <= experts.count, "a token uses more experts than there are");
-  if (family.hybrid) experts.shared_width = whole_blocks(read_size(text, "shared_expert_intermediate_size"));
+  if (family.shared_expert) experts.shared_width = whole_blocks(read_size(text, "shared_expert_intermediate_size"));
   return experts;
 }
 
@@ -218,7 +256,7 @@ CheckpointConfig read_config(const Json& root) {
         whole_blocks(read_size(text, config.family.shared_mlp ? "shared_intermediate_size" : "intermediate_size"));
   }
   if (config.family.multipliers) config.multipliers = read_multipliers(text);
-  if (config.family.hybrid) config.delta_net = read_delta_net(text);
+  if (config.family.delta_net) config.delta_net = read_delta_net(text);
   config.recurrent_layers = read_recurrent_layers(config, text);
   config.begin_token = read_token(text, "bos_token_id", config.vocabulary_size);
   config.end_token = read_token(text, "eos_token_id", config.vocabulary_size);

@@ -10,10 +10,17 @@
 namespace engine {
 // What sets an architecture's checkpoint apart.
 struct CheckpointFamily {
-  std::string_view model_type;    // Hugging Face's name.
-  std::string_view architecture;  // GGUF's name.
-  bool hybrid = false;            // Delta-net layers, gated attention, zero-centred norms, perhaps an MTP layer.
+  std::string_view model_type;                      // Hugging Face's name.
+  std::string_view architecture;                    // GGUF's name.
+  std::string_view feed_forward_norm = "ffn_norm";  // GGUF's name.
+  bool delta_net = false;
+  bool attention_gate = false;
+  bool partial_rope = false;        // Only part of each head rotates, in sections that are meant for images.
+  bool zero_centred_norms = false;  // A norm's scale is stored less 1.
+  bool mtp = false;                 // The checkpoint may hold an MTP layer.
   bool experts = false;
+  bool shared_expert = false;
+  bool normalises_routing = false;  // Expert weights sum to 1 even if the config does not say so.
   bool head_norms = false;
   bool biases = false;            // Of q, k and v.
   bool interleaved_rope = false;  // In GGUF; Hugging Face always pairs a head's halves.
@@ -36,6 +43,11 @@ struct CheckpointConfig {
     std::size_t conv_width;
     std::size_t attention_interval;
   };
+  struct Yarn {
+    float factor;
+    std::size_t original_context;
+    std::optional<float> attention_factor, beta_fast, beta_slow;
+  };
   struct Multipliers {
     float embedding;
     float attention;  // Takes the place of 1/√d.
@@ -52,7 +64,8 @@ struct CheckpointConfig {
   std::size_t head_size;
   std::size_t rotary_size;
   float rope_base;
-  std::vector<std::int32_t> rope_sections;  // Of hybrids. Text ignores them, but other readers require them.
+  std::optional<Yarn> yarn;
+  std::vector<std::int32_t> rope_sections;  // Text ignores them, but other readers require them.
   float epsilon;
   bool tied_head;
   std::vector<bool> recurrent_layers;  // One flag for each layer of the trunk.

@@ -36,6 +36,15 @@ void add_model_keys(GgufMetadata& metadata, const CheckpointConfig& config, bool
   set("rope.dimension_count", config.rotary_size);
   metadata.set_number(prefix + "rope.freq_base", config.rope_base);
   metadata.set_number(prefix + "attention.layer_norm_rms_epsilon", config.epsilon);
+  if (const auto& yarn = config.yarn) {
+    const std::string scaling = prefix + "rope.scaling.";
+    metadata.set_string(scaling + "type", "yarn");
+    metadata.set_number(scaling + "factor", yarn->factor);
+    metadata.set_integer(scaling + "original_context_length", yarn->original_context);
+    if (yarn->attention_factor) metadata.set_number(scaling + "yarn_attn_factor", *yarn->attention_factor);
+    if (yarn->beta_fast) metadata.set_number(scaling + "yarn_beta_fast", *yarn->beta_fast);
+    if (yarn->beta_slow) metadata.set_number(scaling + "yarn_beta_slow", *yarn->beta_slow);
+  }
   if (const auto& multipliers = config.multipliers) {
     metadata.set_number(prefix + "embedding_scale", multipliers->embedding);
     metadata.set_number(prefix + "attention.scale", multipliers->attention);

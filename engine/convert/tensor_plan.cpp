@@ -57,7 +57,7 @@ class Planner {
       add_matrix("output", matrix("lm_head", config_.vocabulary_size, hidden_));
     }
     // Fine-tuning drops the MTP layer but leaves it in the config, so only the tensors can tell.
-    const bool has_mtp = config_.family.hybrid && unused_.contains("mtp.fc.weight");
+    const bool has_mtp = config_.family.mtp && unused_.contains("mtp.fc.weight");
     if (has_mtp) add_mtp(fmt::format("blk.{}.", layers));
 
     if (!unused_.empty()) {
@@ -93,10 +93,10 @@ class Planner {
     tensors_.push_back(encoded(to, std::move(rows), kernels::WeightType::f32));
   }
 
-  // Hybrid checkpoints store a norm's scale less 1.
   void add_norm(const std::string& to, const std::string& from, std::size_t size) {
     TensorRows scale = rows(from + ".weight", {size});
-    if (config_.family.hybrid) scale = with_values(std::move(scale), [](float weight) { return weight + 1; });
+    if (config_.family.zero_centred_norms)
+      scale = with_values(std::move(scale), [](float weight) { return weight + 1; });
     add_floats(to + ".weight", std::move(scale));
   }
 
@@ -107,8 +107,7 @@ class Planner {
     } else {
       add_attention(to, from + "self_attn.");
     }
-    add_norm(to + (config_.family.hybrid ? "post_attention_norm" : "ffn_norm"), from + "post_attention_layernorm",
-             hidden_);
+    add_norm(to + std::string(config_.family.feed_forward_norm), from + "post_attention_layernorm", hidden_);
     if (config_.experts) {
       add_experts(to, from + "mlp.");
     } else if (config_.family.shared_mlp) {
@@ -121,7 +120,7 @@ class Planner {
   void add_attention(const std::string& to, const std::string& from) {
     const std::size_t queries = config_.heads * config_.head_size;
     const std::size_t keys = config_.kv_heads * config_.head_size;
-    const std::size_t gates = config_.family.hybrid ? queries : 0;
+    const std::size_t gates = config_.family.attention_gate ? queries : 0;
     for (const auto& [part, outputs] : {std::pair{'q', queries + gates}, {'k', keys}, {'v', keys}}) {
       const std::string target = fmt::format("{}attn_{}", to, part);
       const std::string source = fmt::format("{}{}_proj", from, part);
@@ -157,7 +156,7 @@ class Planner {
         with_values(rows(from + "A_log", {net.value_heads}), [](float log) { return -std::exp(log); });
     add_floats(to + "ssm_a", with_columns_from(decay, by_head));
     add_floats(to + "ssm_dt.bias", with_columns_from(rows(from + "dt_bias", {net.value_heads}), by_head));
-    // The one norm of a hybrid that is stored as it is used.
+    // This norm is never zero-centred.
     add_floats(to + "ssm_norm.weight", rows(from + "norm.weight", {net.head_size}));
     add_matrix(to + "ssm_out", with_columns_from(matrix(from + "out_proj", hidden_, values), by_value));
   }

@@ -19,15 +19,25 @@ std::vector<const Json*> steps_of(const Json& stage, std::string_view key) {
   return steps;
 }
 
-bool cuts_like(const Split& split, const Json& cutter, const Json& byte_level) {
-  const bool then_cuts_like_gpt2 = field_or(byte_level, "use_regex", true);
+// Seed-Coder's pattern holds line ends themselves where the others have their escapes.
+std::string with_line_ends_escaped(std::string_view pattern) {
+  std::string escaped;
+  for (const char c : pattern) escaped += c == '\r' ? "\\r" : c == '\n' ? "\\n" : std::string(1, c);
+  return escaped;
+}
+
+// The last step is ByteLevel, which applies GPT-2's pattern unless it is told not to.
+bool cuts_like(const Split& split, const std::vector<const Json*>& steps) {
+  const bool then_cuts_like_gpt2 = field_or(*steps.back(), "use_regex", true);
+  if (steps.size() == 1) return split.name == "gpt-2" && then_cuts_like_gpt2;
+  const Json& cutter = *steps.front();
   if (field(cutter, "type") == "Digits") {
     return split.name == "smollm" && field_or(cutter, "individual_digits", false) && then_cuts_like_gpt2;
   }
   // Our patterns match all of a text, so dropping what lies between the matches is the same as isolating them.
   const bool keeps_matches = field(cutter, "behavior") == (field_or(cutter, "invert", false) ? "Removed" : "Isolated");
-  return field_or<std::string>(field(cutter, "pattern"), "Regex", "") == split.pattern && keeps_matches &&
-         !then_cuts_like_gpt2;
+  const auto pattern = field_or<std::string>(field(cutter, "pattern"), "Regex", "");
+  return with_line_ends_escaped(pattern) == split.pattern && keeps_matches && !then_cuts_like_gpt2;
 }
 
 const Split* read_split(const Json& tokenizer) {
@@ -38,9 +48,9 @@ const Split* read_split(const Json& tokenizer) {
   }
   const auto normalizers = steps_of(field(tokenizer, "normalizer"), "normalizers");
   const bool composes = normalizers.size() == 1 && field(*normalizers.front(), "type") == "NFC";
-  if (steps.size() == 2 && !field_or(*steps[1], "add_prefix_space", false) && (composes || normalizers.empty())) {
+  if (steps.size() <= 2 && !field_or(*steps.back(), "add_prefix_space", false) && (composes || normalizers.empty())) {
     for (const Split& split : splits()) {
-      if (cuts_like(split, *steps[0], *steps[1]) && split.composes == composes &&
+      if (cuts_like(split, steps) && split.composes == composes &&
           split.keeps_known_words == field_or(model, "ignore_merges", false)) {
         return &split;
       }

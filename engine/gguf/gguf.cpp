@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <functional>
 #include <string>
 #include <unordered_map>
 
@@ -18,10 +20,17 @@ std::string shard_suffix(std::int64_t index, std::int64_t count) {
   return fmt::format("-{:05}-of-{:05}.gguf", index + 1, count);
 }
 
-// All the shards of the model of which `path` is one, in order.
-std::vector<GgufShard> open_shards(const std::filesystem::path& path) {
+// Gives nothing if there is no shard of that name.
+using OpenShard = std::function<std::optional<GgufShard>(const std::string& name)>;
+
+std::optional<GgufShard> open_shard_file(const std::string& name) {
+  if (std::error_code failure; !std::filesystem::exists(name, failure)) return std::nullopt;
+  return GgufShard(std::filesystem::path(name));
+}
+
+// All the shards of the model of which `given` is one, in order.
+std::vector<GgufShard> open_shards(GgufShard given, const OpenShard& open) {
   std::vector<GgufShard> shards;
-  GgufShard given(path);
   const std::int64_t count = given.integer("split.count").value_or(1);
   // A file merged from shards keeps the key, with the value 0.
   if (count <= 1) {
@@ -41,10 +50,9 @@ std::vector<GgufShard> open_shards(const std::filesystem::path& path) {
 
   for (std::int64_t index = 0; index < count; ++index) {
     const std::string name = stem + shard_suffix(index, count);
-    if (std::error_code failure; !std::filesystem::exists(name, failure)) {
-      throw support::Error(fmt::format("the shard {} is missing", name), fetch_all_shards);
-    }
-    const GgufShard& shard = shards.emplace_back(name);
+    std::optional<GgufShard> opened = open(name);
+    if (!opened) throw support::Error(fmt::format("the shard {} is missing", name), fetch_all_shards);
+    const GgufShard& shard = shards.emplace_back(std::move(*opened));
     if (shard.integer("split.no") != index || shard.integer("split.count") != count ||
         shard.integer("split.tensors.count") != given.integer("split.tensors.count")) {
       throw support::Error(fmt::format("the shard {} does not belong with {}", name, given.name()), fetch_all_shards);
@@ -52,7 +60,27 @@ std::vector<GgufShard> open_shards(const std::filesystem::path& path) {
   }
   return shards;
 }
+
+std::vector<GgufShard> open_prefixes(std::span<const GgufPrefix> prefixes) {
+  return open_shards(GgufShard(prefixes.front()), [&](const std::string& name) -> std::optional<GgufShard> {
+    const auto found = std::ranges::find(prefixes, name, &GgufPrefix::name);
+    if (found == prefixes.end()) return std::nullopt;
+    return GgufShard(*found);
+  });
+}
 }  // namespace
+
+bool ends_inside_header(const GgufPrefix& prefix) {
+  if (prefix.bytes.size() < gguf_magic.size()) return gguf_magic.starts_with(prefix.bytes);
+  try {
+    const GgufShard shard(prefix);
+    return false;
+  } catch (const TruncatedGgufHeader&) {
+    return true;
+  } catch (const support::Error&) {
+    return false;
+  }
+}
 
 struct Gguf::Contents {
   std::filesystem::path path;
@@ -64,7 +92,17 @@ struct Gguf::Contents {
   [[nodiscard]] const GgufShard& metadata() const { return shards.front(); }
 };
 
-Gguf::Gguf(const std::filesystem::path& path) : contents_(new Contents{.path = path, .shards = open_shards(path)}) {
+Gguf::Gguf(const std::filesystem::path& path)
+    : contents_(new Contents{.path = path, .shards = open_shards(GgufShard(path), open_shard_file)}) {
+  index_tensors();
+}
+
+Gguf::Gguf(std::span<const GgufPrefix> shards)
+    : contents_(new Contents{.path = shards.front().name, .shards = open_prefixes(shards)}) {
+  index_tensors();
+}
+
+void Gguf::index_tensors() {
   auto& tensors = contents_->tensors;
   TensorExtents extents;
   for (const GgufShard& shard : contents_->shards) {
@@ -78,11 +116,11 @@ Gguf::Gguf(const std::filesystem::path& path) : contents_(new Contents{.path = p
       extents.add(tensor.name, tensor.bytes);
     }
   }
-  extents.require_apart(path.string());
+  extents.require_apart(path().string());
   const auto promised = integer("split.tensors.count");
   if (contents_->shards.size() > 1 && promised && *promised != std::ssize(tensors)) {
     throw support::Error(
-        fmt::format("the shards of {} hold {} tensors, not {}", path.string(), tensors.size(), *promised),
+        fmt::format("the shards of {} hold {} tensors, not {}", path().string(), tensors.size(), *promised),
         fetch_all_shards);
   }
 }

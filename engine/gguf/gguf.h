@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -25,12 +26,25 @@ struct GgufKey {
   std::span<const std::byte> value;  // As stored: a type id, then the payload.
 };
 
+// The first bytes of a file whose rest is not here, as during a download.
+struct GgufPrefix {
+  std::string name;
+  std::string bytes;
+  std::size_t file_bytes = 0;  // Of the whole file.
+};
+
+// Whether more of the file is needed to read its header. False if what is here is already invalid.
+[[nodiscard]] bool ends_inside_header(const GgufPrefix& prefix);
+
 // Every count, offset and size is checked on opening. Views stay valid for as long as the object lives, moved or not.
 // A getter gives nothing for a missing key, and throws support::Error for a key of another type.
 class Gguf {
  public:
   // Any shard's path opens the whole model. Throws support::Error.
   explicit Gguf(const std::filesystem::path& path);
+  // Reads only the headers, from one prefix for each shard, so every tensor's `bytes` is empty. The prefixes must
+  // outlive the object. Throws support::Error.
+  explicit Gguf(std::span<const GgufPrefix> shards);
   Gguf(Gguf&&) noexcept;
   ~Gguf();
 
@@ -52,6 +66,8 @@ class Gguf {
 
  private:
   struct Contents;
+  void index_tensors();
+
   std::unique_ptr<Contents> contents_;
 };
 }  // namespace engine

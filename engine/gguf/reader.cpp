@@ -77,7 +77,7 @@ void GgufReader::fail_damaged(const std::string& fault) const {
 }
 
 void GgufReader::fail_cut_off() const {
-  throw support::Error(fmt::format("{} ends inside its header", file_name_),
-                       "the download was probably cut short; fetch the file again");
+  throw TruncatedGgufHeader(fmt::format("{} ends inside its header", file_name_),
+                            "the download was probably cut short; fetch the file again");
 }
 }  // namespace engine

@@ -10,8 +10,15 @@
 #include <string_view>
 
 #include "engine/gguf/format.h"
+#include "support/error.h"
 
 namespace engine {
+// The bytes ended before the header did.
+class TruncatedGgufHeader : public support::Error {
+ public:
+  using Error::Error;
+};
+
 // Throws support::Error in place of any read that the bytes cannot satisfy.
 class GgufReader {
  public:

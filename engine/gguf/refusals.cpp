@@ -12,9 +12,9 @@ namespace engine {
 namespace {
 std::string type_name(std::uint32_t id) {
   static const std::map<std::uint32_t, std::string_view> names = {
-      {3, "Q4_1"},   {7, "Q5_1"},   {9, "Q8_1"},   {15, "Q8_K"},  {16, "IQ2_XXS"}, {17, "IQ2_XS"},
-      {19, "IQ1_S"}, {24, "I8"},    {25, "I16"},   {26, "I32"},   {27, "I64"},     {28, "F64"},
-      {29, "IQ1_M"}, {34, "TQ1_0"}, {35, "TQ2_0"}, {40, "NVFP4"}, {41, "Q1_0"},    {42, "Q2_0"},
+      {9, "Q8_1"},   {15, "Q8_K"},  {19, "IQ1_S"}, {24, "I8"},    {25, "I16"},
+      {26, "I32"},   {27, "I64"},   {28, "F64"},   {29, "IQ1_M"}, {34, "TQ1_0"},
+      {35, "TQ2_0"}, {40, "NVFP4"}, {41, "Q1_0"},  {42, "Q2_0"},  {43, "F8_E4M3"},
   };
   const auto found = names.find(id);
   return found == names.end() ? std::to_string(id) : std::string(found->second);

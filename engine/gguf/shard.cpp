@@ -63,8 +63,17 @@ TensorRecord read_record(GgufReader& reader, std::string_view file_name) {
 }
 }  // namespace
 
-GgufShard::GgufShard(const std::filesystem::path& path) : name_(path.string()), file_(path) {
-  GgufReader reader(file_.bytes(), name_);
+GgufShard::GgufShard(const std::filesystem::path& path)
+    : name_(path.string()), file_(path), file_bytes_(file_->bytes().size()) {
+  read_header(file_->bytes());
+}
+
+GgufShard::GgufShard(const GgufPrefix& prefix) : name_(prefix.name), file_bytes_(prefix.file_bytes) {
+  read_header(std::as_bytes(std::span(prefix.bytes)));
+}
+
+void GgufShard::read_header(std::span<const std::byte> bytes) {
+  GgufReader reader(bytes, name_);
   read_signature(reader, name_);
   const auto tensor_count = reader.read<std::uint64_t>();
   const auto key_count = reader.read<std::uint64_t>();
@@ -72,7 +81,7 @@ GgufShard::GgufShard(const std::filesystem::path& path) : name_(path.string()), 
     reader.fail_damaged(fmt::format("it claims {} tensors and {} keys", tensor_count, key_count));
   }
   read_keys(reader, key_count);
-  read_tensors(reader, tensor_count);
+  read_tensors(reader, tensor_count, bytes);
 }
 
 void GgufShard::read_keys(GgufReader& reader, std::size_t count) {
@@ -85,26 +94,27 @@ void GgufShard::read_keys(GgufReader& reader, std::size_t count) {
   }
 }
 
-void GgufShard::read_tensors(GgufReader& reader, std::size_t count) {
+void GgufShard::read_tensors(GgufReader& reader, std::size_t count, std::span<const std::byte> bytes) {
   std::vector<TensorRecord> records;
   while (records.size() < count) records.push_back(read_record(reader, name_));
-  header_ = file_.bytes().first(file_bytes() - reader.rest().size());
+  header_ = bytes.first(bytes.size() - reader.rest().size());
 
   const std::int64_t alignment = integer("general.alignment").value_or(gguf_default_alignment);
   if (alignment < least_alignment || !std::has_single_bit(static_cast<std::uint64_t>(alignment))) {
     reader.fail_damaged(fmt::format("its alignment is {}", alignment));
   }
-  const auto data = file_.bytes().subspan(std::min(round_up(header_.size(), alignment), file_bytes()));
+  const std::size_t data_start = std::min(round_up(header_.size(), alignment), file_bytes_);
+  const std::size_t data_bytes = file_bytes_ - data_start;
 
   for (auto& [tensor, offset, size] : records) {
     if (offset % alignment != 0) reader.fail_damaged(fmt::format("tensor '{}' is misaligned", printable(tensor.name)));
     // Subtract rather than add: both numbers come from the file, and their sum could wrap.
-    if (offset > data.size() || size > data.size() - offset) {
+    if (offset > data_bytes || size > data_bytes - offset) {
       throw support::Error(
           fmt::format("tensor '{}' runs past the end of {} ({} bytes)", printable(tensor.name), name_, file_bytes()),
           "the download was probably cut short; fetch the file again");
     }
-    tensor.bytes = data.subspan(offset, size);
+    if (file_) tensor.bytes = bytes.subspan(data_start + offset, size);
     tensors_.push_back(std::move(tensor));
   }
 }

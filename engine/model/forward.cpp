@@ -121,7 +121,7 @@ Steps Pass::attention(const AttentionWeights& w, std::size_t slot) {
     co_yield Pause{};
     const std::size_t count = std::min(step, rows_ - first);
     std::optional<Heads> gates;
-    if (shape_.architecture.hybrid) {
+    if (shape_.architecture.attention_gate) {
       gates = queries.slice(first, count);
       gates->rows.data += shape_.head_size;
     }
@@ -217,15 +217,15 @@ void Pass::begin(const Batch& batch) {
   stream_ = a_.stream.shaped(rows_, shape_.width);
   normed_ = a_.normed.shaped(rows_, shape_.width);
   update_ = a_.update.shaped(rows_, shape_.width);
-  angles_ = a_.angles.shaped(rows_, shape_.rotary_size);
+  angles_ = a_.angles.shaped(rows_, shape_.rope.size);
   const std::vector<double>& frequencies = network_.weights.rotary_frequencies;
   host_angles_.resize(rows_ * angles_.stride);
   const Rows angles{host_angles_.data(), rows_, angles_.width, angles_.stride};
   for (std::size_t r = 0; r < rows_; ++r) {
     for (std::size_t j = 0; j < frequencies.size(); ++j) {
       const double angle = static_cast<double>(batch.first_position + r) * frequencies[j];
-      angles[r][j] = static_cast<float>(std::cos(angle));
-      angles[r][frequencies.size() + j] = static_cast<float>(std::sin(angle));
+      angles[r][j] = static_cast<float>(shape_.rope.magnitude * std::cos(angle));
+      angles[r][frequencies.size() + j] = static_cast<float>(shape_.rope.magnitude * std::sin(angle));
     }
   }
   k_.upload(angles_.data, std::as_bytes(std::span(host_angles_)));
@@ -256,6 +256,7 @@ void Pass::keep_hidden(Rows before_and_after) {
 }
 
 kernels::KvLayer Pass::kv_layer(std::size_t slot) const {
-  return {network_.layout.kv, batch_->pages, slot * network_.layout.layer_page_bytes};
+  const StateLayout::KvSlot& kv = network_.layout.kv_slots[slot];
+  return {kv.shape, batch_->pages, kv.offset};
 }
 }  // namespace engine

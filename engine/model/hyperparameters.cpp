@@ -14,10 +14,21 @@
 
 namespace engine {
 namespace {
-// Experts, a shared expert, biases and a tied head need no entry: the file's keys and tensors show them.
+// Experts, biases and a tied head need no entry: the file's keys and tensors show them.
 constexpr std::array architectures = {
-    Architecture{.name = "qwen35moe", .head_norms = true, .hybrid = true},
-    Architecture{.name = "qwen35", .head_norms = true, .hybrid = true},
+    Architecture{.name = "qwen35moe",
+                 .feed_forward_norm = "post_attention_norm.weight",
+                 .head_norms = true,
+                 .delta_net = true,
+                 .attention_gate = true,
+                 .shared_expert = true,
+                 .mtp = true},
+    Architecture{.name = "qwen35",
+                 .feed_forward_norm = "post_attention_norm.weight",
+                 .head_norms = true,
+                 .delta_net = true,
+                 .attention_gate = true,
+                 .mtp = true},
     Architecture{.name = "qwen3moe", .head_norms = true},
     Architecture{.name = "qwen3", .head_norms = true},
     Architecture{.name = "qwen2"},
@@ -95,7 +106,7 @@ class Keys {
   std::string_view architecture_;
 };
 
-void read_attention(Hyperparameters& h, const Gguf& file, const Keys& keys) {
+void read_attention(Hyperparameters& h, const Keys& keys) {
   h.heads = keys.size("attention.head_count");
   h.kv_heads = keys.size_of_every_layer("attention.head_count_kv", h.heads);
   keys.require(h.heads % h.kv_heads == 0, "attention.head_count_kv", "does not divide the number of heads");
@@ -103,14 +114,44 @@ void read_attention(Hyperparameters& h, const Gguf& file, const Keys& keys) {
   keys.require_head_size(h.head_size, "attention.key_length");
   keys.require(keys.size("attention.value_length", h.head_size) == h.head_size, "attention.value_length",
                "differs from the key length");
-  h.rotary_size = keys.size("rope.dimension_count", h.head_size);
-  keys.require(h.rotary_size % 2 == 0 && h.rotary_size <= h.head_size, "rope.dimension_count", "does not fit a head");
-  h.rotary_base = keys.positive("rope.freq_base", 10000);
-  const std::string_view scaling = file.string(keys.name("rope.scaling.type")).value_or("none");
-  if (scaling != "none") {
+}
+
+void read_yarn(Hyperparameters& h, const Gguf& file, const Keys& keys) {
+  const Yarn yarn{
+      .factor = keys.positive("rope.scaling.factor"),
+      .original_context = keys.size("rope.scaling.original_context_length", h.context_tokens, largest_context),
+      .beta_fast = keys.positive("rope.scaling.yarn_beta_fast", 32),
+      .beta_slow = keys.positive("rope.scaling.yarn_beta_slow", 1)};
+  const double stretched = static_cast<double>(yarn.original_context) * yarn.factor;
+  keys.require(yarn.factor >= 1 && stretched <= largest_context, "rope.scaling.factor", "is out of range");
+  keys.require(h.rope.base > 1, "rope.freq_base", "is not above 1");
+  for (const auto& [key, neutral] :
+       {std::pair{"rope.scaling.yarn_ext_factor", 1}, {"rope.scaling.yarn_log_multiplier", 0}}) {
+    keys.require(file.number(keys.name(key)).value_or(neutral) == neutral, key,
+                 "asks for a variant of YaRN that foretype lacks");
+  }
+  h.rope.yarn = yarn;
+  // Qwen's instructions turn YaRN on without raising the context length.
+  h.context_tokens = std::max(h.context_tokens, static_cast<std::size_t>(stretched));
+
+  // llama.cpp's converter writes two settings to this key. transformers' `attention_factor` replaces the paper's
+  // magnitude. A value below 1 is vLLM's `attn_factor`, which both transformers and llama.cpp ignore.
+  const double usual = 1 + 0.1 * std::log(yarn.factor);
+  const double stated = keys.positive("rope.scaling.yarn_attn_factor", usual);
+  h.rope.magnitude = (stated >= 1 ? stated : usual) * keys.positive("rope.scaling.attn_factor", 1);
+}
+
+void read_rope(Hyperparameters& h, const Gguf& file, const Keys& keys) {
+  h.rope = {.size = keys.size("rope.dimension_count", h.head_size), .base = keys.positive("rope.freq_base", 10000)};
+  keys.require(h.rope.size % 2 == 0 && h.rope.size <= h.head_size, "rope.dimension_count", "does not fit a head");
+  const bool has_factor = file.number(keys.name("rope.scaling.factor")).value_or(1) > 1;
+  const std::string_view scaling = file.string(keys.name("rope.scaling.type")).value_or(has_factor ? "linear" : "none");
+  if (scaling == "yarn") {
+    read_yarn(h, file, keys);
+  } else if (scaling != "none") {
     throw support::Error(fmt::format("{} stretches its context with '{}' RoPE scaling, which foretype does not do",
                                      file.path().string(), printable(scaling)),
-                         "use the model's ordinary file, not its long-context variant");
+                         "use a file of the model that has YaRN scaling, or none");
   }
 }
 
@@ -155,9 +196,10 @@ Hyperparameters read_hyperparameters(const Gguf& file) {
   keys.require(mtp_blocks < blocks, "nextn_predict_layers", "leaves no other layers");
   h.recurrent.resize(blocks - mtp_blocks);
 
-  read_attention(h, file, keys);
+  read_attention(h, keys);
+  read_rope(h, file, keys);
   if (h.architecture.multipliers) read_multipliers(h, file, keys);
-  if (h.architecture.hybrid) read_delta_net(h, file, keys);
+  if (h.architecture.delta_net) read_delta_net(h, file, keys);
   h.experts = keys.size("expert_count", 0);
   if (h.experts > 0) h.experts_used = keys.size("expert_used_count", {}, static_cast<std::int64_t>(h.experts));
   return h;

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/model/rope.h"
 #include "kernels/kernels.h"
 
 namespace engine {
@@ -13,9 +14,13 @@ class Gguf;
 struct Architecture {
   std::string_view name;
   kernels::RotaryPairs rotary_pairs = kernels::RotaryPairs::halves;
-  bool head_norms = false;   // RMSNorm on each query and key head.
-  bool hybrid = false;       // Delta-net layers, and a sigmoid gate on attention's output.
-  bool multipliers = false;  // The file gives the four constants of `Multipliers`.
+  std::string_view feed_forward_norm = "ffn_norm.weight";  // The tensor's name.
+  bool head_norms = false;                                 // RMSNorm on each query and key head.
+  bool delta_net = false;       // Some layers are delta nets, so a sequence has a recurrent state.
+  bool attention_gate = false;  // A sigmoid gate on attention's output, projected together with the query.
+  bool shared_expert = false;   // A gated expert that every token uses, beside the routed ones.
+  bool mtp = false;             // The file or a sidecar may hold an MTP layer.
+  bool multipliers = false;     // The file gives the four constants of `Multipliers`.
 };
 
 // Constant factors that a model was trained with.
@@ -37,8 +42,7 @@ struct Hyperparameters {
   std::size_t heads = 0;
   std::size_t kv_heads = 0;
   std::size_t head_size = 0;
-  std::size_t rotary_size = 0;
-  double rotary_base = 0;
+  Rope rope;
 
   kernels::DeltaNetShape delta_net;
 
@@ -47,7 +51,7 @@ struct Hyperparameters {
 
   [[nodiscard]] std::size_t layers() const { return recurrent.size(); }
   // A gated head holds its query, then its gate.
-  [[nodiscard]] std::size_t query_stride() const { return architecture.hybrid ? 2 * head_size : head_size; }
+  [[nodiscard]] std::size_t query_stride() const { return architecture.attention_gate ? 2 * head_size : head_size; }
 };
 
 // Throws support::Error for an architecture or a shape that we cannot run.

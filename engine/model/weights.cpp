@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "engine/model/tensor_reader.h"
 #include "support/error.h"
@@ -17,17 +16,34 @@ TensorReader block_reader(const Gguf& file, std::size_t index) {
 AttentionWeights read_attention(const TensorReader& block, const Hyperparameters& h) {
   const std::size_t queries = h.heads * h.query_stride();
   const std::size_t keys = h.kv_heads * h.head_size;
-  const bool normed = h.architecture.head_norms;
-  return {.query = block.matrix("attn_q.weight", queries, h.width),
-          .key = block.matrix("attn_k.weight", keys, h.width),
-          .value = block.matrix("attn_v.weight", keys, h.width),
-          .output = block.matrix("attn_output.weight", h.width, h.heads * h.head_size),
-          .query_bias = block.optional_floats("attn_q.bias", queries),
-          .key_bias = block.optional_floats("attn_k.bias", keys),
-          .value_bias = block.optional_floats("attn_v.bias", keys),
-          .output_bias = block.optional_floats("attn_output.bias", h.width),
-          .query_norm = normed ? block.floats("attn_q_norm.weight", h.head_size) : Floats(),
-          .key_norm = normed ? block.floats("attn_k_norm.weight", h.head_size) : Floats()};
+  AttentionWeights w{.output = block.matrix("attn_output.weight", h.width, h.heads * h.head_size),
+                     .output_bias = block.optional_floats("attn_output.bias", h.width)};
+  // llama.cpp's `--fuse-qkv` stacks the three matrices, and their biases.
+  if (block.has("attn_qkv.weight")) {
+    const Matrix fused = block.matrix("attn_qkv.weight", queries + 2 * keys, h.width);
+    w.query = fused.slice(0, queries);
+    w.key = fused.slice(queries, keys);
+    w.value = fused.slice(queries + keys, keys);
+  } else {
+    w.query = block.matrix("attn_q.weight", queries, h.width);
+    w.key = block.matrix("attn_k.weight", keys, h.width);
+    w.value = block.matrix("attn_v.weight", keys, h.width);
+  }
+  if (block.has("attn_qkv.bias")) {
+    const Floats fused = block.floats("attn_qkv.bias", queries + 2 * keys);
+    w.query_bias.assign(fused.data(), &fused[queries]);
+    w.key_bias.assign(&fused[queries], &fused[queries + keys]);
+    w.value_bias.assign(&fused[queries + keys], fused.data() + fused.size());
+  } else {
+    w.query_bias = block.optional_floats("attn_q.bias", queries);
+    w.key_bias = block.optional_floats("attn_k.bias", keys);
+    w.value_bias = block.optional_floats("attn_v.bias", keys);
+  }
+  if (h.architecture.head_norms) {
+    w.query_norm = block.floats("attn_q_norm.weight", h.head_size);
+    w.key_norm = block.floats("attn_k_norm.weight", h.head_size);
+  }
+  return w;
 }
 
 DeltaNetWeights read_delta_net(const TensorReader& block, const Hyperparameters& h) {
@@ -74,7 +90,7 @@ kernels::Experts read_experts(const TensorReader& block, const Hyperparameters& 
 MixtureWeights read_mixture(const TensorReader& block, const Hyperparameters& h) {
   MixtureWeights mixture{.router = block.matrix("ffn_gate_inp.weight", h.experts, h.width),
                          .experts = read_experts(block, h)};
-  if (h.architecture.hybrid) {
+  if (h.architecture.shared_expert) {
     mixture.shared = {read_feed_forward(block, h, "_shexp.weight"),
                       block.matrix("ffn_gate_inp_shexp.weight", 1, h.width)};
   }
@@ -89,8 +105,7 @@ LayerWeights read_layer(const TensorReader& block, const Hyperparameters& h, boo
   } else {
     layer.mixer = read_attention(block, h);
   }
-  layer.feed_forward_norm =
-      block.floats(h.architecture.hybrid ? "post_attention_norm.weight" : "ffn_norm.weight", h.width);
+  layer.feed_forward_norm = block.floats(h.architecture.feed_forward_norm, h.width);
   if (h.experts > 0) {
     layer.feed_forward = read_mixture(block, h);
   } else {
@@ -100,11 +115,9 @@ LayerWeights read_layer(const TensorReader& block, const Hyperparameters& h, boo
 }
 
 std::vector<double> read_rotary_frequencies(const TensorReader& top, const Hyperparameters& h) {
-  std::vector<double> frequencies(h.rotary_size / 2);
+  std::vector<double> frequencies = h.rope.frequencies();
   const Floats divisors = top.optional_floats("rope_freqs.weight", frequencies.size());
-  for (std::size_t j = 0; j < frequencies.size(); ++j) {
-    frequencies[j] = std::pow(h.rotary_base, -2.0 * j / h.rotary_size) / (divisors.empty() ? 1 : divisors[j]);
-  }
+  for (std::size_t j = 0; j < divisors.size(); ++j) frequencies[j] /= divisors[j];
   return frequencies;
 }
 }  // namespace
@@ -129,7 +142,7 @@ Weights read_trunk(const Gguf& file, const Hyperparameters& h) {
 
 std::optional<MtpWeights> read_mtp(const Gguf& file, const Hyperparameters& h, const Weights& trunk) {
   const TensorReader block = block_reader(file, h.layers());
-  if (!h.architecture.hybrid || !block.has("nextn.eh_proj.weight")) return std::nullopt;
+  if (!h.architecture.mtp || !block.has("nextn.eh_proj.weight")) return std::nullopt;
   const auto own_or = [&](std::string_view name, const Matrix& trunks) {
     return block.has(name) ? block.matrix(name, trunks.outputs, trunks.inputs) : trunks;
   };

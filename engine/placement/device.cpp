@@ -4,6 +4,7 @@
 #include <new>
 
 #include "engine/placement/parts.h"
+#include "kernels/kv_plane.h"
 #include "support/error.h"
 #include "support/hardware.h"
 
@@ -25,9 +26,11 @@ Device on_cpu(const Model& model, const EngineOptions& options, std::optional<st
 
 cuda::Usage usage_of(const Model& model, const EngineOptions& options) {
   const Hyperparameters& shape = model.shape();
-  cuda::Usage usage{.kv = kernels::KvShape{options.kv, shape.kv_heads, shape.head_size},
-                    .heads = shape.heads,
-                    .rotary_pairs = shape.architecture.rotary_pairs};
+  cuda::Usage usage{.heads = shape.heads, .rotary_pairs = shape.architecture.rotary_pairs};
+  const StateLayout layout(shape, model.weights(), options.kv, kernels::kv_page_bytes);
+  for (const StateLayout::KvSlot& slot : layout.kv_slots) {
+    if (std::ranges::count(usage.kv, slot.shape.type, &kernels::KvShape::type) == 0) usage.kv.push_back(slot.shape);
+  }
   const auto types_of = [](const kernels::Experts& e) {
     return std::tuple(e.gate.first.type, e.up.first.type, e.down.first.type);
   };

@@ -41,7 +41,7 @@ class Planner {
         weights_(weights),
         options_(options),
         parts_(parts_of(weights)),
-        layout_(shape_, weights, options.kv, kernels::kv_page_bytes({options.kv, shape_.kv_heads, shape_.head_size})) {
+        layout_(shape_, weights, options.kv, kernels::kv_page_bytes) {
     plan_.budget_bytes = budget_bytes;
   }
 

@@ -59,6 +59,11 @@ std::optional<TokenId> read_token(const Gguf& file, std::string_view key, std::s
   }
   return id;
 }
+
+bool adds_begin_token(const Gguf& file, const Split& split) {
+  if (split.begin_token == BeginToken::always) return true;
+  return file.integer("tokenizer.ggml.add_bos_token").value_or(split.begin_token == BeginToken::unless_declined) != 0;
+}
 }  // namespace
 
 struct Tokenizer::Tables {
@@ -103,11 +108,12 @@ struct Tokenizer::Tables {
 
 Tokenizer::Tokenizer(const Gguf& file) : tables_(std::make_unique<Tables>(file)) {
   auto& ends = tables_->end_tokens;
-  for (const auto token : {read_token(file, "tokenizer.ggml.eos_token_id", size()), find_special("<|endoftext|>"),
-                           find_special("<|im_end|>"), find_special("<|end_of_text|>"), find_special("<|eot_id|>")}) {
+  if (const auto token = read_token(file, "tokenizer.ggml.eos_token_id", size())) ends.push_back(*token);
+  for (const char* spelling : {"<|endoftext|>", "<|im_end|>", "<|end_of_text|>", "<|eot_id|>", "<[end▁of▁sentence]>"}) {
+    const auto token = find_special(spelling);
     if (token && std::ranges::count(ends, *token) == 0) ends.push_back(*token);
   }
-  if (file.integer("tokenizer.ggml.add_bos_token").value_or(tables_->split.adds_begin_token) != 0) {
+  if (adds_begin_token(file, tables_->split)) {
     tables_->begin_token = read_token(file, "tokenizer.ggml.bos_token_id", size());
   }
 }

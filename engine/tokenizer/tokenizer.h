@@ -23,7 +23,7 @@ class Tokenizer {
   ~Tokenizer();
 
   // Text stays text: it never gives a control or user-defined token, whatever it spells. Any bytes are accepted.
-  // Decoding gives the text back, except that Qwen's tokenizers put it in NFC and SmolLM's lacks a few control bytes.
+  // Decoding gives the text back, except that some tokenizers put it in NFC and some lack a few control bytes.
   [[nodiscard]] std::vector<TokenId> encode(std::string_view text) const;
   // For text that its author means as a raw prompt: the spelling of a special token gives that token.
   [[nodiscard]] std::vector<TokenId> encode_with_special(std::string_view text) const;
@@ -38,7 +38,7 @@ class Tokenizer {
   [[nodiscard]] std::span<const TokenId> special_tokens() const;
   // Padding rows of the vocabulary, which must never be sampled.
   [[nodiscard]] std::span<const TokenId> unused_tokens() const;
-  // The file's end-of-sequence token, and `<|endoftext|>`, `<|im_end|>` and Llama's like of them where they exist.
+  // The file's end-of-sequence token, and `<|endoftext|>`, `<|im_end|>` and other families' like of them, if present.
   [[nodiscard]] std::span<const TokenId> end_tokens() const;
   // The token that must open every prompt, for models that ask for one.
   [[nodiscard]] std::optional<TokenId> begin_token() const;

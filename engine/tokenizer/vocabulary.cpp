@@ -16,6 +16,14 @@ std::size_t opening_of(std::string_view bytes) {
   const std::size_t second = bytes.size() > 1 ? 1 + static_cast<unsigned char>(bytes[1]) : 0;
   return static_cast<unsigned char>(bytes[0]) * openings_per_byte + second;
 }
+
+// Some files give a model's markers the normal kind. No split makes one word of such a spelling, so it cannot be text.
+bool is_marker(std::string_view spelling) {
+  if (!spelling.starts_with('<') || !spelling.ends_with('>')) return false;
+  const bool has_letter = spelling.find_first_of("abcdefghijklmnopqrstuvwxyz") != std::string_view::npos;
+  return (has_letter && (spelling.starts_with("<|") || spelling.starts_with("<["))) || spelling.starts_with("<fim_") ||
+         spelling == "<filename>" || spelling == "<reponame>";
+}
 }  // namespace
 
 Vocabulary::Vocabulary(std::span<const std::string_view> spellings, std::span<const std::int64_t> kinds)
@@ -27,7 +35,8 @@ Vocabulary::Vocabulary(std::span<const std::string_view> spellings, std::span<co
     const auto kind = static_cast<TokenKind>(kinds[token]);
     if (kind == TokenKind::unused || spellings[token].empty()) {
       unused_.push_back(token);
-    } else if (kind == TokenKind::control || kind == TokenKind::user_defined || kind == TokenKind::unknown) {
+    } else if (kind == TokenKind::control || kind == TokenKind::user_defined || kind == TokenKind::unknown ||
+               is_marker(spellings[token])) {
       text_ += spellings[token];
       special_.push_back(token);
     } else {

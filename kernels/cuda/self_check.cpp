@@ -190,11 +190,10 @@ void compare_back_ends(Kernels& card, Kernels& cpu, const Usage& usage) {
   const Comparison compare(card, cpu);
   check_row_ops(compare, usage.rotary_pairs);
   for (const std::size_t rows : batches) check_products(compare, usage, rows);
-  if (usage.kv) {
+  for (const KvShape& kv : usage.kv) {
     for (const std::size_t rows : {batches.front(), batches.back()}) {
-      compare(fmt::format("attention of {} rows", rows),
-              usage.kv->type == KvType::q4_0 ? four_bit_bound : rounded_bound,
-              [&](Bench& b) { return attended(b, *usage.kv, usage.heads, rows); });
+      compare(fmt::format("attention of {} rows", rows), kv.type == KvType::q4_0 ? four_bit_bound : rounded_bound,
+              [&](Bench& b) { return attended(b, kv, usage.heads, rows); });
     }
   }
   if (usage.delta_net) compare("the delta net", float_bound, [&](Bench& b) { return recurred(b, *usage.delta_net); });

@@ -1,6 +1,7 @@
 // The engine on a card, resident and offloaded, against the CPU.
 #include "tests/cuda/on_card.h"
 #include "tests/engine/damaged_weights.h"
+#include "tests/engine/large_biases.h"
 
 namespace engine::test {
 namespace {
@@ -18,6 +19,12 @@ INSTANTIATE_TEST_SUITE_P(Cuda, ArchitectureOnCard, testing::ValuesIn(architectur
 TEST_P(ArchitectureOnCard, AgreesWithTheCpu) {
   const Tokens prompt = random_tokens(63, 1);
   expect_like_the_cpu(generate(*load_on_card(on_card(GetParam())), {prompt}, 3), prompt, on_card(GetParam()));
+}
+
+TEST(CardEngine, LosesNothingToLargeKeyBiases) {
+  EngineOptions options = on_card("qwen2_large_biases");
+  options.kv = KvType::q8_0;
+  EXPECT_LT(error_with_large_biases(*load_on_card(options)), 0.02);
 }
 
 TEST(CardEngine, DraftsWithMtpAndRewinds) {

@@ -7,6 +7,8 @@
 
 #include "engine/convert/rows.h"
 #include "engine/convert/safetensors.h"
+#include "engine/convert/tokenizer_keys.h"
+#include "engine/model/hyperparameters.h"
 #include "tests/engine/model_files.h"
 
 namespace engine::test {
@@ -67,7 +69,12 @@ TEST_P(GoldenConversion, GivesTheSameKeysAsLlamaCpp) {
   const Gguf ours = convert({.type = WeightType::f32});
   for (const GgufKey& wanted : theirs.keys()) {
     const bool is_label = wanted.name.starts_with("general.") && wanted.name != "general.architecture";
-    if (is_label || wanted.name == "llama.vocab_size" || wanted.name == "qwen3moe.feed_forward_length") continue;
+    const bool is_unused = wanted.name.ends_with(".vocab_size") || wanted.name == "qwen3moe.feed_forward_length";
+    // llama.cpp describes a dense Granite as it would a hybrid: with Mamba's sizes, and KV heads for each layer.
+    const bool is_for_hybrids = wanted.name.starts_with("granite.ssm.") || wanted.name.starts_with("granite.expert_") ||
+                                wanted.name == "granite.rope.scaling.finetuned" ||
+                                wanted.name == "granite.attention.head_count_kv";
+    if (is_label || is_unused || is_for_hybrids) continue;
     const auto made = std::ranges::find(ours.keys(), wanted.name, &GgufKey::name);
     EXPECT_TRUE(made != ours.keys().end() && std::ranges::equal(made->value, wanted.value)) << wanted.name;
   }
@@ -137,6 +144,19 @@ TEST_F(Conversion, TakesTheBeginTokenFromThePostProcessor) {
   EXPECT_EQ(ours.integer("tokenizer.ggml.bos_token_id"), 301);
 }
 
+TEST_F(Conversion, PassesOnYarnsOptionalSettings) {
+  copy_checkpoint("qwen3_yarn");
+  edit("config.json", R"("factor": 4.0)", R"("factor": 8, "attention_factor": 1.5, "beta_fast": 8, "beta_slow": 2)");
+  const Hyperparameters shape = read_hyperparameters(convert());
+  EXPECT_EQ(shape.context_tokens, 8 * 1024);
+  EXPECT_EQ(shape.rope.magnitude, 1.5);
+  // From transformers, for the pairs on and around the ramp.
+  const std::vector<double> frequencies = shape.rope.frequencies();
+  EXPECT_THAT(std::vector(frequencies.begin() + 4, frequencies.begin() + 10),
+              testing::Pointwise(testing::DoubleNear(1e-7),
+                                 {0.10000000, 0.05623413, 0.02239947, 0.00740950, 0.00125000, 0.00070293}));
+}
+
 TEST_F(Conversion, JudgesAModelFromItsConfigAlone) {
   const std::string config = read_file(golden("qwen3moe", "checkpoint/config.json"));
   EXPECT_NO_THROW(require_convertible_config("\xEF\xBB\xBF" + config + "\r\n"));
@@ -144,7 +164,10 @@ TEST_F(Conversion, JudgesAModelFromItsConfigAlone) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {R"("model_type": "gemma3")", "'gemma3' is not supported; choose a model whose type is one of qwen3_5_moe"},
       {R"("architectures": ["Qwen3MoeForSequenceClassification"])", "generates text"},
-      {R"("rope_scaling": {"type": "yarn", "factor": 4})", "'yarn' RoPE scaling"},
+      {R"("rope_scaling": {"type": "linear", "factor": 4})", "'linear' RoPE scaling"},
+      {R"("rope_scaling": {"type": "yarn"})", "'factor' is missing"},
+      {R"("rope_scaling": {"type": "yarn", "factor": 0.5})", "'factor' is not 1 or more"},
+      {R"("rope_scaling": {"type": "yarn", "factor": 4, "mscale": 1})", "a variant of YaRN"},
       {R"("rope_parameters": {"rope_type": "llama3"})", "'llama3' RoPE scaling"},
       {R"("use_sliding_window": true, "sliding_window": 512)", "a sliding window"},
       {R"("layer_types": ["full_attention", "sliding_attention"])", "'sliding_attention' layers"},
@@ -165,6 +188,44 @@ TEST_F(Conversion, JudgesAModelFromItsConfigAlone) {
     EXPECT_THAT([&] { require_convertible_config(replaced(config, "}", ", " + change.first + "}")); },
                 is_refused(change.second));
   }
+}
+
+TEST_F(Conversion, RefusesGranitesThatAreNotDense) {
+  const std::string config = read_file(golden("granite", "checkpoint/config.json"));
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {R"("layer_types": ["mamba", "attention"])", "Mamba layers, which foretype cannot run; choose a dense Granite"},
+      {R"("layer_types": null)", "Mamba layers"},
+      {R"("num_local_experts": 64)", "mixture of experts"},
+      {R"("position_embedding_type": "nope")", "attention without RoPE"},
+      {R"("logits_scaling": 0)", "'logits_scaling' is not a positive number"},
+  };
+  for (const auto& change : cases) {
+    EXPECT_THAT([&] { require_convertible_config(replaced(config, "}", ", " + change.first + "}")); },
+                is_refused(change.second));
+  }
+}
+
+// Granite 4.1 has the same maths as 4.0, but names its tensors as Llama does.
+TEST_F(Conversion, TakesAGraniteWithLlamasTensors) {
+  copy_checkpoint("llama");
+  edit("config.json", R"("model_type": "llama")", R"("model_type": "granite", "logits_scaling": 8)");
+  const Gguf ours = convert();
+  EXPECT_EQ(ours.number("granite.logit_scale"), 8);
+  EXPECT_EQ(ours.number("granite.attention.scale"), 1);
+  EXPECT_EQ(ours.tensors().size(), Gguf(golden("llama")).tensors().size());
+}
+
+TEST_F(Conversion, KnowsTheSplitsOfMellumAndSeedCoder) {
+  const std::string mellum = R"({"model": {"type": "BPE"}, "pre_tokenizer": {"type": "ByteLevel", "use_regex": true}})";
+  EXPECT_EQ(identify_split(mellum).name, "gpt-2");
+  EXPECT_THAT([&] { identify_split(replaced(mellum, "true", "false")); }, is_refused("an unsupported way"));
+
+  const std::string seed_coder =
+      R"json({"model": {"type": "BPE"}, "normalizer": {"type": "NFC"}, "pre_tokenizer": {"type": "Sequence", )json"
+      R"json("pretokenizers": [{"type": "Split", "behavior": "Isolated", "pattern": {"Regex": )json"
+      R"json("(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\\p{L}\\p{N}]?\\p{L}+|\\p{N}{1}| ?[^\\s\\p{L}\\p{N}\r\n]+|)json"
+      R"json(\\s*[\r\n]+|\\s+(?!\\S)|\\s+"}}, {"type": "ByteLevel", "use_regex": false}]}})json";
+  EXPECT_EQ(identify_split(seed_coder).name, "seed-coder");
 }
 
 TEST_F(Conversion, RefusesTokenizersThatItWouldNotImitate) {

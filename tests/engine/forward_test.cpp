@@ -3,6 +3,7 @@
 
 #include "engine/cache/sequence.h"
 #include "engine/model/model.h"
+#include "tests/engine/large_biases.h"
 #include "tests/engine/running.h"
 
 namespace engine::test {
@@ -130,6 +131,47 @@ TEST(Mtp, MatchesNumpyInAMixture) { expect_mtp_matches_numpy(golden("qwen35moe")
 TEST(Mtp, MatchesNumpyFromASidecar) {
   expect_mtp_matches_numpy(golden("qwen35moe", "trunk-without-mtp.gguf"), "qwen35moe",
                            golden("qwen35moe", "mtp-sidecar.gguf"));
+}
+
+TEST_P(EveryArchitecture, TakesFusedQueriesKeysAndValues) {
+  const ScratchFolder scratch;
+  EditedGguf model(golden(GetParam()));
+  for (const GgufTensor& query : model.original.tensors()) {
+    const std::size_t at = query.name.find("attn_q.");
+    if (at == std::string_view::npos) continue;
+    const auto name_of = [&](const char* part) { return std::string(query.name).replace(at, 6, part); };
+    std::vector<float> fused;
+    for (const char* part : {"attn_q", "attn_k", "attn_v"}) {
+      std::ranges::copy(values_of(*model.original.find_tensor(name_of(part))), std::back_inserter(fused));
+      model.erase_tensor(name_of(part));
+    }
+    std::vector<std::size_t> dims = query.dims;
+    dims.back() = dims.size() == 1 ? fused.size() : fused.size() / dims.front();
+    model.set_tensor(name_of("attn_qkv"), dims, fused);
+  }
+  ASSERT_LT(model.tensors.size(), model.original.tensors().size());
+  const Expected expected(GetParam());
+  expect_close(Rig(model.save(scratch / "fused.gguf"), kernels::make_cpu_kernels(1)).logits_of(expected.tokens, 150),
+               expected["logits"]);
+}
+
+// The bounds are about twice the errors of the golden with small biases.
+TEST(Forward, LosesNothingToLargeKeyBiases) {
+  for (const auto& [type, bound] : {std::pair(KvType::f16, 0.003), {KvType::q8_0, 0.02}, {KvType::q4_0, 0.3}}) {
+    EXPECT_LT(error_with_large_biases(*load_engine({.model = golden("qwen2_large_biases"), .kv = type})), bound);
+  }
+}
+
+TEST(Forward, KeepsOnlyLayersWithLargeKeyBiasesInF32) {
+  const auto types_of = [](std::string_view name) {
+    const Model model({.model = golden(name)});
+    const StateLayout layout(model.shape(), model.weights(), *kernels::make_cpu_kernels(1), KvType::q8_0);
+    std::vector<KvType> types;
+    for (const StateLayout::KvSlot& slot : layout.kv_slots) types.push_back(slot.shape.type);
+    return types;
+  };
+  EXPECT_THAT(types_of("qwen2_large_biases"), testing::ElementsAre(KvType::f32, KvType::q8_0));
+  EXPECT_THAT(types_of("qwen2"), testing::ElementsAre(KvType::q8_0, KvType::q8_0));
 }
 
 TEST(Forward, TakesFusedGateAndUpExperts) {

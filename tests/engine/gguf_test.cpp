@@ -54,6 +54,29 @@ class GgufFile : public testing::Test {
   ScratchFolder scratch;
 };
 
+TEST_F(GgufFile, APrefixIsEnoughOnceItHoldsTheHeader) {
+  const Gguf whole(golden("qwen2"));
+  const std::string contents = read_file(golden("qwen2"));
+  const auto prefix_of = [&](std::size_t bytes) {
+    return GgufPrefix{"m.gguf", contents.substr(0, bytes), contents.size()};
+  };
+  for (std::size_t bytes = 0; bytes < whole.header().size(); bytes += 1 + bytes / 50)
+    EXPECT_TRUE(ends_inside_header(prefix_of(bytes))) << bytes;
+  EXPECT_TRUE(ends_inside_header(prefix_of(whole.header().size() - 1)));
+  EXPECT_FALSE(ends_inside_header({"m.gguf", "<html>", 1000}));
+
+  std::vector<GgufPrefix> shards = {prefix_of(whole.header().size())};
+  EXPECT_FALSE(ends_inside_header(shards[0]));
+  const Gguf header(shards);
+  EXPECT_EQ(header.strings("tokenizer.ggml.tokens"), whole.strings("tokenizer.ggml.tokens"));
+  ASSERT_EQ(header.tensors().size(), whole.tensors().size());
+  EXPECT_EQ(header.tensors().back().dims, whole.tensors().back().dims);
+  EXPECT_TRUE(header.tensors().back().bytes.empty());
+
+  shards[0].file_bytes -= 100;
+  EXPECT_THAT([&] { Gguf{shards}; }, is_refused("runs past the end"));
+}
+
 TEST_F(GgufFile, ReadsWhatLlamaCppWrote) {
   const Gguf file(golden("qwen35moe"));
   EXPECT_EQ(file.string("general.architecture"), "qwen35moe");
@@ -131,6 +154,7 @@ TEST_F(GgufFile, SaysWhatIsWrongWithABrokenFile) {
       {file_of({}, {record("t", {1ULL << 32, 1ULL << 32})}), "a dimension of 4294967296"},
       {file_of({}, {record("t", {16, 2}, 8)}), "not whole Q8_0 blocks"},
       {file_of({}, {record("t", {256}, 19)}), "unsupported type IQ1_S; choose a file that holds only F32, F16"},
+      {file_of({}, {record("t", {256}, 43)}), "unsupported type F8_E4M3"},
       {file_of({}, {record("t", {256}, 999)}), "unsupported type 999"},
       {file_of({}, {record("t", {1}, 0, 4)}), "misaligned"},
       {file_of({}, {record("a", {9}), record("b", {1}, 0, 32)}), "tensors 'a' and 'b' overlap"},

@@ -18,7 +18,8 @@
 #include "tests/support/scratch_folder.h"
 
 namespace engine::test {
-inline constexpr std::array architectures = {"qwen35moe", "qwen35", "qwen3moe", "qwen3", "qwen2", "llama"};
+inline constexpr std::array architectures = {"qwen35moe", "qwen35", "qwen3moe", "qwen3",
+                                             "qwen2",     "llama",  "granite",  "qwen3_yarn"};
 
 // tests/goldens/make_goldens.py says what each folder holds.
 inline std::filesystem::path golden(std::string_view architecture, std::string_view file = "model.gguf") {

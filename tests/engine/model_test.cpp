@@ -4,18 +4,44 @@
 
 namespace engine::test {
 namespace {
-void expect_refused(const std::function<void(EditedGguf&)>& edit, const std::string& words) {
+void expect_refused(const std::function<void(EditedGguf&)>& edit, const std::string& words,
+                    std::string_view original = "qwen35moe") {
   const ScratchFolder scratch;
-  EditedGguf model(golden("qwen35moe"));
+  EditedGguf model(golden(original));
   edit(model);
   EXPECT_THAT([&] { return load_engine({.model = model.save(scratch / "model.gguf")}); }, is_refused(words));
 }
 
-TEST(Model, RefusesOtherArchitecturesAndScaledRope) {
+TEST(Model, RefusesOtherArchitecturesAndLinearRope) {
   expect_refused([](EditedGguf& m) { m.metadata.set_string("general.architecture", "gemma3"); },
                  "architecture 'gemma3'");
-  expect_refused([](EditedGguf& m) { m.metadata.set_string("qwen35moe.rope.scaling.type", "yarn"); }, "'yarn' RoPE");
+  expect_refused([](EditedGguf& m) { m.metadata.set_string("qwen35moe.rope.scaling.type", "linear"); },
+                 "'linear' RoPE");
+  expect_refused([](EditedGguf& m) { m.metadata.set_number("qwen35moe.rope.scaling.factor", 4); }, "'linear' RoPE");
   expect_refused([](EditedGguf& m) { m.metadata.set_string("general.architecture", "\x1b[2J"); }, "'?[2J'");
+}
+
+TEST(Model, RefusesGranitesThatAreNotDense) {
+  for (const char* name : {"granitehybrid", "granitemoe"}) {
+    expect_refused([&](EditedGguf& m) { m.metadata.set_string("general.architecture", name); },
+                   "choose a dense Granite");
+  }
+  const std::string kv_heads = "granite.attention.head_count_kv";
+  expect_refused([&](EditedGguf& m) { m.metadata.set_integers(kv_heads, {0, 1}); }, "not the same for every layer",
+                 "granite");
+  expect_refused([&](EditedGguf& m) { m.metadata.set_integers(kv_heads, {0, 0}); }, "out of range", "granite");
+  expect_refused([](EditedGguf& m) { m.metadata.set_flag("granite.rope.scaling.finetuned", false); }, "turns RoPE off",
+                 "granite");
+  expect_refused([](EditedGguf& m) { m.metadata.erase("granite.logit_scale"); }, "logit_scale is missing", "granite");
+}
+
+TEST(Model, RefusesYarnThatItWouldGetWrong) {
+  const std::pair<std::string, float> cases[] = {
+      {"factor", 0.5}, {"factor", 1e30}, {"yarn_beta_fast", 0}, {"yarn_ext_factor", 0}, {"yarn_log_multiplier", 0.1}};
+  for (const auto& bad : cases) {
+    expect_refused([&](EditedGguf& m) { m.metadata.set_number("qwen3.rope.scaling." + bad.first, bad.second); },
+                   bad.first, "qwen3_yarn");
+  }
 }
 
 TEST(Model, RefusesSizesThatDoNotFit) {

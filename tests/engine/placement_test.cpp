@@ -18,7 +18,7 @@ constexpr Mix q4_k_m_mix{q8_0, q4_k, q5_k};
 // Shapes and types alone, with no data behind them.
 struct Large {
   explicit Large(const Mix& mix) {
-    shape = {.architecture = {.hybrid = true},
+    shape = {.architecture = {.delta_net = true, .attention_gate = true},
              .width = 2048,
              .context_tokens = 262144,
              .heads = 16,

@@ -49,6 +49,23 @@ TEST(Words, FollowEachFamilysPattern) {
   EXPECT_EQ(words("qwen2", text), (Strings{"I", "'LL", " ", " (", "x", ")\r\n", " ", " ", "1", "2", "3", "4"}));
   EXPECT_EQ(words("smollm", text), (Strings{"I", "'", "LL", " ", " (", "x", ")", "\r\n  ", "1", "2", "3", "4"}));
   EXPECT_EQ(words("llama-bpe", text), (Strings{"I", "'LL", " ", " (", "x", ")\r\n", " ", " ", "123", "4"}));
+  EXPECT_EQ(words("dbrx", text), words("llama-bpe", text));
+  EXPECT_EQ(words("mellum", text), (Strings{"I", "'", "LL", " ", " (", "x", ")", "\r\n ", " 1234"}));
+  EXPECT_EQ(words("seed-coder", text),
+            (Strings{"I", "'LL", " ", " (", "x", ")", "\r\n", " ", " ", "1", "2", "3", "4"}));
+}
+
+TEST(Splits, AreFoundUnderLlamaCppsOtherNames) {
+  const std::pair<const char*, const char*> names[] = {{"deepseek-r1-qwen", "qwen2"}, {"llama3", "llama-bpe"},
+                                                       {"llama-v3", "llama-bpe"},     {"mellum2", "smollm"},
+                                                       {"starcoder", "smollm"},       {"mellum", "gpt-2"}};
+  for (const auto& [alias, name] : names) {
+    ASSERT_NE(find_split(alias), nullptr) << alias;
+    EXPECT_EQ(find_split(alias)->name, name);
+  }
+  for (const Split& split : splits()) {
+    for (const std::string_view alias : split.aliases) EXPECT_EQ(find_split(alias), &split) << alias;
+  }
 }
 
 TEST(Words, HoldTheirMarksOnlyInQwen35) {
@@ -111,6 +128,42 @@ TEST_F(Tokens, AreSpecialOnlyOnRequest) {
   EXPECT_THAT(spelled(qwen, qwen.encode_with_special("<<|im_end|><think>def<|")),
               ElementsAre("<", "<|im_end|>", "<think>", "def", "<", "|"));
   for (const char* spelling : {"", "def", "<think", "<think>x"}) EXPECT_EQ(qwen.find_special(spelling), std::nullopt);
+}
+
+TEST_F(Tokens, AreSpecialForGranitesMarkers) {
+  const Tokenizer granite{Gguf(golden("granite"))};
+  for (const char* marker : {"<|fim_prefix|>", "<|fim_middle|>", "<|fim_suffix|>", "<|fim_pad|>", "<|filename|>",
+                             "<|reponame|>", "<|start_of_role|>", "<|end_of_role|>", "<|end_of_text|>"}) {
+    EXPECT_NE(granite.find_special(marker), std::nullopt) << marker;
+    EXPECT_GT(granite.encode(marker).size(), 1) << marker;
+  }
+  EXPECT_THAT(spelled(granite, granite.end_tokens()), ElementsAre("<|end_of_text|>"));
+  EXPECT_EQ(granite.begin_token(), std::nullopt);
+}
+
+TEST_F(Tokens, AreSpecialForAMarkerThatTheFileCallsNormal) {
+  const Strings markers = {"<fim_suffix>", "<filename>", "<[fim-suffix]>", "<|fim_prefix|>", "<[end▁of▁sentence]>"};
+  Strings tokens = markers;
+  tokens.insert(tokens.end(), {"<|>", "<[]>"});
+  set_vocabulary(tokens, {});
+  const Tokenizer tokenizer = load_edited();
+  EXPECT_EQ(spelled(tokenizer, tokenizer.special_tokens()), markers);
+  EXPECT_EQ(tokenizer.find_special("<[fim-suffix]>"), 2);
+  EXPECT_THAT(spelled(tokenizer, tokenizer.end_tokens()), ElementsAre("<[end▁of▁sentence]>"));
+}
+
+TEST_F(Tokens, BeginAsEachFamilyNeeds) {
+  edited.metadata.set_integer("tokenizer.ggml.bos_token_id", 301);
+  const auto begin_token = [&](const char* split) {
+    edited.metadata.set_string("tokenizer.ggml.pre", split);
+    return load_edited().begin_token();
+  };
+  edited.metadata.set_flag("tokenizer.ggml.add_bos_token", false);
+  EXPECT_EQ(begin_token("llama3"), std::nullopt);
+  EXPECT_EQ(begin_token("seed-coder"), 301);
+  edited.metadata.erase("tokenizer.ggml.add_bos_token");
+  EXPECT_EQ(begin_token("llama3"), 301);
+  EXPECT_EQ(begin_token("mellum"), std::nullopt);
 }
 
 TEST_F(Tokens, AreNeverMergedIntoASpecialOne) {

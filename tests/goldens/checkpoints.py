@@ -24,6 +24,15 @@ CHAT_TOKENS = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
 # Qwen does not mark these as special.
 QWEN_TOKENS = [f"<|{name}|>" for name in ["fim_prefix", "fim_middle", "fim_suffix", "fim_pad", "repo_name", "file_sep"]]
 QWEN_TOKENS += ["<tool_call>", "</tool_call>", "<think>", "</think>"]
+# Nor does Granite these.
+GRANITE_TOKENS = [
+    f"<|{name}|>" for name in ["fim_prefix", "fim_middle", "fim_suffix", "fim_pad", "filename", "reponame"]
+]
+GRANITE_CHAT_TOKENS = ["<|end_of_text|>", "<|start_of_role|>", "<|end_of_role|>"]
+GRANITE_CHAT_TEMPLATE = (
+    "{% for m in messages %}<|start_of_role|>{{ m.role }}<|end_of_role|>{{ m.content }}<|end_of_text|>\n{% endfor %}"
+    "<|start_of_role|>assistant<|end_of_role|>"
+)
 CHAT_TEMPLATE = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}<|im_start|>assistant\n"
 )
@@ -33,6 +42,7 @@ QWEN_PATTERNS = {
     "qwen35": r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}|"
     r" ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
 }
+GRANITE_PATTERN = QWEN_PATTERNS["qwen2"].replace(r"|\p{N}|", r"|\p{N}{1,3}|")
 
 
 @dataclass
@@ -40,6 +50,7 @@ class Recipe:
     split: str
     config: dict[str, Any]
     shards: int = 1
+    large_biases: bool = False
 
     @property
     def text_config(self) -> dict[str, Any]:
@@ -169,6 +180,61 @@ RECIPES = {
             tie_word_embeddings=False,
         ),
     ),
+    # A dense Granite 4.0 is declared as a hybrid that has no Mamba layer and no expert.
+    "granite": Recipe(
+        "dbrx",
+        text_config(
+            "granitemoehybrid",
+            architectures=["GraniteMoeHybridForCausalLM"],
+            num_attention_heads=2,
+            num_key_value_heads=1,
+            layer_types=["attention", "attention"],
+            position_embedding_type="rope",
+            num_local_experts=0,
+            num_experts_per_tok=0,
+            intermediate_size=96,
+            shared_intermediate_size=96,
+            embedding_multiplier=3,
+            attention_multiplier=0.25,
+            residual_multiplier=0.6,
+            logits_scaling=1.5,
+            mamba_d_conv=4,
+            mamba_d_head=16,
+            mamba_d_state=16,
+            mamba_expand=2,
+            mamba_n_groups=1,
+            mamba_n_heads=8,
+            rope_theta=10000,
+            tie_word_embeddings=True,
+        ),
+    ),
+    # YaRN keeps the first 3 of its 16 frequencies, blends the next 6 and slows the rest.
+    "qwen3_yarn": Recipe(
+        "qwen2",
+        text_config(
+            "qwen3",
+            architectures=["Qwen3ForCausalLM"],
+            num_hidden_layers=1,
+            head_dim=32,
+            intermediate_size=32,
+            rope_theta=10000,
+            rope_scaling={"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 1024},
+            tie_word_embeddings=True,
+        ),
+    ),
+    "qwen2_large_biases": Recipe(
+        "qwen2",
+        text_config(
+            "qwen2",
+            architectures=["Qwen2ForCausalLM"],
+            num_attention_heads=2,
+            num_key_value_heads=1,
+            intermediate_size=32,
+            rope_theta=1000000,
+            tie_word_embeddings=True,
+        ),
+        large_biases=True,
+    ),
 }
 
 
@@ -182,17 +248,19 @@ def write_tokenizer(split: str, folder: Path) -> None:
     vocabulary = {spelling: token for token, spelling in enumerate(spellings)}
     tokenizer = Tokenizer(models.BPE(vocabulary, [(left, right) for left, right in map(str.split, MERGES)]))
     tokenizer.decoder = decoders.ByteLevel()
-    tokenizer.add_special_tokens(CHAT_TOKENS)
-    is_qwen = split in QWEN_PATTERNS
-    if is_qwen:
+    is_granite = split == "dbrx"
+    tokenizer.add_special_tokens(GRANITE_CHAT_TOKENS if is_granite else CHAT_TOKENS)
+    if split in QWEN_PATTERNS:
         tokenizer.add_tokens([AddedToken(spelling, normalized=False) for spelling in QWEN_TOKENS])
         tokenizer.normalizer = normalizers.NFC()
-    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
-        [
-            pre_tokenizers.Split(Regex(QWEN_PATTERNS[split]), "isolated") if is_qwen else pre_tokenizers.Digits(True),
-            pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=not is_qwen),
-        ]
-    )
+        cutter = pre_tokenizers.Split(Regex(QWEN_PATTERNS[split]), "isolated")
+    elif is_granite:
+        tokenizer.add_tokens([AddedToken(spelling, normalized=False) for spelling in GRANITE_TOKENS])
+        cutter = pre_tokenizers.Split(Regex(GRANITE_PATTERN), "removed", invert=True)
+    else:
+        cutter = pre_tokenizers.Digits(True)
+    byte_level = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=split == "smollm")
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([cutter, byte_level])
     description = json.loads(tokenizer.to_str())
     added = {token["id"]: {k: v for k, v in token.items() if k != "id"} for token in description["added_tokens"]}
     if split == "qwen35":  # Its last few tokens are only in tokenizer_config.json.
@@ -200,10 +268,9 @@ def write_tokenizer(split: str, folder: Path) -> None:
     else:  # The older form.
         description["model"]["merges"] = MERGES
     write_json(folder / "tokenizer.json", description)
-    settings = {"tokenizer_class": "PreTrainedTokenizerFast", "eos_token": "<|im_end|>", "add_bos_token": False}
-    write_json(
-        folder / "tokenizer_config.json", {**settings, "added_tokens_decoder": added, "chat_template": CHAT_TEMPLATE}
-    )
+    end, template = ("<|end_of_text|>", GRANITE_CHAT_TEMPLATE) if is_granite else ("<|im_end|>", CHAT_TEMPLATE)
+    settings = {"tokenizer_class": "PreTrainedTokenizerFast", "eos_token": end, "add_bos_token": False}
+    write_json(folder / "tokenizer_config.json", {**settings, "added_tokens_decoder": added, "chat_template": template})
 
 
 def weight_shapes(recipe: Recipe) -> dict[str, tuple[int, ...]]:
@@ -238,6 +305,14 @@ def random_weight(recipe: Recipe, name: str, shape: tuple[int, ...], random: np.
     return random.normal(0, (2 if re.search("embed_tokens|lm_head", name) else 1) / np.sqrt(shape[-1]), shape)
 
 
+def enlarge_biases(weights: dict[str, torch.Tensor]) -> None:
+    """Gives the first layer biases as large as Qwen2.5's, in the pair of each head that RoPE turns most slowly."""
+    attention, head_size, pair = "model.layers.0.self_attn.", 32, [15, 31]
+    weights[attention + "q_proj.bias"].view(-1, head_size)[:, pair] = torch.tensor([300, 80]).bfloat16()
+    weights[attention + "k_proj.bias"][pair] = torch.tensor([316, -120]).bfloat16()
+    weights[attention + "k_proj.weight"][pair] /= 64  # Or else one position would get all the attention.
+
+
 def write_checkpoint(recipe: Recipe, folder: Path, random: np.random.Generator) -> dict[str, Array]:
     """Returns the weights as rounded for storage, under the names of a text-only model."""
     folder.mkdir(parents=True)
@@ -247,6 +322,8 @@ def write_checkpoint(recipe: Recipe, folder: Path, random: np.random.Generator) 
         name: torch.tensor(random_weight(recipe, name, shape, random)).bfloat16()
         for name, shape in weight_shapes(recipe).items()
     }
+    if recipe.large_biases:
+        enlarge_biases(weights)
     stored = weights
     if "vision_config" in recipe.config:
         stored = {re.sub(r"^model\.", "model.language_model.", name): weight for name, weight in weights.items()}

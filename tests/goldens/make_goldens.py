@@ -35,8 +35,9 @@ LEAST_EFFECT = 0.02  # Twenty times the tests' tolerance.
 SCALE_OFFSETS = {"Q8_0": [0], "Q4_0": [0], "Q5_0": [0], "Q4_K": [0, 2], "Q5_K": [0, 2], "Q6_K": [208]}
 SCALE_OFFSETS |= {"Q2_K": [80, 82], "Q3_K": [108], "IQ4_XS": [0], "IQ4_NL": [0], "MXFP4": []}
 SCALE_OFFSETS |= {"IQ2_S": [0], "IQ3_XXS": [0], "IQ3_S": [0]}
+SCALE_OFFSETS |= {"Q4_1": [0, 2], "Q5_1": [0, 2], "IQ2_XXS": [0], "IQ2_XS": [0]}
 # The width of a grid index, and how many there are in a block.
-GRID_INDICES = {"IQ2_S": (10, 32), "IQ3_XXS": (8, 64), "IQ3_S": (9, 64)}
+GRID_INDICES = {"IQ2_S": (10, 32), "IQ3_XXS": (8, 64), "IQ3_S": (9, 64), "IQ2_XXS": (8, 32), "IQ2_XS": (9, 32)}
 
 
 def convert(converter: Path, recipe: Recipe, output: Path, *flags: str) -> None:
@@ -103,13 +104,19 @@ def write_golden(converter: Path, architecture: str, seed: int) -> None:
     finish(writer)
 
 
-def use_every_grid_point(blocks: Array, index_bits: int, count: int, random: np.random.Generator) -> None:
-    """The indices' low bytes start at byte 2 of a block, and their upper bits at byte 66."""
+def use_every_grid_point(blocks: Array, name: str, random: np.random.Generator) -> None:
+    index_bits, count = GRID_INDICES[name]
     indices = random.permutation(len(blocks) * count).reshape(-1, count) % 2**index_bits
-    blocks[:, 2 : 2 + count] = indices % 256
-    if index_bits > 8:
-        upper = (indices[..., None] >> np.arange(8, index_bits)) & 1
-        blocks[:, 66:74] = np.packbits(upper.reshape(len(blocks), -1), axis=1, bitorder="little")
+    if name == "IQ2_XXS":  # The first four bytes of every eight.
+        blocks[:, [2 + 8 * (i // 4) + i % 4 for i in range(count)]] = indices
+    elif name == "IQ2_XS":  # The low nine bits of every sixteen.
+        blocks[:, 2:66:2] = indices % 256
+        blocks[:, 3:66:2] = blocks[:, 3:66:2] & 0xFE | indices >> 8
+    else:  # The low bytes start at byte 2 of a block, and the upper bits at byte 66.
+        blocks[:, 2 : 2 + count] = indices % 256
+        if index_bits > 8:
+            upper = (indices[..., None] >> np.arange(8, index_bits)) & 1
+            blocks[:, 66:74] = np.packbits(upper.reshape(len(blocks), -1), axis=1, bitorder="little")
 
 
 def write_quants() -> None:
@@ -118,7 +125,7 @@ def write_quants() -> None:
     writer = gguf.GGUFWriter(HERE / "quants.gguf", "quants")
     for name in ["F32", "F16", "BF16", *SCALE_OFFSETS]:
         kind = gguf.GGMLQuantizationType[name]
-        rows = 16 if name == "IQ2_S" else 4  # Enough for all 1,024 points of its grid.
+        rows = {"IQ2_S": 16, "IQ2_XS": 8}.get(name, 4)  # Enough for every point of the type's grid.
         if name in SCALE_OFFSETS:
             block_weights, block_bytes = gguf.GGML_QUANT_SIZES[kind]
             blocks = random.integers(256, size=(rows * row_length // block_weights, block_bytes), dtype=np.uint8)
@@ -126,7 +133,7 @@ def write_quants() -> None:
                 scales = random.normal(0, 0.01, (len(blocks), 1)).astype(np.float16)
                 blocks[:, offset : offset + 2] = scales.view(np.uint8)
             if name in GRID_INDICES:
-                use_every_grid_point(blocks, *GRID_INDICES[name], random)
+                use_every_grid_point(blocks, name, random)
             if name == "MXFP4":
                 blocks[:, 0] = [0, 1, 2, *random.integers(250, size=len(blocks) - 3)]  # Subnormal scales too.
             stored = blocks.reshape(rows, -1)

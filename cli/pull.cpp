@@ -86,7 +86,8 @@ class Pull : public Command {
   hub::PullCallbacks callbacks() {
     return {.require_consent = [this](std::size_t bytes) { require_consent(bytes); },
             .on_wait = [this] { fmt::print(stderr, "Waiting for another pull of {} to end.\n", name_); },
-            .on_progress = [this](const hub::Progress& progress) { show(progress); }};
+            .on_progress = [this](const hub::Progress& progress) { show(progress); },
+            .on_notice = [this](const std::string& notice) { show_notice(notice); }};
   }
 
   void print_path(const std::filesystem::path& path) {
@@ -101,6 +102,13 @@ class Pull : public Command {
     const std::pair step(stage, 1000 * progress.done_bytes / std::max<std::size_t>(progress.total_bytes, 1));
     if (std::exchange(printed_step_, step) == step) return;
     print_json({{"stage", stage}, {"done", progress.done_bytes}, {"total", progress.total_bytes}});
+  }
+
+  void show_notice(const std::string& notice) {
+    meter_.end_line();
+    fmt::print(stderr, "{}\n", harmless(notice));
+    // Editors read only the JSON lines while the pull runs.
+    if (json_) print_json({{"notice", notice}});
   }
 
   void require_consent(std::size_t bytes) const {

@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 
 #include "kernels/cuda.h"
 #include "support/hardware.h"
+#include "support/text.h"
 
 namespace engine::hub {
 namespace {
 constexpr std::size_t megabyte = 1'000'000;
 constexpr std::optional<std::size_t> needs_gpu = std::nullopt;
 
-// Qwen2.5-Coder was trained to fill in the middle, so it ranks above the small Qwen3.5 models, which merely can.
+// Qwen2.5-Coder and Granite were trained to fill in the middle, so they rank above the small Qwen3.5 models, which
+// merely can.
 constexpr auto entries = std::to_array<CatalogueEntry>({
     {"qwen3.6-35b-a3b", "hf:unsloth/Qwen3.6-35B-A3B-MTP-GGUF:UD-Q4_K_M", 22'663 * megabyte, needs_gpu,
      "mixture of experts, 262k context, MTP"},
@@ -23,6 +26,8 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
      "trained to fill in the middle, 32k context"},
     {"qwen2.5-coder-0.5b", "hf:ggml-org/Qwen2.5-Coder-0.5B-Q8_0-GGUF:Q8_0", 530 * megabyte, 1,
      "trained to fill in the middle, 32k context"},
+    {"granite-4.0-350m", "hf:ibm-granite/granite-4.0-350m", 378 * megabyte, 1,
+     "instruct, trained to fill in the middle, 32k context; converted from 0.7 GB"},
     {"qwen3.5-4b-base", "hf:Qwen/Qwen3.5-4B-Base", 4'600 * megabyte, needs_gpu,
      "262k context, MTP; converted from 9 GB"},
     {"qwen3.5-4b", "hf:unsloth/Qwen3.5-4B-MTP-GGUF:Q4_K_M", 2'800 * megabyte, needs_gpu, "instruct, 262k context, MTP"},
@@ -30,6 +35,11 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
     {"qwen3.5-0.8b", "hf:unsloth/Qwen3.5-0.8B-MTP-GGUF:Q8_0", 850 * megabyte, 4, "instruct, 262k context, MTP"},
     {"starter", "hf:HuggingFaceTB/SmolLM2-135M-Instruct", 145 * megabyte, 1,
      "SmolLM2-135M-Instruct, left to right only, 8k context"},
+});
+
+constexpr auto measured_models = std::to_array<Measured>({
+    {"granite40350m", true, "tail", std::nullopt},
+    {"smollm2135minstruct", false, "left_to_right", std::nullopt},
 });
 
 // The 35B's dense weights, head, KV and state, which stay on the card.
@@ -45,6 +55,14 @@ const CatalogueEntry& starter() { return entries.back(); }
 const CatalogueEntry* find_in_catalogue(std::string_view name) {
   const auto* const found = std::ranges::find(entries, name, &CatalogueEntry::name);
   return found == entries.end() ? nullptr : found;
+}
+
+const Measured* find_measured(std::string_view model_name, bool has_infill_markers) {
+  // A server's name for a model begins with its owner.
+  std::string name = support::lower_case(model_name.substr(model_name.rfind('/') + 1));
+  std::erase_if(name, [](char letter) { return !support::is_small_letter(letter) && !support::is_digit(letter); });
+  const auto* const found = std::ranges::find(measured_models, name, &Measured::model_name);
+  return found != measured_models.end() && found->has_infill_markers == has_infill_markers ? found : nullptr;
 }
 
 Machine this_machine() {

@@ -21,6 +21,16 @@ struct CatalogueEntry {
 [[nodiscard]] const CatalogueEntry& starter();
 [[nodiscard]] const CatalogueEntry* find_in_catalogue(std::string_view name);
 
+// What has been measured of a catalogue model's completions (docs/quality.md). It holds for any quantisation.
+struct Measured {
+  std::string_view model_name;  // As its files give it, in small letters and digits alone.
+  bool has_infill_markers;
+  std::string_view order;                            // The best, as completion.order spells it.
+  std::optional<std::size_t> useful_context_tokens;  // More than this does not help it.
+};
+
+[[nodiscard]] const Measured* find_measured(std::string_view model_name, bool has_infill_markers);
+
 struct Machine {
   std::size_t cores = 1;
   std::size_t memory_bytes = 0;

@@ -110,12 +110,11 @@ HttpResult fetch_the_rest(const Repository& repository, const Download& download
     appender.write(bytes);
     on_progress({"fetching", download.file.path, offset + bytes.size(), download.file.bytes});
   };
-  return http_get(request);
+  return repository.get(request);
 }
 
-bool is_final(const HttpResult& result) {
-  return result.error_status && *result.error_status < 500 && *result.error_status != 429;
-}
+// That includes a rate limit, for which the repository has already waited as long as it may.
+bool is_final(const HttpResult& result) { return result.error_status && *result.error_status < 500; }
 
 void fetch_with_retries(const Repository& repository, const Download& download, const OnProgress& on_progress) {
   const fs::path partial = partial_path(download);
@@ -178,7 +177,7 @@ std::string fetch_text(const Repository& repository, const RemoteFile& file, con
     text += bytes;
     on_progress({"fetching", file.path, text.size(), file.bytes});
   };
-  const HttpResult result = http_get(request);
+  const HttpResult result = repository.get(request);
   if (result.error_status || result.failure) throw repository.explain(result);
   if (file.hash) {
     Digest digest(file.hash->kind, file.bytes);
@@ -186,5 +185,31 @@ std::string fetch_text(const Repository& repository, const RemoteFile& file, con
     if (digest.finish() != file.hash) throw wrong_hash(file);
   }
   return text;
+}
+
+GgufPrefix fetch_header(const Repository& repository, const RemoteFile& file, const OnProgress& on_progress) {
+  struct Enough : std::exception {};
+  GgufPrefix prefix{.name = file.path, .file_bytes = file.bytes};
+  // Each look reads the header from its start.
+  std::size_t next_look = std::size_t{1} << 20;
+  HttpRequest request = repository.request_for(file);
+  request.on_bytes = [&](std::size_t offset, std::string_view bytes) {
+    prefix.bytes.replace(offset, std::string::npos, bytes);
+    if (prefix.bytes.size() < next_look) return;
+    if (prefix.bytes.size() > most_text_bytes || !ends_inside_header(prefix)) throw Enough();
+    next_look = prefix.bytes.size() * 3 / 2;
+  };
+  on_progress({"reading the header of", file.path, 0, file.bytes});
+  for (int attempt = 1;; ++attempt) {
+    request.from_byte = prefix.bytes.size();
+    try {
+      const HttpResult result = repository.get(request);
+      if (!result.error_status && !result.failure) return prefix;
+      if (is_final(result) || attempt == most_fruitless_attempts) throw repository.explain(result);
+    } catch (const Enough&) {
+      return prefix;
+    }
+    std::this_thread::sleep_for(std::chrono::seconds(attempt));
+  }
 }
 }  // namespace engine::hub

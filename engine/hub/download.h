@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "engine/gguf/gguf.h"
 #include "engine/hub/progress.h"
 #include "engine/hub/repository.h"
 
@@ -31,4 +32,7 @@ void fetch(const Repository& repository, std::span<const Download> downloads, co
 // A small file, into memory, in one attempt. Throws support::Error, and whatever `on_progress` throws.
 [[nodiscard]] std::string fetch_text(const Repository& repository, const RemoteFile& file,
                                      const OnProgress& on_progress);
+// The start of a GGUF file, as far as its header goes. Throws support::Error.
+[[nodiscard]] GgufPrefix fetch_header(const Repository& repository, const RemoteFile& file,
+                                      const OnProgress& on_progress);
 }  // namespace engine::hub

@@ -3,9 +3,13 @@
 #include <curl/curl.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <charconv>
+#include <cstdint>
 #include <exception>
 #include <memory>
+#include <sstream>
 
 #include "support/environment.h"
 
@@ -60,6 +64,34 @@ void set_options(CURL* curl, const HttpRequest& request) {
   if (const auto certificates = support::environment_variable("SSL_CERT_FILE"))
     curl_easy_setopt(curl, CURLOPT_CAINFO, certificates->c_str());
 }
+
+// Of the last answer, if there were redirects. Empty if it has no such header.
+std::string header_value(CURL* curl, const char* name) {
+  curl_header* header = nullptr;
+  return curl_easy_header(curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value : "";
+}
+
+std::optional<std::uint32_t> policy_parameter(std::string_view policy, std::string_view name) {
+  const std::size_t at = policy.find(fmt::format(";{}=", name));
+  if (at == std::string_view::npos) return std::nullopt;
+  policy.remove_prefix(at + name.size() + 2);
+  std::uint32_t value = 0;
+  if (std::from_chars(policy.data(), policy.data() + policy.size(), value).ec != std::errc{}) return std::nullopt;
+  return value;
+}
+
+// RateLimit lists policies such as `"api";r=0;t=55`, where r requests remain and the quota returns in t seconds.
+std::chrono::seconds requested_wait(CURL* curl) {
+  curl_off_t seconds = 0;
+  curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &seconds);
+  std::istringstream policies(header_value(curl, "RateLimit"));
+  for (std::string policy; std::getline(policies, policy, ',');) {
+    std::erase(policy, ' ');
+    if (policy_parameter(policy, "r").value_or(0) > 0) continue;
+    seconds = std::max<curl_off_t>(seconds, policy_parameter(policy, "t").value_or(0));
+  }
+  return std::chrono::seconds(std::max<curl_off_t>(seconds, 0));
+}
 }  // namespace
 
 HttpResult http_get(const HttpRequest& request) {
@@ -73,10 +105,9 @@ HttpResult http_get(const HttpRequest& request) {
 
   const CURLcode code = curl_easy_perform(curl.get());
   if (transfer.thrown) std::rethrow_exception(transfer.thrown);
-  if (code == CURLE_HTTP_RETURNED_ERROR) return {.error_status = status_of(curl.get())};
+  if (code == CURLE_HTTP_RETURNED_ERROR)
+    return {.error_status = status_of(curl.get()), .retry_after = requested_wait(curl.get())};
   if (code != CURLE_OK) return {.failure = message[0] != '\0' ? message.data() : curl_easy_strerror(code)};
-  curl_header* link = nullptr;
-  if (curl_easy_header(curl.get(), "Link", 0, CURLH_HEADER, -1, &link) != CURLHE_OK) return {};
-  return {.link = link->value};
+  return {.link = header_value(curl.get(), "Link")};
 }
 }  // namespace engine::hub

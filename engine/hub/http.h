@@ -1,6 +1,7 @@
 // One HTTP GET through libcurl.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -21,6 +22,8 @@ struct HttpResult {
   std::optional<long> error_status;    // 400 or more.
   std::optional<std::string> failure;  // Why there was no answer, or no whole one.
   std::string link;                    // The Link header.
+  // With an error status: how long the RateLimit or the Retry-After header says to wait. Zero if neither does.
+  std::chrono::seconds retry_after{};
 };
 
 // Follows redirects, and honours SSL_CERT_FILE and the usual proxy variables.

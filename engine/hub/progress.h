@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <string>
 #include <string_view>
 
 namespace engine::hub {
@@ -14,4 +15,6 @@ struct Progress {
 };
 
 using OnProgress = std::function<void(const Progress&)>;
+// Gets whole sentences for the user.
+using OnNotice = std::function<void(const std::string&)>;
 }  // namespace engine::hub

@@ -27,6 +27,9 @@ using support::Error;
 
 constexpr const char* choose_one_with_mtp = "choose a model that `foretype models` lists with MTP";
 
+// A header takes up to 11 MB, so a file that is little larger is judged once it is here.
+bool is_worth_a_look_first(const Download& download) { return download.file.bytes > (std::size_t{32} << 20); }
+
 // Removes the draft of a conversion that was killed, and the files of an earlier upload.
 void remove_all_but(std::span<const Download> downloads, const fs::path& folder) {
   for (const fs::path& path : fs::directory_iterator(folder)) {
@@ -40,7 +43,7 @@ class Pull {
   Pull(Source source, const PullCallbacks& callbacks)
       : source_(std::move(source)),
         callbacks_(callbacks),
-        repository_(source_.repository),
+        repository_(source_.repository, callbacks.on_notice),
         paths_(repository_.paths()),
         folder_(repository_folder(source_.repository)) {}
 
@@ -133,9 +136,26 @@ class Pull {
     std::vector<Download> at_most = shards;
     at_most.insert(at_most.end(), sidecar.begin(), sidecar.end());
     require_room_and_consent(at_most, 0);
+    if (std::ranges::any_of(shards, is_worth_a_look_first)) require_runnable(judge_headers(variant), variant);
     fetch(repository_, shards, callbacks_.on_progress);
-    if (judge(model).mtp == Verdict::Mtp::missing) fetch(repository_, sidecar, callbacks_.on_progress);
+    const Verdict verdict = judge(model);
+    require_runnable(verdict, variant);
+    if (verdict.mtp == Verdict::Mtp::missing) fetch(repository_, sidecar, callbacks_.on_progress);
     return model;
+  }
+
+  Verdict judge_headers(const Variant& variant) const {
+    std::vector<GgufPrefix> headers;
+    headers.reserve(variant.files.size());
+    for (const std::string& path : variant.files)
+      headers.push_back(fetch_header(repository_, repository_.file(path), callbacks_.on_progress));
+    return judge(headers);
+  }
+
+  void require_runnable(const Verdict& verdict, const Variant& variant) const {
+    if (!verdict.problem) return;
+    throw Error(fmt::format("{} of {} cannot run: {}", variant.files.front(), source_.repository, *verdict.problem),
+                fmt::format("name another file as hf:{}:QUANT, or another model", source_.repository));
   }
 
   // Fetches a small file of the checkpoint, so that a model which we cannot run is refused before its weights are.

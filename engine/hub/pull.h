@@ -16,6 +16,7 @@ struct PullCallbacks {
   std::function<void(std::size_t bytes)> require_consent;
   std::function<void()> on_wait;  // Another process is pulling from the same repository.
   OnProgress on_progress;
+  OnNotice on_notice;  // The pull waits for a rate limit, or leaves something out.
 };
 
 // Files that our folder has are checked, and fetched again if they differ from the hub's. A repository with

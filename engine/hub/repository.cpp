@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <thread>
 #include <utility>
 
 #include "engine/hub/source.h"
@@ -18,6 +20,12 @@ using support::Error;
 
 constexpr std::size_t most_pages = 200;
 constexpr std::size_t most_page_bytes = std::size_t{16} << 20;
+constexpr long unauthorized = 401;
+constexpr long too_many_requests = 429;
+// For one request. The hub counts requests in windows of five minutes.
+constexpr std::chrono::minutes most_waiting{10};
+constexpr std::chrono::seconds longest_backoff{60};
+constexpr std::string_view log_in = "run `hf auth login` or set HF_TOKEN";
 
 bool is_control(unsigned char c) { return c < ' ' || c == 0x7f; }
 
@@ -61,15 +69,14 @@ std::optional<std::string> next_query(const std::string& link) {
 }
 }  // namespace
 
-Repository::Repository(std::string name)
+Repository::Repository(std::string name, OnNotice on_rate_limit)
     : name_(std::move(name)),
       endpoint_(support::environment_variable("HF_ENDPOINT").value_or("https://huggingface.co")),
-      token_(support::environment_variable("HF_TOKEN")) {
+      token_(find_access_token()),
+      on_rate_limit_(std::move(on_rate_limit)) {
   while (endpoint_.ends_with('/')) endpoint_.pop_back();
   if (!endpoint_.starts_with("https://") && !endpoint_.starts_with("http://"))
     throw Error("HF_ENDPOINT is '" + endpoint_ + "', which is not a web address", "begin it with https://");
-  // A token that was read from a file often ends in a line end.
-  if (token_) std::erase_if(*token_, [](unsigned char c) { return c == ' ' || is_control(c); });
   files_ = list_files();
 }
 
@@ -95,12 +102,11 @@ std::vector<RemoteFile> Repository::list_files() const {
   for (std::size_t pages = 0; query; ++pages) {
     if (pages == most_pages) throw not_a_listing();
     std::string page;
-    const HttpResult result = http_get({.url = fmt::format("{}/api/models/{}/tree/main{}", endpoint_, name_, *query),
-                                        .token = token_,
-                                        .on_bytes = [&](std::size_t offset, std::string_view bytes) {
-                                          if (offset > most_page_bytes) throw not_a_listing();
-                                          page += bytes;
-                                        }});
+    const HttpResult result = get({.url = fmt::format("{}/api/models/{}/tree/main{}", endpoint_, name_, *query),
+                                   .on_bytes = [&](std::size_t offset, std::string_view bytes) {
+                                     if (offset > most_page_bytes) throw not_a_listing();
+                                     page += bytes;
+                                   }});
     if (result.error_status || result.failure) throw explain(result);
     try {
       add_files(files, page);
@@ -113,8 +119,32 @@ std::vector<RemoteFile> Repository::list_files() const {
 }
 
 HttpRequest Repository::request_for(const RemoteFile& file) const {
-  return {.url = fmt::format("{}/{}/resolve/main/{}", endpoint_, name_, support::escape_url_path(file.path)),
-          .token = token_};
+  return {.url = fmt::format("{}/{}/resolve/main/{}", endpoint_, name_, support::escape_url_path(file.path))};
+}
+
+HttpResult Repository::get_once(HttpRequest request) const {
+  if (token_) request.token = token_->secret;
+  HttpResult result = http_get(request);
+  if (result.error_status != unauthorized || !token_ || !token_->is_from_login) return result;
+  // A login that expired long ago should not keep the user from a public repository.
+  request.token.reset();
+  return http_get(request);
+}
+
+HttpResult Repository::get(const HttpRequest& request) const {
+  std::chrono::seconds waited{0};
+  for (std::chrono::seconds backoff{1};; backoff = std::min(2 * backoff, longest_backoff)) {
+    HttpResult result = get_once(request);
+    if (result.error_status != too_many_requests || !on_rate_limit_) return result;
+    const std::chrono::seconds wait = std::max(result.retry_after, backoff);
+    if (wait > most_waiting - waited) return result;
+    std::string notice = fmt::format("Waiting {} s for the rate limit of {} (HTTP 429), and at most {} minutes in all.",
+                                     wait.count(), endpoint_, most_waiting.count());
+    if (!token_) notice += fmt::format(" For a higher limit, {}.", log_in);
+    on_rate_limit_(notice);
+    std::this_thread::sleep_for(wait);
+    waited += wait;
+  }
 }
 
 Error Repository::explain(const HttpResult& result) const {
@@ -123,10 +153,17 @@ Error Repository::explain(const HttpResult& result) const {
             "check the network and run the command again, which goes on where it stopped"};
   }
   const long status = result.error_status.value();
-  if (status == 401 || status == 403) {
+  if (status == unauthorized || status == 403) {
     return {fmt::format("{} refused {} (HTTP {})", endpoint_, name_, status),
-            token_ ? "check the name, and that HF_TOKEN is valid and may read this repository"
-                   : "check the name, and for a private or gated repository set HF_TOKEN"};
+            token_ ? fmt::format("check the name, and that {} is valid and may read this repository", token_->origin)
+                   : fmt::format("check the name, and for a private or gated repository {}", log_in)};
+  }
+  if (status == too_many_requests) {
+    const auto seconds = result.retry_after.count();
+    return {fmt::format("{} is limiting your requests (HTTP 429){}", endpoint_,
+                        seconds > 0 ? fmt::format(" for another {} s", seconds) : ""),
+            fmt::format("run the command again later, which goes on where it stopped{}",
+                        token_ ? "" : fmt::format(", or {} for a higher limit", log_in))};
   }
   if (status == 404)
     return {fmt::format("{} does not have {} (HTTP 404)", endpoint_, name_), "check the name's spelling"};

@@ -14,11 +14,13 @@
 namespace engine::hub {
 namespace {
 constexpr std::string_view extension = ".gguf";
-// Only mixes of types that the engine reads. Floats are slow, and two bits lose much, so those come last.
-constexpr std::array preferred_quants = {"q4_k_m",    "q4_k_xl", "q4_k_s",  "q5_k_m", "q5_k_xl", "q5_k_s", "q6_k",
-                                         "q6_k_xl",   "q8_0",    "q8_k_xl", "q5_0",   "iq4_xs",  "iq4_nl", "q4_0",
-                                         "mxfp4_moe", "mxfp4",   "q3_k_xl", "q3_k_l", "q3_k_m",  "iq3_m",  "iq3_s",
-                                         "q3_k_s",    "iq3_xxs", "f16",     "bf16",   "f32",     "q2_k"};
+// Mixes in which llama.cpp's quantiser uses only types that the engine reads. A publisher's own mix may hold others
+// under the same name, which only its header shows. Floats are slow and Q2_K loses much, so those come last. The IQ2
+// mixes lose more still, and are fetched only by name.
+constexpr std::array preferred_quants = {
+    "q4_k_m", "q4_k_xl", "q4_k_s", "q5_k_m", "q5_k_xl", "q5_k_s",  "q6_k",      "q6_k_xl", "q8_0",    "q8_k_xl",
+    "q5_1",   "q5_0",    "iq4_xs", "iq4_nl", "q4_1",    "q4_0",    "mxfp4_moe", "mxfp4",   "q3_k_xl", "q3_k_l",
+    "q3_k_m", "iq3_m",   "iq3_s",  "iq3_xs", "q3_k_s",  "iq3_xxs", "f16",       "bf16",    "f32",     "q2_k"};
 
 struct FileName {
   std::string stem;

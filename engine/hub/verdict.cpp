@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "engine/gguf/gguf.h"
 #include "engine/gguf/printable.h"
 #include "engine/model/hyperparameters.h"
 #include "engine/tokenizer/split.h"
@@ -44,14 +43,14 @@ void read_verdict(Verdict& verdict, const Gguf& file) {
     return;
   }
   verdict.problem = tokenizer_problem(file);
-  if (h.architecture.hybrid && !verdict.problem) verdict.mtp = has_mtp ? Verdict::Mtp::built_in : Verdict::Mtp::missing;
+  if (h.architecture.mtp && !verdict.problem) verdict.mtp = has_mtp ? Verdict::Mtp::built_in : Verdict::Mtp::missing;
 }
-}  // namespace
 
-Verdict judge(const std::filesystem::path& path) {
+// `path` names the file or the first shard.
+Verdict judge_from(const auto& source, const std::filesystem::path& path) {
   Verdict verdict;
   try {
-    read_verdict(verdict, Gguf(path));
+    read_verdict(verdict, Gguf(source));
   } catch (const support::Error& error) {
     // Whoever shows the problem shows the path too.
     std::string& problem = verdict.problem.emplace(error.what());
@@ -60,4 +59,9 @@ Verdict judge(const std::filesystem::path& path) {
   }
   return verdict;
 }
+}  // namespace
+
+Verdict judge(const std::filesystem::path& path) { return judge_from(path, path); }
+
+Verdict judge(std::span<const GgufPrefix> shards) { return judge_from(shards, shards.front().name); }
 }  // namespace engine::hub

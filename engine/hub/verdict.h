@@ -3,7 +3,10 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
+
+#include "engine/gguf/gguf.h"
 
 namespace engine::hub {
 struct Verdict {
@@ -19,4 +22,6 @@ struct Verdict {
 
 // Any shard's path stands for the whole model.
 [[nodiscard]] Verdict judge(const std::filesystem::path& path);
+// From the header of each shard.
+[[nodiscard]] Verdict judge(std::span<const GgufPrefix> shards);
 }  // namespace engine::hub

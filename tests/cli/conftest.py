@@ -18,7 +18,8 @@ def hub(monkeypatch):
     with MockHub() as mock:
         monkeypatch.setenv("HF_ENDPOINT", mock.url)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.delenv("HF_TOKEN", raising=False)
+        for variable in ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH", "HF_HUB_DISABLE_IMPLICIT_TOKEN"):
+            monkeypatch.delenv(variable, raising=False)
         yield mock
 
 

@@ -34,6 +34,8 @@ class MockHub:
         self.listed = {}  # Path to the fields that the listing gives instead of the true ones.
         self.page_size = 1000
         self.token = None  # If set, every request needs it.
+        self.expired_token = None  # A request with this one is refused, even for a public repository.
+        self.rate_limits = []  # One for each coming request: None, or the headers of an answer with HTTP 429.
         self.storage = None  # Another MockHub, to which downloads are redirected.
         self.honours_ranges = True
         # One for each coming download: None, ("status", code), or "cut", "stall" or "flip" with a place in the body.
@@ -86,7 +88,10 @@ class Handler(BaseHTTPRequestHandler):
         path = unquote(url.path)
         hub.requests.append(Request(path, self.headers["Range"], self.headers["Authorization"]))
         name, _, file = path.removeprefix("/api/models").removesuffix("/tree/main")[1:].partition("/resolve/main/")
-        if hub.token and self.headers["Authorization"] != f"Bearer {hub.token}":
+        scheme, _, token = self.headers.get("Authorization", "").partition(" ")
+        if hub.rate_limits and (headers := hub.rate_limits.pop(0)) is not None:
+            self.answer(429, b"Too many requests", headers)
+        elif token == hub.expired_token or (hub.token and (scheme, token) != ("Bearer", hub.token)):
             self.answer(401)
         elif name not in hub.repositories:
             self.answer(404)

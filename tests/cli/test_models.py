@@ -5,42 +5,14 @@ import hashlib
 import json
 import os
 import shlex
-import struct
 from pathlib import Path
 
 import pytest
+from gguf_files import in_shards, small_gguf, text, with_keys
 
 REPOSITORY = "ggml-org/Qwen2.5-Coder-0.5B-Q8_0-GGUF"
 FILE = "qwen2.5-coder-0.5b-q8_0.gguf"
 CATALOGUE_NAME = "qwen2.5-coder-0.5b"
-
-
-def text(value):
-    return struct.pack("<Q", len(value)) + value.encode()
-
-
-def key(name, value):
-    return text(name) + (struct.pack("<I", 8) + text(value) if isinstance(value, str) else struct.pack("<II", 4, value))
-
-
-def with_keys(gguf, keys):
-    """Adds keys, and one more that keeps the weights aligned."""
-    added = b"".join(key(*item) for item in keys.items())
-    added += key("padding", " " * (-len(added + key("padding", "")) % 32))
-    (count,) = struct.unpack_from("<Q", gguf, 16)
-    return gguf[:16] + struct.pack("<Q", count + len(keys) + 1) + added + gguf[24:]
-
-
-def small_gguf(keys, weight_type=0, tensor="weight"):
-    header = b"GGUF" + struct.pack("<IQQ", 3, 1, 0) + text(tensor) + struct.pack("<IQIQ", 1, 256, weight_type, 0)
-    return with_keys(header + bytes(2048), keys)
-
-
-def in_two_shards(gguf):
-    return {
-        "m-Q8_0-00001-of-00002.gguf": with_keys(gguf, {"split.no": 0, "split.count": 2}),
-        "m-Q8_0-00002-of-00002.gguf": small_gguf({"split.no": 1, "split.count": 2}),
-    }
 
 
 def write(path, data):
@@ -193,7 +165,7 @@ def test_snapshots_give_each_file_once_and_the_present_one_its_name(here, huggin
 
 @pytest.mark.parametrize(("keep", "folder"), [(as_snapshot, "huggingface/hub"), (as_flat_file, "llama.cpp")])
 def test_shards_are_one_model(foretype, listing, user_folders, model, keep, folder):
-    shards = in_two_shards(model)
+    shards = in_shards(model, "m-Q8_0", 2)
     paths = [keep(user_folders / "cache" / folder, "acme/m-GGUF", f"Q8_0/{name}", shards[name]) for name in shards]
     (row,) = listing()["here"]
     assert (row["path"], row["bytes"]) == (str(paths[0]), sum(map(len, shards.values())))
@@ -207,12 +179,12 @@ def test_shards_are_one_model(foretype, listing, user_folders, model, keep, fold
 def test_says_why_a_file_cannot_run(foretype, listing, lm_studio, goldens, model):
     cases = {
         "the architecture 'mamba'": small_gguf({"general.architecture": "mamba"}),
-        "the unsupported type IQ2_XXS": small_gguf({"general.architecture": "llama"}, weight_type=16),
+        "the unsupported type IQ1_S": small_gguf({"general.architecture": "llama"}, weight_type=19),
         "projector (mmproj)": small_gguf({"general.architecture": "clip"}),
         "LoRA adapter": small_gguf({"general.architecture": "llama", "general.type": "adapter"}),
         "importance matrix": small_gguf({"general.type": "imatrix"}),
         "embedding model": with_keys(model, {"qwen2.pooling_type": 3}),
-        "'yarn' RoPE scaling": with_keys(model, {"qwen2.rope.scaling.type": "yarn"}),
+        "'linear' RoPE scaling": with_keys(model, {"qwen2.rope.scaling.type": "linear"}),
         "tokenizer of the kind 'bert'": model.replace(text("gpt2"), text("bert")),
         "MTP sidecar": (goldens / "qwen35moe/mtp-sidecar.gguf").read_bytes(),
         "cut short": model[:-100],

@@ -3,13 +3,14 @@
 import json
 import os
 import pty
-import random
 import subprocess
+from pathlib import Path
 
 import pytest
-from mock_hub import MockHub, checkpoint
+from gguf_files import in_shards, small_gguf, with_keys
+from mock_hub import checkpoint
 
-WEIGHTS = random.Random(1).randbytes(300_000)
+WEIGHTS = (Path(__file__).parent.parent / "goldens/qwen2/model.gguf").read_bytes()
 NAME = "hf:acme/coder"
 
 
@@ -24,7 +25,7 @@ def test_fetches_into_the_cache_and_shows_progress(foretype, files, user_folders
     model = user_folders / "cache/foretype/models/acme/coder/coder-Q4_K_M.gguf"
     assert done.stdout == f"{model}\n"
     assert model.read_bytes() == WEIGHTS
-    assert "fetching coder-Q4_K_M.gguf: 100% of 300 kB" in done.stderr
+    assert "fetching coder-Q4_K_M.gguf: 100% of 766 kB" in done.stderr
     assert "hf:acme/coder:Q4_K_M" in foretype("models").stdout
 
 
@@ -56,8 +57,8 @@ def test_tries_again_when_the_hub_is_busy(pull, files, hub):
 
 
 def test_gives_up_on_a_hub_that_stays_busy(foretype, files, hub):
-    hub.mishaps = [("status", 429)] * 10
-    assert "HTTP 429" in foretype("pull", NAME, code=1).stderr
+    hub.mishaps = [("status", 503)] * 10
+    assert "HTTP 503" in foretype("pull", NAME, code=1).stderr
     assert len(hub.downloads()) == 3
 
 
@@ -73,8 +74,8 @@ def test_a_later_run_resumes_and_half_a_file_is_no_model(foretype, pull, files, 
 def test_does_not_join_two_uploads_of_one_name(foretype, pull, files, hub, stored):
     hub.mishaps = [("cut", 100_000), ("status", 403)]
     foretype("pull", NAME, code=1)
-    files["coder-Q4_K_M.gguf"] = WEIGHTS[::-1]
-    assert pull(NAME).read_bytes() == WEIGHTS[::-1]
+    later = files["coder-Q4_K_M.gguf"] = with_keys(WEIGHTS, {"general.version": "2"})
+    assert pull(NAME).read_bytes() == later
     assert stored() == ["coder-Q4_K_M.gguf"]
 
 
@@ -87,34 +88,52 @@ def test_keeps_nothing_that_differs_from_the_listing(foretype, files, hub, store
     assert stored() == []
 
 
-def test_a_refusal_names_the_token_and_the_token_opens_it(foretype, pull, files, hub, monkeypatch):
-    hub.token = "hf_secret"
-    assert "set HF_TOKEN" in foretype("pull", NAME, code=1).stderr
-    monkeypatch.setenv("HF_TOKEN", "hf_wrong")
-    refusal = foretype("pull", NAME, code=1).stderr
-    assert "HF_TOKEN is valid" in refusal and "hf_wrong" not in refusal
-    monkeypatch.setenv("HF_TOKEN", "hf_secret\r\n")
-    assert pull(NAME).read_bytes() == WEIGHTS
-
-
-def test_a_redirect_keeps_the_range_and_drops_the_token(pull, files, hub, monkeypatch):
-    hub.token = "hf_secret"
-    monkeypatch.setenv("HF_TOKEN", hub.token)
-    with MockHub() as hub.storage:
-        hub.storage.repositories = hub.repositories
-        hub.storage.mishaps = [("cut", 5)]
-        assert pull(NAME).read_bytes() == WEIGHTS
-    assert [(each.range, each.authorization) for each in hub.storage.requests] == [(None, None), ("bytes=5-", None)]
-
-
 def test_finds_shards_across_pages_and_skips_the_rest(pull, hub):
-    shards = {f"Q8_0/my coder #1-Q8_0-0000{number}-of-00003.gguf": bytes([number]) * 99 for number in (1, 2, 3)}
+    shards = in_shards(WEIGHTS, "Q8_0/my coder #1-Q8_0", 3)
     hub.repositories["acme/coder"] = {"mmproj-Q8_0.gguf": b"eyes", "coder-Q4_K_M.gguf": WEIGHTS, **shards}
     hub.page_size = 2
     first = pull(NAME + ":q8_0")
     assert first.name.endswith("00001-of-00003.gguf")
     assert {f"Q8_0/{path.name}": path.read_bytes() for path in first.parent.iterdir()} == shards
     assert hub.downloaded_files() == list(shards)
+
+
+UNUSABLE = {
+    "the unsupported type IQ1_S": small_gguf({"general.architecture": "llama"}, weight_type=19),
+    "the architecture 'mamba'": small_gguf({"general.architecture": "mamba"}),
+    "'linear' RoPE scaling": with_keys(WEIGHTS, {"qwen2.rope.scaling.type": "linear"}),
+    "not a GGUF file": b"<html>Sign in</html>",
+}
+
+
+@pytest.mark.parametrize("problem", UNUSABLE)
+def test_a_large_file_that_cannot_run_is_refused_by_its_header(foretype, files, hub, stored, problem):
+    files["coder-Q4_K_M.gguf"] = UNUSABLE[problem].ljust(40_000_000, b"\0")
+    hub.mishaps = [("stall", 4_000_000)]  # The rest never comes.
+    assert problem in foretype("pull", NAME, code=1).stderr
+    assert stored() == []
+
+
+def test_a_small_file_that_cannot_run_is_no_success(foretype, files):
+    files["coder-Q4_K_M.gguf"] = UNUSABLE["the unsupported type IQ1_S"]
+    done = foretype("pull", NAME, code=1)
+    assert "IQ1_S" in done.stderr and f"{NAME}:QUANT" in done.stderr and done.stdout == ""
+
+
+def test_the_header_of_every_shard_counts(foretype, hub, stored):
+    shards = hub.repositories["acme/coder"] = in_shards(WEIGHTS + bytes(40_000_000), "m-Q8_0", 2)
+    shards["m-Q8_0-00002-of-00002.gguf"] = small_gguf({"split.no": 1, "split.count": 2}, weight_type=19)
+    assert "IQ1_S" in foretype("pull", NAME, code=1).stderr
+    assert stored() == []
+
+
+def test_a_long_header_is_read_across_a_cut_connection(pull, files, hub):
+    large = files["coder-Q4_K_M.gguf"] = with_keys(WEIGHTS, {"general.description": "x" * 3_000_000}) + bytes(
+        40_000_000
+    )
+    hub.mishaps = [("cut", 2_000_000)]
+    assert pull(NAME).read_bytes() == large
+    assert [request.range for request in hub.downloads()] == [None, "bytes=2000000-", None]
 
 
 def test_a_missing_quant_lists_those_that_exist(foretype, files):

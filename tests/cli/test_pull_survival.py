@@ -13,10 +13,10 @@ import time
 from contextlib import ExitStack
 
 import pytest
+from gguf_files import in_shards
 from mock_hub import checkpoint, flipped
 
 NAME = "hf:acme/coder"
-SHARDS = [f"coder-Q8_0-0000{number}-of-00002.gguf" for number in (1, 2)]
 
 
 @pytest.fixture(params=range(50 if os.environ.get("FORETYPE_LONG") else 2))
@@ -98,8 +98,9 @@ def tell(program, foretype, stored, user_folders, hub):
 
 
 @pytest.fixture
-def download(tell, chance):
-    files = {name: chance.randbytes(chance.randrange(1000, 1_500_000)) for name in SHARDS}
+def download(tell, chance, goldens):
+    shards = in_shards((goldens / "qwen2/model.gguf").read_bytes(), "coder-Q8_0", 2)
+    files = {name: shard + chance.randbytes(chance.randrange(1_000_000)) for name, shard in shards.items()}
     return tell(files, dict(files))
 
 

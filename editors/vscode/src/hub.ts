@@ -44,21 +44,24 @@ export interface PullOptions {
   agreed: boolean;
   signal: AbortSignal;
   onStep: (step: PullStep) => void;
+  /** Such as a wait for the hub's rate limit. */
+  onNotice: (notice: string) => void;
 }
 
 /** The download is large enough that the user must agree first. The message gives its size. */
 export class ConsentNeeded extends Error {}
 
 /** Rejects with cause and mend. A pull that was aborted goes on from there the next time. */
-export async function pull(binary: string, { name, agreed, signal, onStep }: PullOptions): Promise<void> {
+export async function pull(binary: string, { name, agreed, signal, onStep, onNotice }: PullOptions): Promise<void> {
   const words = ["pull", "--json", ...(agreed ? ["--yes"] : []), ...(name ? ["--", name] : [])];
   const child = spawn(binary, words, { cwd: homedir(), signal, stdio: ["ignore", "pipe", "pipe"] });
   let complaint = "the download stopped; try again";
   createInterface({ input: child.stderr }).on("line", (line) => (complaint = line.replace(/^foretype: /, "")));
   createInterface({ input: child.stdout }).on("line", (line) => {
     if (!line.startsWith("{") || !line.endsWith("}")) return;
-    const step = JSON.parse(line) as PullStep | { path: string };
+    const step = JSON.parse(line) as PullStep | { notice: string } | { path: string };
     if ("stage" in step) onStep(step);
+    if ("notice" in step) onNotice(step.notice);
   });
   const [code] = (await once(child, "close")) as [number | null];
   if (code === 0) return;

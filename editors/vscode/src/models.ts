@@ -90,6 +90,9 @@ export class Models {
           onStep: ({ stage, done, total }) => {
             showShare(done / Math.max(total, 1), `${stage}: ${megabytes(done)} of ${megabytes(total)} MB`);
           },
+          onNotice: (notice) => {
+            showShare(0, notice);
+          },
         });
         return true;
       } catch (error) {

@@ -99,7 +99,7 @@ TEST(Variants, WithoutAQuantTheBestMixThatCanBeReadIsPicked) {
   std::vector<std::string> paths = {"m-UD-IQ1_M.gguf", "m-UD-IQ2_XXS.gguf"};
   EXPECT_EQ(picked(paths, std::nullopt), "nothing");
   for (const char* better : {"m-Q2_K.gguf", "m-BF16.gguf", "m-UD-IQ3_XXS.gguf", "m-UD-Q3_K_XL.gguf", "m-MXFP4_MOE.gguf",
-                             "m-IQ4_XS.gguf", "m-UD-Q4_K_M.gguf"}) {
+                             "m-Q4_1.gguf", "m-IQ4_XS.gguf", "m-Q5_1.gguf", "m-UD-Q4_K_M.gguf"}) {
     paths.emplace_back(better);
     EXPECT_EQ(picked(paths, std::nullopt), better);
   }

@@ -18,7 +18,11 @@ end
 ---@param line string
 local function show_progress(line)
   local is_json, step = pcall(vim.json.decode, line)
-  if not (process and is_json and type(step) == "table" and (step.total or 0) > 0) then
+  if not (process and is_json and type(step) == "table") then
+    return
+  elseif step.notice then
+    return message.info(step.notice)
+  elseif (step.total or 0) == 0 then
     return
   end
   local percent = math.floor(100 * step.done / step.total)

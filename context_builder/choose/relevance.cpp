@@ -59,7 +59,7 @@ std::vector<FileId> highest(const std::vector<float>& values, std::size_t count)
 }
 
 // `parser` for parser.h, parser.cpp, test_parser.py and parser.test.ts.
-std::string_view subject_of(std::string_view file) {
+std::string_view stem_without_test(std::string_view file) {
   std::string_view name = last_part_of(file);
   name = name.substr(0, name.find('.'));
   if (name.starts_with("test_")) name.remove_prefix(5);
@@ -126,7 +126,7 @@ void Relevance::add_ties(const Source& seed, float weight, const SourceOf& sourc
   const bool folder_is_scope = seed.language == nullptr || seed.language->folder_is_scope;
   for (const FileId file : graph_.files_in(folder_of(path)))
     raise(file, folder_is_scope ? scope_folder_tie : folder_tie);
-  for (const FileId file : graph_.modules_named(subject_of(path))) {
+  for (const FileId file : graph_.modules_named(stem_without_test(path))) {
     raise(file, folder_of(graph_[file].file) == folder_of(path) ? 1 : open_file_tie);
   }
   for (const Word word : referred_words(seed)) {

@@ -1,12 +1,16 @@
-// Gathers offers of four kinds (definitions, callers, recent edits, text newer than the pack's) and takes the best.
+// Gathers offers (definitions, similar functions, callers, recent edits, text newer than the pack's) and takes the
+// best.
 #include "context_builder/choose/working_set.h"
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
 #include <unordered_set>
 
 #include "context_builder/choose/clues.h"
 #include "context_builder/choose/excerpt.h"
 #include "context_builder/choose/live_files.h"
+#include "context_builder/choose/lookalikes.h"
 #include "context_builder/choose/selection.h"
 
 namespace context_builder {
@@ -14,6 +18,9 @@ namespace {
 constexpr std::size_t most_files = 48;
 constexpr std::size_t most_definitions = 5000;
 constexpr std::size_t most_callers = 3;
+constexpr std::size_t most_namesakes = 8;
+// Of the budget. Similar functions have the first call on it.
+constexpr std::size_t lookalike_percent = 70;
 constexpr std::uint32_t longest_stretch_lines = 24;
 
 // On the scale of `Relevance`, where 1 is a name that the file uses.
@@ -22,6 +29,7 @@ constexpr float own_file_factor = 0.3F;
 constexpr float caller_score = 0.5F;
 constexpr float edit_score = 6;
 constexpr float newer_text_score = 3;
+constexpr float lookalike_score = 100;
 
 // The stretches of `source` whose lines `old_text` lacks.
 std::vector<LineRange> new_stretches(const Source& source, std::string_view old_text) {
@@ -59,6 +67,7 @@ class Chooser {
         shown_{in_hand_.lines.line_at(cursor.shown_from),
                in_hand_.lines.line_at(std::max(cursor.shown_to, cursor.shown_from + 1) - 1)} {
     for (const Piece& piece : pack.pieces) packed_.emplace(piece.file.native(), Packed{&piece});
+    sources_ = sources_of_definitions();
   }
 
   void offer_definitions(std::size_t most) {
@@ -67,9 +76,8 @@ class Chooser {
       const SharedSource* source;
       const Definition* definition;
     };
-    const std::vector<SharedSource> sources = sources_of_definitions();
     std::vector<Scored> scored;
-    for (const SharedSource& source : sources) {
+    for (const SharedSource& source : sources_) {
       std::vector<float> scores = relevance_.scores(*source);
       clues_.sharpen(*source, relevance_.tie(graph_.find_file(source->file.native())), scores);
       const float factor = source == files_.in_hand() ? own_file_factor : 1;
@@ -86,6 +94,23 @@ class Chooser {
       if (body_lines > 0 && body_lines <= 2 * longest_stretch_lines) {
         offers_.push_back({*source, lines_for(**source, *definition, true), score * body_factor});
       }
+    }
+  }
+
+  void offer_lookalikes(std::size_t offset) {
+    const Definition* function = function_being_written(in_hand_, in_hand_.lines.line_at(offset));
+    if (function == nullptr) return;
+    std::vector<SharedSource> sources = sources_;
+    if (const auto name = graph_.find_name(function->name.word)) {
+      for (const FileId file : graph_.declaring(*name) | std::views::take(most_namesakes)) {
+        const SharedSource source = files_.outlined(graph_[file].file);
+        if (source && std::ranges::count(sources, source) == 0) sources.push_back(source);
+      }
+    }
+    for (const auto [source, definition, likeness] :
+         find_lookalikes(in_hand_, *function, sources, longest_stretch_lines)) {
+      lookalikes_.push_back(
+          {*source, lines_for(**source, *definition, true), lookalike_score * std::pow(likeness, 3.0F)});
     }
   }
 
@@ -144,7 +169,9 @@ class Chooser {
 
   std::vector<Excerpt> take(const Budget& budget) && {
     Selection selection(budget);
-    selection.take_best(std::move(offers_), budget.tokens, [this](const Offer& offer) { return is_needed(offer); });
+    const auto is_wanted = [this](const Offer& offer) { return is_needed(offer); };
+    selection.take_best(std::move(lookalikes_), budget.tokens * lookalike_percent / 100, is_wanted);
+    selection.take_best(std::move(offers_), budget.tokens, is_wanted);
     return std::move(selection).finish();
   }
 
@@ -217,8 +244,10 @@ class Chooser {
   Clues clues_;
   Relevance relevance_;
   LineRange shown_;
+  std::vector<SharedSource> sources_;
   std::unordered_map<std::string_view, Packed> packed_;
   std::vector<Offer> offers_;
+  std::vector<Offer> lookalikes_;
 };
 }  // namespace
 
@@ -228,6 +257,7 @@ std::vector<Snippet> choose_working_set(const Graph& graph, SavedFiles& saved, B
   Chooser chooser(graph, files, cursor, in_use);
   // Several times what can fit, as the pack may hold most of them.
   chooser.offer_definitions(400 + budget.tokens / 2);
+  chooser.offer_lookalikes(std::min(cursor.offset, cursor.text->size()));
   chooser.offer_callers();
   chooser.offer_edits(buffers.edits());
   chooser.offer_newer_text(in_use);

@@ -36,6 +36,11 @@ std::string run_together(std::string_view name) {
 }
 }  // namespace
 
+bool is_test_path(std::string_view path) {
+  return has_part_among(path, {"test", "tests", "testing", "testdata", "spec", "specs", "fixtures", "bench", "benches",
+                               "perftest", "benchmark", "benchmarks", "example", "examples", "samples"});
+}
+
 Role role_of(const CurrentFiles::Entry& file) {
   const std::string_view path = file.path;
   const std::string_view name = last_part_of(path);
@@ -44,10 +49,7 @@ Role role_of(const CurrentFiles::Entry& file) {
   if (!is_source(*file.skimmed, extension) || has_part_among(top, {"doc", "docs", "site", "website"})) {
     return Role::prose;
   }
-  if (has_part_among(path, {"test", "tests", "testing", "testdata", "spec", "specs", "fixtures", "bench", "benches",
-                            "perftest", "benchmark", "benchmarks", "example", "examples", "samples"})) {
-    return Role::test;
-  }
+  if (is_test_path(path)) return Role::test;
   return file.skimmed->family == "c" && extension.starts_with(".h") ? Role::header : Role::source;
 }
 

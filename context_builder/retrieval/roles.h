@@ -10,6 +10,7 @@ namespace context_builder {
 // Examples and benchmarks count as tests, and data as prose.
 enum class Role : std::uint8_t { source, header, test, prose };
 
+[[nodiscard]] bool is_test_path(std::string_view path);
 [[nodiscard]] Role role_of(const CurrentFiles::Entry& file);
 
 // What a file is named after. `rate_limit.h`, `RateLimitTest.java`, `rate-limit/index.ts` and the word `rateLimits` in

@@ -47,6 +47,22 @@ TEST(WorkingSet, ShowsCallersOfTheFunctionBeingWritten) {
             "# report.py\ndef report():\n    pass\n    net, due = vat(100)\n    pass\n");
 }
 
+const char* const parse_date = "def parse_iso_date(text):\n    parts = text.split('-')\n    return Date(*parts)\n";
+
+TEST(WorkingSet, ShowsTheWholeOfAFunctionThatResemblesTheOneBeingWritten) {
+  Project project({{"dates.py", functions("job", 60) + parse_date + functions("task", 60)}});
+  const std::string start = "from dates import *\njob_1(1, 2)\n\n\n";
+  EXPECT_THAT(project.working_set("times.py", start + "def parse_iso_time(text):\n    $0\n", 60),
+              HasSubstr(parse_date));
+  EXPECT_THAT(project.working_set("times.py", start + "def shut_down():\n    $0\n", 60), Not(HasSubstr(parse_date)));
+}
+
+TEST(WorkingSet, DoesNotTakeATestForAModelOfTheFunctionThatItIsNamedAfter) {
+  Project project({{"jobs.py", functions("job", 60)}, {"tests/dates.py", parse_date}});
+  EXPECT_THAT(project.working_set("dates.py", "from jobs import *\ndef parse_iso_date(text):\n    job_1($0\n", 60),
+              Not(HasSubstr("text.split")));
+}
+
 TEST(WorkingSet, UnsavedTextWinsUntilItsBufferCloses) {
   Project project({{"a.py", "def area(saved): ...\n"}});
   project.open("a.py", "def area(unsaved): ...\n");

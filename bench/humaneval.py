@@ -42,7 +42,6 @@ class Result:
     cut: str
     healing: str
     suggestion: str
-    confidence: float
     exact: bool
     passed: bool | None
 
@@ -61,13 +60,13 @@ class Filler:
             field += byte
         return field.decode()
 
-    def fill(self, gap: Gap, healing: str, multiline: str, max_tokens: int) -> tuple[str, int, float]:
-        """The suggestion, how much of the text after the cursor it replaces, and its confidence."""
+    def fill(self, gap: Gap, healing: str, multiline: str, max_tokens: int) -> tuple[str, int]:
+        """The suggestion, and how much of the text after the cursor it replaces."""
         assert self.process.stdin
         fields = (healing, multiline, str(max_tokens), gap.before, gap.after)
         self.process.stdin.write("".join(field + "\0" for field in fields).encode())
         self.process.stdin.flush()
-        return self.read_field(), int(self.read_field()), float(self.read_field())
+        return self.read_field(), int(self.read_field())
 
 
 def is_single_line(task: Task) -> bool:
@@ -108,12 +107,12 @@ def score(task: Task, filler: Filler, args: argparse.Namespace) -> Iterator[Resu
     for gap in gaps_of(task, args.seed):
         for healing in args.healing:
             multiline = "never" if is_single_line(task) else "always"
-            text, replaced, confidence = filler.fill(gap, healing, multiline, args.max_tokens)
+            text, replaced = filler.fill(gap, healing, multiline, args.max_tokens)
             program = gap.before + text + gap.after[replaced:]
             if args.run_tests and program not in passed:
                 passed[program] = passes_tests(task, program)
             exact = program == gap.before + gap.hidden + gap.after
-            yield Result(task["task_id"], gap.cut, healing, text, confidence, exact, passed.get(program))
+            yield Result(task["task_id"], gap.cut, healing, text, exact, passed.get(program))
 
 
 def share(hits: int, count: int) -> str:
@@ -147,25 +146,11 @@ def print_scores(results: list[Result]) -> None:
             )
 
 
-def print_confidence(results: list[Result]) -> None:
-    offered = [result for result in results if result.healing == "on" and result.suggestion]
-    right = [result for result in offered if result.exact or result.passed]
-    if not right:
-        return
-    print("\n| Least confidence | Shown | Right, of those shown | Right ones kept | Wrong ones silenced |")
-    print("|---|---|---|---|---|")
-    for least in (0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5):
-        shown = sum(result.confidence >= least for result in offered)
-        kept = sum(result.confidence >= least for result in right)
-        silenced = 1 - (shown - kept) / max(len(offered) - len(right), 1)
-        print(f"| {least} | {shown} | {kept / max(shown, 1):.1%} | {kept / len(right):.1%} | {silenced:.1%} |")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path, help="a GGUF file")
     parser.add_argument("data", type=Path, help="a .jsonl.gz file of openai/human-eval-infilling")
-    parser.add_argument("--order", choices=["tail", "psm", "chat"], default="tail")
+    parser.add_argument("--order", choices=["tail", "psm", "chat", "left_to_right"], default="tail")
     parser.add_argument("--healing", nargs="+", choices=["on", "off"], default=["on", "off"])
     parser.add_argument("--sample", type=int, help="this many tasks; a larger sample holds a smaller one")
     parser.add_argument("--seed", type=int, default=0)
@@ -192,7 +177,6 @@ def main() -> None:
     if args.results:
         args.results.write_text("".join(json.dumps(asdict(result)) + "\n" for result in results))
     print_scores(results)
-    print_confidence(results)
 
 
 if __name__ == "__main__":

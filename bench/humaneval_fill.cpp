@@ -1,9 +1,9 @@
 // Completes gaps in Python files for bench/humaneval.py, as `foretype complete` would. Fields end with NUL.
 // In: healing (on, off), multiline (never, always), max_tokens, the text before the cursor, the text after it.
-// Out: the suggestion, how many bytes after the cursor it replaces, its confidence.
+// Out: the suggestion, how many bytes after the cursor it replaces.
 #include <array>
 #include <iostream>
-#include <map>
+#include <optional>
 #include <string>
 
 #include "bench/arguments.h"
@@ -29,21 +29,19 @@ void fill_gaps(engine::Engine& engine, completion::Order order) {
     const completion::Answer answer = completion::complete_once(
         engine, place, options, {}, healing == "on" ? completion::Healing::on : completion::Healing::off);
     const auto& [text, begin, end] = answer.suggestion;
-    std::cout << text << '\0' << end - begin << '\0' << answer.confidence << '\0' << std::flush;
+    std::cout << text << '\0' << end - begin << '\0' << std::flush;
   }
 }
 }  // namespace
 
 int main(int argc, char** argv) {
-  using enum completion::Order;
-  const std::map<std::string, completion::Order> orders{{"tail", tail}, {"psm", psm}, {"chat", chat}};
-  if (argc != 4 || !orders.contains(argv[2])) {
-    std::cerr << "usage: humaneval_fill MODEL tail|psm|chat THREADS\n";
+  const std::optional<completion::Order> order = argc == 4 ? completion::order_named(argv[2]) : std::nullopt;
+  if (!order) {
+    std::cerr << "usage: humaneval_fill MODEL tail|psm|chat|left_to_right THREADS\n";
     return 2;
   }
   try {
-    fill_gaps(*engine::load_engine({.model = argv[1], .threads = bench::number_argument("THREADS", argv[3])}),
-              orders.at(argv[2]));
+    fill_gaps(*engine::load_engine({.model = argv[1], .threads = bench::number_argument("THREADS", argv[3])}), *order);
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

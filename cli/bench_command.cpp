@@ -1,6 +1,7 @@
 // `foretype bench`: measurements on this machine and this repository.
 #include "cli/bench_quality.h"
 #include "cli/bench_speed.h"
+#include "cli/bench_typing.h"
 #include "cli/commands.h"
 
 namespace cli {
@@ -11,14 +12,21 @@ class Bench : public Command {
     std::vector<Parameter> parameters{
         {"--quality", "", "Hide lines of the repository, and measure how much the context helps",
          take_switch(quality_)},
+        {"--typing", "", "Type functions of the repository again, and count the keys that suggestions save",
+         take_switch(typing_)},
+        {"--seed", "N", "With --quality or --typing: chooses the holes", take_count(seed_)},
         {"--json", "", "Print the raw figures as JSON", take_switch(as_json_)}};
     for (Parameter& parameter : quality_bench_.parameters()) parameters.push_back(std::move(parameter));
+    for (Parameter& parameter : typing_bench_.parameters()) parameters.push_back(std::move(parameter));
     return parameters;
   }
 
   ExitCode run(const CommonFlags& flags) override {
+    if (quality_ && typing_) throw UsageError("--quality and --typing are two measurements", "give one of them");
     if (quality_) {
-      quality_bench_.run(flags, as_json_);
+      quality_bench_.run(flags, seed_, as_json_);
+    } else if (typing_) {
+      typing_bench_.run(flags, seed_, as_json_);
     } else {
       run_speed_bench(flags, as_json_);
     }
@@ -27,8 +35,11 @@ class Bench : public Command {
 
  private:
   bool quality_ = false;
+  bool typing_ = false;
   bool as_json_ = false;
+  std::size_t seed_ = 0;
   QualityBench quality_bench_;
+  TypingBench typing_bench_;
 };
 }  // namespace
 

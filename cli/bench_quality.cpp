@@ -88,11 +88,10 @@ std::vector<Parameter> QualityBench::parameters() {
        take_count(recall_holes_)},
       {"--scored-holes", "N", "With --quality: holes that the model fills (default: 30)", take_count(scored_holes_)},
       {"--scored-tokens", "N", "With --quality: a context size to score; may be repeated (default: context.tokens)",
-       add_size},
-      {"--seed", "N", "With --quality: chooses the holes", take_count(seed_)}};
+       add_size}};
 }
 
-void QualityBench::run(const CommonFlags& flags, bool as_json) const {
+void QualityBench::run(const CommonFlags& flags, std::size_t seed, bool as_json) const {
   if (recall_holes_ == 0 && scored_holes_ == 0) {
     throw UsageError("there is nothing to measure", "give --recall-holes or --scored-holes a number above 0");
   }
@@ -100,7 +99,7 @@ void QualityBench::run(const CommonFlags& flags, bool as_json) const {
   const lsp::Settings settings = settings_for(flags, root);
   const completion::Options options = lsp::completion_options(settings);
   const auto engine = load_model(Purpose::completion, flags, settings);
-  quality::Benchmark benchmark(*engine, root, options, std::max(recall_holes_, scored_holes_), seed_);
+  quality::Benchmark benchmark(*engine, root, options, std::max(recall_holes_, scored_holes_), seed);
 
   ProgressMeter meter(ProgressMeter::Unit::holes);
   const auto progress = [&](const std::string& label) {

@@ -10,12 +10,11 @@ namespace cli {
 class QualityBench {
  public:
   [[nodiscard]] std::vector<Parameter> parameters();
-  void run(const CommonFlags& flags, bool as_json) const;
+  void run(const CommonFlags& flags, std::size_t seed, bool as_json) const;
 
  private:
   std::size_t recall_holes_ = 100;
   std::size_t scored_holes_ = 30;
   std::vector<std::size_t> scored_sizes_;
-  std::size_t seed_ = 0;
 };
 }  // namespace cli

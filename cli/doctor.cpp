@@ -3,6 +3,8 @@
 
 #include "cli/commands.h"
 #include "cli/project.h"
+#include "completion/family.h"
+#include "completion/memory.h"
 #include "engine/hub/catalogue.h"
 #include "engine/hub/store.h"
 #include "engine/inspect.h"
@@ -100,6 +102,27 @@ std::string print_model(const lsp::FoundModel& model, const lsp::Settings& setti
   return error.what();
 }
 
+// It needs the model itself, which is tried now if that has not happened yet.
+void print_order(const CommonFlags& flags, const lsp::Settings& settings) try {
+  const completion::Options options = lsp::completion_options(settings);
+  if (options.order) return;
+  fmt::print("\nPrompt\n");
+  std::fflush(stdout);
+  const std::unique_ptr<engine::Engine> engine = model_for(Purpose::completion, flags, settings);
+  const auto [order, scores] = completion::choose_order(*engine, options).value();
+  print_row("family", completion::family_of(engine->info(), engine->tokenizer()).name);
+  const bool has_choice = completion::supported_orders(*engine).size() > 1;
+  print_row("order", fmt::format("{}  ({})", name_of(order),
+                                 !scores.empty() ? "by the trial below"
+                                 : has_choice    ? "as measured for the catalogue"
+                                                 : "the only one that the model supports"));
+  for (const auto& [tried, right] : scores) {
+    print_row(name_of(tried), fmt::format("{} of {} holes right", right, completion::trial_holes()));
+  }
+} catch (const support::Error& error) {
+  print_row("order", fmt::format("not known yet: {}", error.what()));
+}
+
 class Doctor : public Command {
  public:
   ExitCode run(const CommonFlags& flags) override {
@@ -131,6 +154,7 @@ class Doctor : public Command {
       fmt::print("\nChat model\n");
       check(*chat, lsp::Use::chat);
     }
+    if (model.options && problems.empty()) print_order(flags, values);
     std::fflush(stdout);
     for (const std::string& problem : problems) fmt::print(stderr, "foretype: {}\n", problem);
     return problems.empty() ? ExitCode::done : ExitCode::failed;

@@ -84,6 +84,8 @@ class Completer::Worker {
     }
   }
 
+  void dismiss() { session().dismiss(); }
+
   [[nodiscard]] PromptAnswer describe_prompt(const Cursor& cursor) {
     const auto document = documents_.find(cursor.path);
     if (document == documents_.end()) return {.error = cursor.path.string() + " is not open; open it first"};
@@ -202,6 +204,10 @@ void Completer::files_changed(std::vector<std::filesystem::path> paths) {
 void Completer::suggest(Request request, std::stop_token cancelled, std::function<void(Answer)> reply) {
   worker_->call([&worker = *worker_, request = std::move(request), cancelled = std::move(cancelled),
                  reply = std::move(reply)] { worker.suggest(request, cancelled, reply); });
+}
+
+void Completer::dismiss() {
+  worker_->call([&worker = *worker_] { worker.dismiss(); });
 }
 
 void Completer::describe_prompt(Cursor cursor, std::function<void(PromptAnswer)> reply) {

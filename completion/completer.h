@@ -70,6 +70,8 @@ class Completer {
 
   // `reply` is called exactly once. A later request cancels this one, as does `cancelled`.
   void suggest(Request request, std::stop_token cancelled, std::function<void(Answer)> reply);
+  // The user has closed the latest suggestion, so it is not offered again unless they ask.
+  void dismiss();
   // The prompt that a request at this cursor would use now. It disturbs no request. `reply` is called exactly once.
   void describe_prompt(Cursor cursor, std::function<void(PromptAnswer)> reply);
   // Lends out the index, which knows the unsaved text of every earlier call. It is null if the workspace could not be

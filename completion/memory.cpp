@@ -7,11 +7,15 @@
 #include <algorithm>
 #include <fstream>
 #include <iterator>
+#include <map>
+#include <mutex>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
+#include "completion/family.h"
 #include "completion/prompt/budget.h"
+#include "engine/hub/catalogue.h"
 #include "support/atomic_file.h"
 #include "support/hardware.h"
 
@@ -81,11 +85,68 @@ std::size_t remembered_default_budget(engine::Engine& engine, const Options& opt
   if (!model.remote || tokens > smallest_default_budget) write_record(path, tokens);
   return tokens;
 }
+
+const engine::hub::Measured* measured(const engine::Engine& engine) {
+  return engine::hub::find_measured(engine.info().name, has_infill_markers(engine.info(), engine.tokenizer()));
+}
+
+json trial_key(const engine::Engine& engine) {
+  const engine::ModelInfo& model = engine.info();
+  return json::array({model.name, model.architecture, model.file_bytes, supported_orders(engine), trial_holes()});
+}
+
+// Every window and HTTP client of a process shares one trial, also where nothing may be kept on disk.
+class HeldTrials {
+ public:
+  [[nodiscard]] static std::optional<json> find(const json& key) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = scores_.find(to_bytes(key));
+    return found == scores_.end() ? std::nullopt : std::optional<json>(std::in_place, found->second);
+  }
+  static void add(const json& key, const json& scores) {
+    const std::scoped_lock lock(mutex_);
+    scores_.insert_or_assign(to_bytes(key), scores);
+  }
+
+ private:
+  static inline std::mutex mutex_;
+  static inline std::map<std::string, json> scores_;
+};
 }  // namespace
 
+std::optional<OrderChoice> known_order(const engine::Engine& engine, const Options& options) {
+  if (options.order) return OrderChoice{*options.order};
+  if (const auto* entry = measured(engine)) return OrderChoice{order_named(entry->order).value()};
+  const std::vector<Order> orders = supported_orders(engine);
+  if (orders.size() == 1) return OrderChoice{orders.front()};
+
+  const json key = trial_key(engine);
+  std::optional<json> record = HeldTrials::find(key);
+  if (!record) record = read_record(file_for(options, "orders", key));
+  if (!record) return std::nullopt;
+  std::vector<OrderScore> scores;
+  scores.reserve(orders.size());
+  for (const Order order : orders) scores.push_back({order, record->at(name_of(order))});
+  return OrderChoice{best_order(scores), scores};
+}
+
+std::optional<OrderChoice> choose_order(engine::Engine& engine, const Options& options, const std::stop_token& stop) {
+  if (std::optional<OrderChoice> known = known_order(engine, options)) return known;
+  spdlog::info("finding the best prompt for {}, once; set completion.order to skip this", engine.info().name);
+  const std::optional<std::vector<OrderScore>> scores = try_orders(engine, stop);
+  if (!scores) return std::nullopt;
+  json record;
+  for (const auto& [order, right] : *scores) record[name_of(order)] = right;
+  HeldTrials::add(trial_key(engine), record);
+  write_record(file_for(options, "orders", trial_key(engine)), record);
+  return OrderChoice{best_order(*scores), *scores};
+}
+
 std::size_t choose_budget(engine::Engine& engine, const Options& options) {
-  const std::size_t wanted =
-      options.context_tokens ? *options.context_tokens : remembered_default_budget(engine, options);
+  std::size_t wanted = options.context_tokens ? *options.context_tokens : remembered_default_budget(engine, options);
+  if (const auto* entry = measured(engine); entry != nullptr && !options.context_tokens) {
+    wanted = std::min(wanted, entry->useful_context_tokens.value_or(wanted));
+  }
   return fit_prompt(wanted, options.max_tokens, engine.info());
 }
 

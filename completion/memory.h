@@ -5,8 +5,11 @@
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <stop_token>
+#include <vector>
 
 #include "completion/options.h"
+#include "completion/order_trial.h"
 #include "context_builder/pack.h"
 #include "engine/engine.h"
 
@@ -14,6 +17,17 @@ namespace completion {
 // The size of the prompt: the user's, or else the default for this machine, which is measured only once. Either is cut
 // to what the model can hold. May block for a second.
 [[nodiscard]] std::size_t choose_budget(engine::Engine& engine, const Options& options);
+
+struct OrderChoice {
+  Order order;
+  std::vector<OrderScore> scores;  // Empty unless a trial chose it.
+};
+
+// The user's order, or the catalogue's, or the only one that the model supports, or the winner of an earlier trial.
+[[nodiscard]] std::optional<OrderChoice> known_order(const engine::Engine& engine, const Options& options);
+// Failing those it holds a trial, which may take minutes. Gives nothing if it is stopped. Throws support::Error.
+[[nodiscard]] std::optional<OrderChoice> choose_order(engine::Engine& engine, const Options& options,
+                                                      const std::stop_token& stop = {});
 
 // The latest pack of one workspace, model and budget. It is disposable: a file that is damaged, or cannot be written,
 // costs only time. Without a state folder nothing is kept.

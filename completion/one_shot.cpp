@@ -29,7 +29,7 @@ WholePrompt build(engine::Engine& engine, const Place& place, const Options& opt
   repository.update_buffer(document.path, document.text);
   for (const std::string& problem : repository.scan().problems) spdlog::warn("{}", problem);
 
-  Builder builder(engine, place.folders, choose_budget(engine, options), options.order);
+  Builder builder(engine, place.folders, choose_budget(engine, options), choose_order(engine, options).value().order);
   const PackPart part = PackPart::whole(builder.pack(repository, repository.focus()));
   Chain chain = builder.wide(spot, part, part.tokens().size(), snippets_from(repository, part));
   Tail tail = *chain.tail_at(spot, engine.tokenizer());
@@ -51,6 +51,8 @@ Answer complete_once(engine::Engine& engine, const Place& place, const Options& 
   const auto writer = std::make_shared<SuggestionWriter>(engine, builder.format(), options, spot,
                                                          chain.prompt(tail, options.state_folder.has_value()),
                                                          tail.healing, Trigger::invoked);
-  return first_choice(engine, writer, progress);
+  engine::Job manner;
+  if (progress) manner.on_progress = [&](std::size_t warm) { progress(warm, writer->prompt_tokens()); };
+  return first_choice(engine, writer, manner);
 }
 }  // namespace completion

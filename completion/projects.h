@@ -30,7 +30,7 @@ class Projects {
  private:
   using Key =
       std::tuple<const engine::Engine*, std::string, std::vector<std::filesystem::path>, std::vector<std::string>,
-                 Order, std::optional<std::size_t>, std::size_t, std::optional<std::filesystem::path>>;
+                 std::optional<Order>, std::optional<std::size_t>, std::size_t, std::optional<std::filesystem::path>>;
 
   std::mutex mutex_;
   std::map<Key, std::weak_ptr<Project>> projects_;

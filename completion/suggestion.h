@@ -50,7 +50,7 @@ struct SelectedItem {
 
 struct Request {
   Cursor cursor;
-  // The user who asks gets up to three choices, however unsure the model is.
+  // The user who asks gets up to three whole choices, however unsure the model is.
   Trigger trigger = Trigger::automatic;
   std::optional<SelectedItem> selected;  // Each suggestion then begins with its text.
   // Gets the whole suggestion so far whenever a line is finished, never after the reply. Each later one, and the
@@ -66,7 +66,6 @@ struct Answer {
   std::vector<Suggestion> alternatives;  // For `Trigger::invoked`: up to two more, all distinct and none empty.
   // Absent if the model was never asked, as in an excluded file. An answer from memory has computed and generated 0.
   std::optional<engine::Stats> stats;
-  std::string error;      // Cause and mend, if it failed.
-  double confidence = 1;  // In the first line of `suggestion`, as `Options::min_confidence` counts it.
+  std::string error;  // Cause and mend, if it failed.
 };
 }  // namespace completion

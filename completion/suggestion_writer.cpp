@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "completion/answer/early_end.h"
 #include "completion/answer/remainder.h"
 #include "completion/prompt/budget.h"
 #include "engine/tokenizer/tokenizer.h"
@@ -22,13 +23,17 @@ SuggestionWriter::SuggestionWriter(const engine::Engine& engine, const Format& f
                                    Spot spot, engine::Prompt prompt, std::string healing, Trigger trigger)
     : tokenizer_(engine.tokenizer()),
       spot_(std::move(spot)),
-      min_confidence_(trigger == Trigger::automatic ? options.min_confidence : 0),
+      confidence_(trigger == Trigger::automatic ? options.min_confidence : 0),
       base_{.prompt = std::move(prompt),
             .max_tokens = fit_output(options.max_tokens, engine.info()),
             .healing = std::move(healing),
             .stop_tokens = format.stop_tokens(),
             .banned_tokens = format.banned_tokens()},
-      trimmer_(spot_.document, spot_.offset, options.multiline, format.opens_fence()) {}
+      trimmer_(spot_.document, spot_.offset,
+               {.multiline = options.multiline,
+                .in_fence = format.opens_fence(),
+                .may_end_early = confidence_.may_cut(),
+                .may_leave_function = trigger == Trigger::invoked}) {}
 
 std::optional<engine::Job> SuggestionWriter::next_job() {
   if (stage_ != Stage::fork) return job_from_here();
@@ -51,6 +56,9 @@ engine::Job SuggestionWriter::job_from_here() {
   append(job.prompt.tokens, tokens_);
   job.max_tokens -= tokens_.size();
   job.healing.erase(0, tokenizer_.decode(tokens_).size());
+  if (stage_ == Stage::first && confidence_.may_cut()) {
+    job.on_logits = [self = shared_from_this()](std::span<const float> logits) { self->logits_ = logits; };
+  }
   job.on_token = [self = shared_from_this()](engine::TokenId token, float log_probability) {
     return self->take(token, log_probability);
   };
@@ -59,8 +67,8 @@ engine::Job SuggestionWriter::job_from_here() {
 
 bool SuggestionWriter::take(engine::TokenId token, float log_probability) {
   ++progress_.generated_tokens;
+  if (stage_ == Stage::first && !weigh(token, std::exp(log_probability))) return false;
   tokens_.push_back(token);
-  if (stage_ == Stage::first && !trimmed_.has_line) weigh(log_probability);
   if (stage_ == Stage::fork) {
     forks_.front().tried.push_back(token);
     forks_.front().weight *= 1 - std::exp(log_probability);
@@ -69,20 +77,35 @@ bool SuggestionWriter::take(engine::TokenId token, float log_probability) {
   return !trimmed_.is_final;
 }
 
-void SuggestionWriter::weigh(float log_probability) {
-  forks_.push_back({.before = {tokens_.begin(), tokens_.end() - 1},
-                    .tried = {tokens_.back()},
-                    .weight = std::exp(first_line_log_probability_) * (1 - std::exp(log_probability))});
-  first_line_log_probability_ += log_probability;
-  progress_.confidence = std::exp(first_line_log_probability_ / std::sqrt(tokens_.size()));
+// Ends the first choice, and gives false, if the token is too doubtful.
+bool SuggestionWriter::weigh(engine::TokenId token, double probability) {
+  std::string bytes = tokenizer_.decode(tokens_);
+  const std::string_view next = tokenizer_.bytes(token);
+  const std::span<const float> logits = std::exchange(logits_, {});
+  if (const double least = confidence_.least_for(past_healing(bytes), next); probability < least) {
+    const std::size_t sure = sure_start_of(tokenizer_, token, probability, logits, least);
+    end_early(past_healing(bytes.append(next, 0, sure)), next.substr(sure));
+    return false;
+  }
+  if (!trimmed_.has_line) {
+    forks_.push_back({.before = tokens_, .tried = {token}, .weight = confidence_.probability() * (1 - probability)});
+  }
+  confidence_.add(past_healing(bytes), next, probability);
+  return true;
+}
+
+void SuggestionWriter::end_early(std::string_view sure, std::string_view next) {
+  progress_.trimmed = trimmed_ = trimmer_.trim(trimming::whole_words(sure, next), trimming::Model::unsure);
+  progress_.ended_early = true;
+}
+
+std::string_view SuggestionWriter::past_healing(std::string_view bytes) const {
+  return bytes.substr(std::min(base_.healing.size(), bytes.size()));
 }
 
 void SuggestionWriter::read(trimming::Model model) {
-  const std::string bytes = tokenizer_.decode(tokens_);
-  trimmed_ = trimmer_.trim(std::string_view(bytes).substr(std::min(base_.healing.size(), bytes.size())), model);
-  if (stage_ != Stage::first) return;
-  if ((trimmed_.has_line || trimmed_.is_final) && progress_.confidence < min_confidence_) trimmed_ = {.is_final = true};
-  progress_.trimmed = trimmed_;
+  trimmed_ = trimmer_.trim(past_healing(tokenizer_.decode(tokens_)), model);
+  if (stage_ == Stage::first) progress_.trimmed = trimmed_;
 }
 
 void SuggestionWriter::finish(const engine::Outcome& outcome) {
@@ -97,7 +120,13 @@ void SuggestionWriter::finish(const engine::Outcome& outcome) {
   } else if (stage_ == Stage::fork && ran_out && tokens_.size() < base_.max_tokens) {
     stage_ = Stage::branch;
   } else {
-    if (outcome.finish != engine::Finish::stopped) read(ran_out ? trimming::Model::cut_off : trimming::Model::finished);
+    // An engine that reports no probabilities is sure of everything, and its text is not cut.
+    if (ran_out && stage_ == Stage::first && confidence_.may_cut() && confidence_.probability() < 1) {
+      constexpr std::string_view any_word = "a";  // The last word may have been about to go on.
+      end_early(past_healing(tokenizer_.decode(tokens_)), any_word);
+    } else if (outcome.finish != engine::Finish::stopped) {
+      read(ran_out ? trimming::Model::cut_off : trimming::Model::finished);
+    }
     add_choice();
     // The likeliest text had no room to show, which is no reason to offer a less likely one.
     if (stage_ == Stage::first && ran_out && choices_.empty()) forks_.clear();
@@ -118,19 +147,21 @@ void SuggestionWriter::add_choice() {
 }
 
 Answer first_choice(engine::Engine& engine, const std::shared_ptr<SuggestionWriter>& writer,
-                    const std::function<void(std::size_t warm, std::size_t total)>& progress) {
+                    const engine::Job& manner) {
   engine::Job job = *writer->next_job();
-  if (progress) job.on_progress = [&, total = writer->prompt_tokens()](std::size_t warm) { progress(warm, total); };
+  job.priority = manner.priority;
+  job.cancelled = manner.cancelled;
+  job.on_progress = manner.on_progress;
   const engine::Outcome outcome = engine::run(engine, std::move(job));
   if (outcome.finish == engine::Finish::failed) {
     throw support::Error("the model could not complete this prompt", outcome.error);
   }
+  if (outcome.finish == engine::Finish::cancelled) return {.kind = Answer::Kind::cancelled};
   writer->finish(outcome);
   const Spot& spot = writer->spot();
   return {.suggestion = writer->choices().empty()
                             ? Suggestion{.begin = spot.offset, .end = spot.offset}
                             : trimming::leaving_closers(writer->choices().front(), *spot.document.text),
-          .stats = writer->stats(),
-          .confidence = writer->progress().confidence};
+          .stats = writer->stats()};
 }
 }  // namespace completion

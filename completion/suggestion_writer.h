@@ -2,13 +2,15 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "completion/answer/trim.h"
+#include "completion/confidence.h"
 #include "completion/options.h"
 #include "completion/prompt/chain.h"
 #include "completion/suggestion.h"
@@ -23,13 +25,11 @@ class SuggestionWriter : public std::enable_shared_from_this<SuggestionWriter> {
   // Of the first choice.
   struct Progress {
     trimming::Trimmed trimmed;
-    // The first line's probability to the power 1 / sqrt(its tokens): a long line is held to less than a short one,
-    // and easy tokens do not hide the doubtful ones as they would in a mean. Final once `trimmed.has_line`.
-    double confidence = 1;
+    bool ended_early = false;          // Where the model stopped being sure. An explicit request would get more.
     std::size_t generated_tokens = 0;  // For all choices.
   };
 
-  // For `Trigger::automatic`, a first line of too little confidence ends the work, and there is no choice.
+  // For `Trigger::automatic`, the first choice ends where the model stops being sure.
   SuggestionWriter(const engine::Engine& engine, const Format& format, const Options& options, Spot spot,
                    engine::Prompt prompt, std::string healing, Trigger trigger);
 
@@ -56,20 +56,22 @@ class SuggestionWriter : public std::enable_shared_from_this<SuggestionWriter> {
 
   [[nodiscard]] engine::Job job_from_here();
   [[nodiscard]] bool take(engine::TokenId token, float log_probability);
-  void weigh(float log_probability);
+  [[nodiscard]] bool weigh(engine::TokenId token, double probability);
+  void end_early(std::string_view sure, std::string_view next);
+  [[nodiscard]] std::string_view past_healing(std::string_view bytes) const;
   void read(trimming::Model model);
   void add_choice();
 
   const engine::Tokenizer& tokenizer_;
   const Spot spot_;
-  const double min_confidence_;
-  engine::Job base_;  // Without callbacks.
+  Confidence confidence_;          // In the first choice.
+  std::span<const float> logits_;  // Of the token that is being taken.
+  engine::Job base_;               // Without callbacks.
   trimming::Trimmer trimmer_;
 
   Stage stage_ = Stage::first;
   Tokens tokens_;  // Of the choice being written, from the start of the healing.
   trimming::Trimmed trimmed_;
-  double first_line_log_probability_ = 0;
   std::vector<Fork> forks_;  // The one being tried first.
   std::size_t forks_tried_ = 0;
 
@@ -78,7 +80,8 @@ class SuggestionWriter : public std::enable_shared_from_this<SuggestionWriter> {
   engine::Stats stats_;
 };
 
-// Runs the writer's first job, and waits. Throws support::Error if it fails.
+// Runs the writer's first job, and waits. The job takes its priority, `cancelled` and `on_progress` from `manner`.
+// Throws support::Error if it fails.
 [[nodiscard]] Answer first_choice(engine::Engine& engine, const std::shared_ptr<SuggestionWriter>& writer,
-                                  const std::function<void(std::size_t warm, std::size_t total)>& progress = {});
+                                  const engine::Job& manner = {});
 }  // namespace completion

@@ -58,16 +58,24 @@ def script(tmp_path_factory, monkeypatch):
     return script
 
 
-@pytest.fixture(scope="session")
-def starter_model(foretype_binary):
-    """The starter model's GGUF file: $FORETYPE_STARTER_MODEL, or one pulled once into the checkout's .cache."""
-    if given := os.environ.get("FORETYPE_STARTER_MODEL"):
+def pulled_once(binary, name, file, variable):
+    """A real model's GGUF file: the one that `variable` names, or else one in the checkout's .cache."""
+    if given := os.environ.get(variable):
         return Path(given).resolve()
     cache = PROJECT / ".cache" / "tests"
-    if not any(cache.rglob("*.gguf")):
-        environment = os.environ | {"XDG_CACHE_HOME": str(cache)}
-        subprocess.run([foretype_binary, "pull", "starter"], env=environment, check=True)
-    return next(cache.rglob("*.gguf"))
+    if not any(cache.rglob(file)):
+        subprocess.run([binary, "pull", name], env=os.environ | {"XDG_CACHE_HOME": str(cache)}, check=True)
+    return next(cache.rglob(file))
+
+
+@pytest.fixture(scope="session")
+def starter_model(foretype_binary):
+    return pulled_once(foretype_binary, "starter", "smollm2-*.gguf", "FORETYPE_STARTER_MODEL")
+
+
+@pytest.fixture(scope="session")
+def granite_model(foretype_binary):
+    return pulled_once(foretype_binary, "granite-4.0-350m", "granite-*.gguf", "FORETYPE_GRANITE_MODEL")
 
 
 @pytest.fixture(autouse=True)

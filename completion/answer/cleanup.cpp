@@ -25,8 +25,10 @@ void end_at_control_character(Cleaned& cleaned) {
 // A file that spells markers itself may get more of them.
 void end_at_marker(Cleaned& cleaned, const Surroundings& around) {
   for (const std::string_view marker :
-       {"<|fim_", "<|im_", "<|end", "<|eot_", "<|start_header", "<|file_sep", "<|repo_name", "<|assistant", "<|user",
-        "<fim_", "<file_sep", "<｜", "<think>", "</think>", "<tool_call>", "<EOT>", "<MID>", "<SUF>", gap_marker}) {
+       {"<|fim_",      "<|im_",       "<|end",     "<|eot_",     "<|start_header", "<|file_sep",
+        "<|repo_name", "<|assistant", "<|user",    "<|filename", "<|reponame",     "<|start_of_role",
+        "<[fim-",      "<fim_",       "<file_sep", "<｜",        "<think>",        "</think>",
+        "<tool_call>", "<EOT>",       "<MID>",     "<SUF>",      gap_marker}) {
     const std::size_t found = cleaned.text.find(marker);
     if (found != none && around.nearby.find(marker) == none) end_at(cleaned, found);
   }

@@ -60,8 +60,8 @@ bool has_counted_enough(std::span<const Line> lines) {
 
 class Reader {
  public:
-  Reader(const Joined& joined, const Surroundings& around, Multiline multiline, Verdicts& verdicts)
-      : joined_(joined), around_(around), dialect_(*around.dialect), multiline_(multiline), verdicts_(verdicts) {}
+  Reader(const Joined& joined, const Surroundings& around, const Rules& rules, Verdicts& verdicts)
+      : joined_(joined), around_(around), dialect_(*around.dialect), rules_(rules), verdicts_(verdicts) {}
 
   Extent read() {
     const std::size_t cursor = joined_.cursor;
@@ -70,18 +70,19 @@ class Reader {
     Line first = line_at(cursor);
     if (!first.is_finished) return unfinished;
     if (!around_.ends_line) return ended_at(first);
-    if (multiline_ != Multiline::never && adds_nothing(first)) {
+    if (rules_.multiline != Multiline::never && adds_nothing(first)) {
       const std::size_t next = std::min(joined_.text.find_first_not_of(" \t\n", cursor), joined_.text.size());
       if (is_long_gap(first.end, next)) return nothing;
       if (next == joined_.text.size()) return unfinished;
       first = line_at(next);
       if (first.width < below_width()) return nothing;
+      if (!rules_.may_leave_function && follows_function(first)) return nothing;
       if (!first.is_finished) return unfinished;
     }
     if (is_echo(first)) return nothing;
 
     depth_ = around_.style.width(std::string_view(joined_.text).substr(statement_start(joined_.mask, first.end)));
-    takes_siblings_ = multiline_ == Multiline::always || around_.starts_empty_body(first.width);
+    takes_siblings_ = rules_.multiline == Multiline::always || around_.starts_empty_body(first.width);
     return begins_block(first) ? read_block(first) : ended_at(first);
   }
 
@@ -123,6 +124,14 @@ class Reader {
     return line.text.empty() || below_width() > line.width || is_whole(line, line);
   }
 
+  // Whether the line comes after the end of the function that the cursor is in, or has just left.
+  [[nodiscard]] bool follows_function(const Line& line) const {
+    if (!around_.function_width || line.width > *around_.function_width) return false;
+    const std::string_view start = trim(line.text);
+    const bool has_word = line.is_finished || first_word(start).size() < start.size();
+    return has_word && !closes_block(dialect_, line.code) && !continues_block(dialect_, line.code);
+  }
+
   [[nodiscard]] bool is_echo(const Line& line) const {
     if (line.text.empty()) return false;
     if (closes_block(dialect_, line.code))
@@ -143,8 +152,8 @@ class Reader {
   }
 
   [[nodiscard]] bool begins_block(const Line& first) const {
-    if (multiline_ == Multiline::never) return false;
-    if (multiline_ == Multiline::always) return true;
+    if (rules_.multiline == Multiline::never) return false;
+    if (rules_.multiline == Multiline::always) return true;
     // Prose goes a line at a time, unless it fills a pair of long quotes. A string that the line leaves open is broken.
     const bool stays_in_zone = joined_.mask[first.end] != '\n';
     if (around_.zone != Zone::code && stays_in_zone && is_blank(around_.rest)) return false;
@@ -226,15 +235,15 @@ class Reader {
   const Joined& joined_;
   const Surroundings& around_;
   const Dialect& dialect_;
-  Multiline multiline_;
+  const Rules& rules_;
   Verdicts& verdicts_;
   std::size_t depth_ = 0;        // The width of the first statement.
   bool takes_siblings_ = false;  // The statements after it belong too, as far as the enclosing block goes.
 };
 }  // namespace
 
-Extent find_extent(const Joined& joined, const Surroundings& around, Multiline multiline, Verdicts& verdicts) {
-  return Reader(joined, around, multiline, verdicts).read();
+Extent find_extent(const Joined& joined, const Surroundings& around, const Rules& rules, Verdicts& verdicts) {
+  return Reader(joined, around, rules, verdicts).read();
 }
 
 std::optional<std::size_t> find_loop(std::string_view line, std::size_t least_bytes) {

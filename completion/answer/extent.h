@@ -11,6 +11,13 @@
 #include "completion/options.h"
 
 namespace completion::trimming {
+struct Rules {
+  Multiline multiline = Multiline::automatic;
+  bool in_fence = false;       // The prompt has opened a Markdown fence.
+  bool may_end_early = false;  // It may turn `unsure`, so no line is given while a bracket of its own is open.
+  bool may_leave_function = true;
+};
+
 // Positions in the joined text. Each is the cursor, or the end of a line.
 struct Extent {
   std::size_t end;   // Of the lines that belong to the suggestion so far.
@@ -22,7 +29,7 @@ struct Extent {
 using Verdicts = std::map<std::string, Wholeness, std::less<>>;
 
 // The last line counts as unfinished unless it ends in LF.
-[[nodiscard]] Extent find_extent(const Joined& joined, const Surroundings& around, Multiline multiline,
+[[nodiscard]] Extent find_extent(const Joined& joined, const Surroundings& around, const Rules& rules,
                                  Verdicts& verdicts);
 
 // If `line` ends by repeating itself over at least `least_bytes`: where the first repeat begins.

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <vector>
 
+#include "completion/answer/functions.h"
 #include "completion/answer/mask.h"
 #include "completion/prompt/frame.h"
 #include "completion/text.h"
@@ -180,6 +181,10 @@ Surroundings::Surroundings(const Document& document, std::size_t cursor)
   read_zone(*this, window);
   read_brackets(*this, window);
   if (is_blank(typed)) read_above(*this, window, masked.size() - lead.size());
+  const std::string_view masked_before_cursor = std::string_view(window.mask).substr(0, window.cursor);
+  if (const auto header = is_blank(rest) ? outermost_function(*dialect, masked_before_cursor) : std::nullopt) {
+    function_width = style.width(window.from(*header));
+  }
 }
 
 bool Surroundings::starts_empty_body(std::size_t width) const {

@@ -46,6 +46,8 @@ struct Surroundings {
   // The statement above, passing over comments and docstrings. Worked out only if `typed` is blank.
   std::size_t above_width = 0;
   Wholeness above = Wholeness::unknown;
+  // Of the header of the outermost function that holds the last code before the cursor, or ends with it.
+  std::optional<std::size_t> function_width;
 
   // Closers that `ends_line` passes over do not count as the file's own in what follows.
   std::string owed;             // A closer for each bracket that is open at the cursor, the innermost first.

@@ -6,6 +6,7 @@
 
 #include "completion/answer/cleanup.h"
 #include "completion/answer/closers.h"
+#include "completion/answer/early_end.h"
 #include "completion/answer/indentation.h"
 #include "completion/answer/mask.h"
 #include "completion/text.h"
@@ -43,9 +44,10 @@ std::size_t before_open_comment(const Joined& joined, std::size_t end, const Sur
 }  // namespace
 
 Trimmed Trimmer::trim(std::string_view written, Model model) {
-  const Cleaned cleaned = clean_up(written, around_, in_fence_);
+  const Cleaned cleaned = clean_up(written, around_, rules_.in_fence);
   std::string text = reindent(cleaned, around_);
   if (cleaned.ended) model = Model::finished;
+  const bool is_unsure = model == Model::unsure;
   end_at_loop(text, model);
   Joined joined(around_, text);
   const std::optional<std::size_t> overreach = find_overreach(joined, around_);
@@ -53,18 +55,20 @@ Trimmed Trimmer::trim(std::string_view written, Model model) {
     text.resize(*overreach - joined.cursor);
     model = Model::finished;
   }
-  if (model == Model::finished) joined = Joined(around_, text + '\n');
+  const bool has_ended = model == Model::finished || model == Model::unsure;
+  if (has_ended) joined = Joined(around_, text + '\n');
 
-  const Extent extent = find_extent(joined, around_, multiline_, verdicts_);
+  const Extent extent = find_extent(joined, around_, rules_, verdicts_);
   Trimmed trimmed{.suggestion = offer(""),
                   .is_final = extent.is_final || model != Model::writing,
                   .has_line = extent.end > joined.cursor,
                   .so_far = text};
-  std::size_t end = extent.is_final || model == Model::finished ? extent.end : extent.sure;
+  std::size_t end = extent.is_final || has_ended ? extent.end : extent.sure;
   // Half a line is offered only where there is no whole one.
   if (model == Model::cut_off && !extent.is_final && end == joined.cursor) end = joined.text.size();
+  if (is_unsure || (rules_.may_end_early && !trimmed.is_final)) end = before_unclosed(joined, end, around_);
   if (!around_.ends_line) {
-    if (trimmed.is_final) trimmed.suggestion = before_code(joined, end, is_one_of('\n', text));
+    if (trimmed.is_final) trimmed.suggestion = before_code(joined, end, is_one_of('\n', text), is_unsure);
   } else if (Suggestion lines = before_closers(joined, end);
              trimmed.is_final || lines.end - lines.begin == trim_end(around_.rest).size()) {
     trimmed.suggestion = std::move(lines);
@@ -81,16 +85,17 @@ Suggestion Trimmer::before_closers(const Joined& joined, std::size_t end) const 
 }
 
 // A final space is part of the suggestion here: `const ▮int x`.
-Suggestion Trimmer::before_code(const Joined& joined, std::size_t end, bool broke_line) const {
+Suggestion Trimmer::before_code(const Joined& joined, std::size_t end, bool broke_line, bool is_unsure) const {
   const std::optional<std::size_t> echo = find_echo(joined, end, around_);
   const bool stands_above = !echo && broke_line && is_blank(around_.typed);
   if (!stands_above) end = before_open_comment(joined, echo.value_or(end), around_);
   const std::string_view text = std::string_view(joined.text).substr(joined.cursor, end - joined.cursor);
   if (is_blank(text)) return offer("");
-  if (echo || !broke_line) return offer(indentation(around_.rest).empty() ? text : trim_end(text));
-  // The model wrote a line that has no place for the rest. It can stand above it, or before a comment or punctuation.
+  if (echo || (!broke_line && !is_unsure)) return offer(indentation(around_.rest).empty() ? text : trim_end(text));
+  // The text does not lead up to the rest of the line. It can stand above it, or before a comment or punctuation.
   if (stands_above) {
-    return offer(multiline_ == Multiline::never ? "" : std::string(trim_end(text)).append("\n").append(around_.typed));
+    return offer(rules_.multiline == Multiline::never ? ""
+                                                      : std::string(trim_end(text)).append("\n").append(around_.typed));
   }
   const char next = around_.rest_mask[indentation(around_.rest_mask).size()];
   return offer(is_word_byte(next) || next == string_start ? "" : trim_end(text));

@@ -11,7 +11,12 @@
 #include "completion/suggestion.h"
 
 namespace completion::trimming {
-enum class Model { writing, finished, cut_off };
+enum class Model {
+  writing,
+  finished,
+  cut_off,  // It has run out of tokens, perhaps inside a word.
+  unsure,   // The text is as much as it is sure of, up to the end of a word.
+};
 
 struct Trimmed {
   // Until it is final: the whole lines that are sure to stay, if their range is sure too. Where the model wrote the
@@ -25,22 +30,20 @@ struct Trimmed {
 // The document's text must outlive the trimmer.
 class Trimmer {
  public:
-  // `in_fence`: the prompt has opened a Markdown fence.
-  Trimmer(const Document& document, std::size_t cursor, Multiline multiline, bool in_fence)
-      : around_(document, cursor), cursor_(cursor), multiline_(multiline), in_fence_(in_fence) {}
+  Trimmer(const Document& document, std::size_t cursor, const Rules& rules)
+      : around_(document, cursor), cursor_(cursor), rules_(rules) {}
 
   // `written` is all that the model has put after the cursor.
   [[nodiscard]] Trimmed trim(std::string_view written, Model model);
 
  private:
-  [[nodiscard]] Suggestion before_code(const Joined& joined, std::size_t end, bool broke_line) const;
+  [[nodiscard]] Suggestion before_code(const Joined& joined, std::size_t end, bool broke_line, bool is_unsure) const;
   [[nodiscard]] Suggestion before_closers(const Joined& joined, std::size_t end) const;
   [[nodiscard]] Suggestion offer(std::string_view text, std::size_t replaced = 0) const;
 
   Surroundings around_;
   std::size_t cursor_;
-  Multiline multiline_;
-  bool in_fence_;
+  Rules rules_;
   Verdicts verdicts_;
 };
 }  // namespace completion::trimming

@@ -8,11 +8,6 @@
 namespace completion {
 namespace {
 constexpr std::size_t default_thinking_tokens = 8192;
-
-// Qwen's advice. Greedy answers tend to go round in circles.
-engine::Sampling sampling(bool thinking) {
-  return {.temperature = thinking ? 0.6F : 0.7F, .top_p = thinking ? 0.95F : 0.8F, .top_k = 20};
-}
 }  // namespace
 
 Written write_answer(const Chat& chat, const ChatOptions& options, engine::Prompt& prompt, std::size_t context_tokens,
@@ -28,9 +23,9 @@ Written write_answer(const Chat& chat, const ChatOptions& options, engine::Promp
   };
   const auto room = [&] { return context_tokens - std::min(context_tokens - 1, prompt.tokens.size()); };
   const auto run = [&](std::size_t max_tokens, bool thinks) {
-    ChatOutput output =
-        chat.run({.prompt = prompt, .max_tokens = max_tokens, .thinking = thinks, .sampling = sampling(thinking)},
-                 cancelled, {on_text, listener.on_thinking, listener.on_progress});
+    ChatOutput output = chat.run(
+        {.prompt = prompt, .max_tokens = max_tokens, .thinking = thinks, .sampling = format.sampling(thinking)},
+        cancelled, {on_text, listener.on_thinking, listener.on_progress});
     append(prompt.tokens, output.tokens);
     written.finish = output.finish;
     return output;

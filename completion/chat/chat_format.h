@@ -5,21 +5,13 @@
 #include <string>
 #include <string_view>
 
+#include "completion/family.h"
 #include "completion/tokens.h"
 
-namespace engine {
-class Tokenizer;
-struct ModelInfo;
-}  // namespace engine
-
 namespace completion {
-// Whether the model was tuned to follow instructions, in a format that we know. Base checkpoints ship chat tokens and
-// templates too, so this goes by the name, and else by whether the model's own end token is the one that ends a turn.
-[[nodiscard]] bool is_instruct(const engine::ModelInfo& model, const engine::Tokenizer& tokenizer);
-
-// ChatML (Qwen, SmolLM2) or Llama 3's headers. A prompt is `system`, `user`, `assistant_start`; after the model's own
-// tokens it goes on with `assistant_end`, `user`, `assistant_start`. Each part is tokenized alone, and no text ever
-// gives a control token. The tokenizer must outlive the format.
+// A prompt is `system`, `user`, `assistant_start`; after the model's own tokens it goes on with `assistant_end`,
+// `user`, `assistant_start`. Each part is tokenized alone, and no text ever gives a control token. The tokenizer must
+// outlive the format.
 class ChatFormat {
  public:
   // Throws support::Error, which offers an instruct model, unless `is_instruct`.
@@ -27,7 +19,9 @@ class ChatFormat {
 
   [[nodiscard]] const engine::Tokenizer& tokenizer() const { return *tokenizer_; }
 
-  // Whole turns. `system` opens the prompt.
+  // What comes before the first turn.
+  [[nodiscard]] Tokens opening() const;
+  // Whole turns. `system` begins with the opening.
   [[nodiscard]] Tokens system(std::string_view text) const;
   [[nodiscard]] Tokens user(std::string_view text) const;
   // What the model's answer follows. A model that cannot think ignores `thinking`.
@@ -39,6 +33,8 @@ class ChatFormat {
   // Ends the thinking on the model's behalf.
   [[nodiscard]] Tokens thinking_cut_short() const;
 
+  // For answers. Code is written greedily.
+  [[nodiscard]] engine::Sampling sampling(bool thinking) const;
   [[nodiscard]] Tokens stop_tokens() const;
   // Every special token but the stop tokens, and but `end_of_thinking` while thinking.
   [[nodiscard]] Tokens banned_tokens(bool thinking = false) const;
@@ -48,8 +44,7 @@ class ChatFormat {
   [[nodiscard]] Tokens turn(std::string_view role, std::string_view text) const;
 
   const engine::Tokenizer* tokenizer_;
-  bool is_chatml_;
-  std::optional<engine::TokenId> start_of_thinking_;
+  const Family* family_;
   std::optional<engine::TokenId> end_of_thinking_;
 };
 }  // namespace completion

@@ -64,52 +64,49 @@ class Speller {
   }
 
   void operator()(const FillInput& input) {
-    const Format format(tokenizer_, model_, "", Order::tail);
+    // Nothing here takes a fence off the answer, as a chat prompt would need.
+    const Format format(tokenizer_, model_, "", input.order == Order::chat ? Order::tail : input.order);
     direct_.job.stop_tokens = format.stop_tokens();
     direct_.job.banned_tokens = format.banned_tokens();
     fills_middle_ = true;
-    if (const auto begin = tokenizer_.begin_token()) tokens().push_back(*begin);
+    tokens() = format.opening();
 
     refuse_if_far_too_long(input.prefix);
     const std::string prefix = context_builder::clean_text(std::string(input.prefix));
-    std::string_view tail = prefix;
-    const auto prefix_marker = tokenizer_.find_special("<|fim_prefix|>");
-    const auto suffix_marker = tokenizer_.find_special("<|fim_suffix|>");
-    const auto middle_marker = tokenizer_.find_special("<|fim_middle|>");
-    if (prefix_marker && suffix_marker && middle_marker) {
+    std::string suffix;
+    if (format.fills_middle()) {
       refuse_if_far_too_long(input.suffix);
-      const std::size_t anchor = input.with_tail ? anchor_of(tail) : tail.size();
-      tokens().push_back(*prefix_marker);
-      append(tokens(), tokenizer_.encode(tail.substr(0, anchor)));
-      tokens().push_back(*suffix_marker);
-      if (!input.with_tail) mark_before_suffix();
-      // The prefix's last token may merge with what comes to follow it.
-      if (input.with_tail) joints_.insert(tokens().size() - 2);
-      append(tokens(), tokenizer_.encode(context_builder::clean_text(std::string(input.suffix))));
-      tokens().push_back(*middle_marker);
-      if (input.with_tail) joints_.insert(tokens().size());
-      tail.remove_prefix(anchor);
+      suffix = context_builder::clean_text(std::string(input.suffix));
     } else {
       direct_.warning = fmt::format(
-          "{} cannot fill in the middle, so it continued the prompt without seeing the suffix; choose a Qwen model",
+          "{} cannot fill in the middle, so it continued the prompt without seeing the suffix; choose a model that "
+          "`foretype models` lists as trained for that",
           model_.name);
     }
+    const std::size_t anchor = format.fills_middle() ? anchor_of(prefix) : 0;
+    const Infill infill = format.infill("", "", std::string_view(prefix).substr(0, anchor), suffix);
+    // The prefix's last token may merge with what comes to follow it.
+    if (format.fills_middle()) joints_.insert(tokens().size() + infill.prefix_end - 1);
+    append(tokens(), infill.before_tail);
+    if (format.fills_middle()) joints_.insert(tokens().size());
 
+    const std::string_view tail = std::string_view(prefix).substr(anchor);
     Tail healed = heal(tokenizer_, tail);
     // The model needs one token to go on from.
     if (tokens().empty() && healed.tokens.empty()) healed = {.tokens = tokenizer_.encode(tail)};
     append(tokens(), healed.tokens);
+    append(tokens(), infill.after_tail);
     direct_.job.healing = std::move(healed.healing);
   }
 
   void operator()(const ChatInput& input) {
     const ChatFormat format(model_, tokenizer_);
-    const auto begin = tokenizer_.begin_token();
-    if (begin) tokens().push_back(*begin);
+    const Tokens opening = format.opening();
+    tokens() = opening;
     for (const ChatInput::Message& message : input.messages) {
       refuse_if_far_too_long(message.text);
       if (message.role == ChatInput::Role::system) {
-        append(tokens(), std::span<const engine::TokenId>(format.system(message.text)).subspan(begin ? 1 : 0));
+        append(tokens(), std::span<const engine::TokenId>(format.system(message.text)).subspan(opening.size()));
         if (&message == &input.messages.front()) joints_.insert(tokens().size());
       } else if (message.role == ChatInput::Role::user) {
         append(tokens(), format.user(message.text));
@@ -167,7 +164,7 @@ class Speller {
   void mark_before_suffix() {
     constexpr std::size_t unsettled = 8;
     constexpr std::size_t stride = 32;
-    const auto marker = tokenizer_.find_special("<|fim_suffix|>");
+    const auto marker = tokenizer_.find_special(family_of(model_, tokenizer_).infill.suffix);
     const auto found = marker ? std::ranges::find(tokens(), *marker) : tokens().end();
     if (found == tokens().end()) return;
     fills_middle_ = true;

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "completion/options.h"
 #include "engine/job.h"
 
 namespace completion {
@@ -18,7 +19,7 @@ struct TextInput {
 struct FillInput {
   std::string prefix;
   std::string suffix;
-  bool with_tail = true;  // The last lines of the prefix go after the suffix, as the start of the middle.
+  Order order = Order::tail;
 };
 
 struct ChatInput {

@@ -49,9 +49,7 @@ void require_included(context_builder::Repository& repository, const Spot& spot)
 
 Builder::Builder(const engine::Engine& engine, std::span<const std::filesystem::path> folders, std::size_t total_tokens,
                  Order order)
-    : format_(engine.tokenizer(), engine.info(), repository_name(folders), order),
-      shares_(share_out(total_tokens)),
-      order_(order) {}
+    : format_(engine.tokenizer(), engine.info(), repository_name(folders), order), shares_(share_out(total_tokens)) {}
 
 std::shared_ptr<const PackLayer> Builder::pack(context_builder::Repository& repository,
                                                const context_builder::Focus& focus) const {
@@ -84,30 +82,22 @@ FrameLimits Builder::wide_frame(std::size_t pack_tokens) const {
 Chain Builder::chain(const Spot& spot, const PackPart& part, FrameLimits limits, std::size_t local_tokens,
                      const SnippetSource& source) const {
   const std::size_t room = minus(shares_.total, part.tokens().size() + shares_.tail);
-  const std::string& language = spot.document.language;
-  const std::size_t markers = format_.current_file(spot.name, language, "").size() + 2 +
-                              (format_.opens_fence() ? format_.suffix(spot.name, language, "").size() : 0);
+  // A heading may merge with the text after it into more tokens than the two had.
+  constexpr std::size_t seam = 2;
+  const std::size_t markers = format_.infill(spot.name, spot.document.language, "", "").size() + seam;
   limits.tokens = std::min(limits.tokens, minus(room, markers));
   limits.tail_bytes = shares_.tail;  // A token has at least one byte.
 
   Chain chain{.pack = part, .file = spot.document.path};
-  add_frame(chain, spot, limits);
-  const std::size_t frame_tokens = chain.before_tail.size() + chain.after_tail.size();
-  add_working_set(chain, spot, minus(std::min(local_tokens, room), frame_tokens), source);
+  chain.frame = cut_frame(format_, *spot.document.text, spot.offset, limits);
+  chain.infill = format_.infill(spot.name, spot.document.language, chain.frame.prefix, chain.frame.suffix.value_or(""));
+  add_working_set(chain, spot, minus(std::min(local_tokens, room), chain.infill.size()), source);
   chain.tail_room = std::min(minus(shares_.total, chain.size()), max_tail_tokens);
   if (chain.size() > shares_.total || !chain.tail_at(spot, format_.tokenizer())) {
     throw support::Error(fmt::format("a prompt of {} tokens has no room for {}", shares_.total, spot.name),
                          "raise context.tokens");
   }
   return chain;
-}
-
-void Builder::add_frame(Chain& chain, const Spot& spot, const FrameLimits& limits) const {
-  chain.frame = cut_frame(format_, *spot.document.text, spot.offset, limits);
-  chain.before_tail = format_.current_file(spot.name, spot.document.language, chain.frame.prefix);
-  if (!chain.frame.suffix) return;
-  append(order_ == Order::psm ? chain.after_tail : chain.before_tail,
-         format_.suffix(spot.name, spot.document.language, *chain.frame.suffix));
 }
 
 void Builder::add_working_set(Chain& chain, const Spot& spot, std::size_t max_tokens,

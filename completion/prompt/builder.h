@@ -56,11 +56,9 @@ class Builder {
 
  private:
   [[nodiscard]] std::size_t wide_local_tokens(std::size_t pack_tokens) const;
-  void add_frame(Chain& chain, const Spot& spot, const FrameLimits& limits) const;
   void add_working_set(Chain& chain, const Spot& spot, std::size_t max_tokens, const SnippetSource& source) const;
 
   Format format_;
   Shares shares_;
-  Order order_;
 };
 }  // namespace completion

@@ -35,10 +35,10 @@ engine::Prompt Chain::prompt(const Tail& tail, bool save_pack) const {
   append(prompt.tokens, pack.tokens());
   append(prompt.tokens, working_set);
   if (working_set.size() >= working_set_worth_a_joint) prompt.joints.push_back({prompt.tokens.size()});
-  append(prompt.tokens, before_tail);
+  append(prompt.tokens, infill.before_tail);
   prompt.joints.push_back({prompt.tokens.size()});
   append(prompt.tokens, tail.tokens);
-  append(prompt.tokens, after_tail);
+  append(prompt.tokens, infill.after_tail);
   return prompt;
 }
 
@@ -49,7 +49,7 @@ PromptReport Chain::report(const Tail& tail, const Spot& spot, const engine::Tok
           .healing = tail.healing,
           .layers = {{"pack", pack.tokens().size(), names_of(pack.pieces())},
                      {"working_set", working_set.size(), names_of(snippets)},
-                     {"frame", before_tail.size() + after_tail.size(), {spot.name}},
+                     {"frame", infill.size(), {spot.name}},
                      {"tail", tail.tokens.size(), {spot.name}}}};
 }
 }  // namespace completion

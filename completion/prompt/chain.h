@@ -29,16 +29,13 @@ struct Chain {
   Tokens working_set;
   std::filesystem::path file;
   Frame frame;
-  Tokens before_tail;  // The frame's tokens; in PSM order, its suffix is in `after_tail`.
-  Tokens after_tail;
+  Infill infill;              // The frame's tokens.
   std::size_t tail_room = 0;  // In tokens.
 
   // Nothing if the chain is not true of this spot, or the tail has outgrown it.
   [[nodiscard]] std::optional<Tail> tail_at(const Spot& spot, const engine::Tokenizer& tokenizer) const;
   [[nodiscard]] engine::Prompt prompt(const Tail& tail, bool save_pack = false) const;
   [[nodiscard]] PromptReport report(const Tail& tail, const Spot& spot, const engine::Tokenizer& tokenizer) const;
-  [[nodiscard]] std::size_t size() const {
-    return pack.tokens().size() + working_set.size() + before_tail.size() + after_tail.size();
-  }
+  [[nodiscard]] std::size_t size() const { return pack.tokens().size() + working_set.size() + infill.size(); }
 };
 }  // namespace completion

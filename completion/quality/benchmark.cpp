@@ -4,9 +4,10 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
+#include "completion/memory.h"
+#include "completion/quality/likelihood.h"
 #include "completion/quality/trial.h"
 #include "completion/suggestion_writer.h"
 #include "completion/text.h"
@@ -16,31 +17,6 @@
 namespace completion::quality {
 namespace {
 constexpr std::size_t room_for_the_line = 256;
-
-double log_probability(std::span<const float> logits, engine::TokenId token) {
-  const float top = std::ranges::max(logits);
-  double sum = 0;
-  for (const float logit : logits) sum += std::exp(logit - top);
-  return logits[token] - top - std::log(sum);
-}
-
-engine::Outcome run_or_throw(engine::Engine& engine, engine::Job job) {
-  engine::Outcome outcome = engine::run(engine, std::move(job));
-  if (outcome.finish == engine::Finish::failed) throw support::Error("the model could not be scored", outcome.error);
-  return outcome;
-}
-
-double log_likelihood(engine::Engine& engine, engine::Prompt prompt, const Tokens& line) {
-  const std::size_t start = prompt.tokens.size();
-  append(prompt.tokens, line);
-  double sum = 0;
-  engine::Job job{.prompt = std::move(prompt), .score_from = start};
-  job.on_score = [&](std::size_t position, std::span<const float> logits) {
-    if (position - start < line.size()) sum += log_probability(logits, line[position - start]);
-  };
-  run_or_throw(engine, std::move(job));
-  return sum;
-}
 
 void add_score(Scores& scores, engine::Engine& engine, const Format& format, const Spot& spot, const Chain& chain,
                const std::string& hidden) {
@@ -55,7 +31,7 @@ void add_score(Scores& scores, engine::Engine& engine, const Format& format, con
 
   scores.prompt_tokens.push_back(static_cast<double>(prompt.tokens.size()));
   scores.exact_match.push_back(trim(answer.suggestion.text) == trim(hidden) ? 1 : 0);
-  scores.log_likelihood.push_back(log_likelihood(engine, prompt, line));
+  scores.log_likelihood.push_back(likelihood_of(engine, prompt, line).log_probability);
 }
 }  // namespace
 
@@ -70,6 +46,7 @@ Benchmark::Benchmark(engine::Engine& engine, const std::filesystem::path& root, 
     throw support::Error(fmt::format("no line in {} uses a definition from another file", root.string()),
                          "name a larger repository with --root");
   }
+  options_.order = choose_order(engine, options_).value().order;
   for (const std::string& problem : repository_.scan().problems) spdlog::warn("{}", problem);
 }
 
@@ -91,7 +68,7 @@ std::vector<Recall> Benchmark::recall(std::span<const std::size_t> sizes, std::s
   std::vector<Recall> recalls;
   std::size_t done = 0;
   for (const std::size_t size : sizes) {
-    const Builder builder(engine_, workspace_.folders, size, options_.order);
+    const Builder builder(engine_, workspace_.folders, size, *options_.order);
     Recall& recall = recalls.emplace_back(Recall{.context_tokens = size});
     for (const context_builder::Hole& hole : holes) {
       progress(done++, sizes.size() * holes.size());
@@ -109,7 +86,7 @@ std::vector<Recall> Benchmark::recall(std::span<const std::size_t> sizes, std::s
 
 std::vector<Scores> Benchmark::score(std::size_t context_tokens, std::size_t count, const Progress& progress) {
   const Order other_order = options_.order == Order::tail ? Order::psm : Order::tail;
-  const Builder builder(engine_, workspace_.folders, context_tokens, options_.order);
+  const Builder builder(engine_, workspace_.folders, context_tokens, *options_.order);
   const Builder reordered(engine_, workspace_.folders, context_tokens, other_order);
   std::vector<Scores> scores{{"full context"}, {"small frame"}, {"file alone"}};
   const bool has_orders = reordered.format().fills_middle() || options_.order == Order::chat;

@@ -7,6 +7,7 @@
 #include <functional>
 #include <limits>
 #include <numeric>
+#include <random>
 #include <vector>
 
 namespace completion::quality {
@@ -34,5 +35,22 @@ Estimate paired_difference(std::span<const double> first, std::span<const double
   std::vector<double> differences(first.size());
   std::ranges::transform(first, second, differences.begin(), std::minus{});
   return mean_of(differences);
+}
+
+Estimate pooled_ratio(std::span<const Ratio> samples) {
+  constexpr std::size_t resamples = 2000;
+  const auto ratio_of = [&](auto pick) {
+    Ratio sum;
+    for (std::size_t index = 0; index < samples.size(); ++index) {
+      const Ratio& sample = samples[pick(index)];
+      sum = {sum.part + sample.part, sum.whole + sample.whole};
+    }
+    return sum.whole > 0 ? sum.part / sum.whole : 0;
+  };
+  std::mt19937_64 random(samples.size());
+  std::vector<double> ratios(resamples);
+  for (double& ratio : ratios) ratio = ratio_of([&](std::size_t) { return random() % samples.size(); });
+  std::ranges::sort(ratios);
+  return {ratio_of(std::identity{}), ratios[resamples / 40], ratios[resamples - 1 - resamples / 40]};
 }
 }  // namespace completion::quality

@@ -17,4 +17,12 @@ struct Estimate {
 [[nodiscard]] Estimate mean_of(std::span<const double> samples);
 // Of `first[i] - second[i]`, which is far tighter than two separate intervals.
 [[nodiscard]] Estimate paired_difference(std::span<const double> first, std::span<const double> second);
+
+struct Ratio {
+  double part = 0;
+  double whole = 0;
+};
+
+// The sum of the parts over the sum of the wholes, or 0 if there is no whole. The interval is a seeded bootstrap's.
+[[nodiscard]] Estimate pooled_ratio(std::span<const Ratio> samples);
 }  // namespace completion::quality

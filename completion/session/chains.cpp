@@ -40,7 +40,7 @@ std::optional<Fit> Chains::find(const Spot& spot, const engine::Engine& engine) 
     std::optional<Fit> found = fit(chain, spot, engine.tokenizer());
     if (!found) continue;
     // In PSM order every key pays for the suffix, whichever chain it uses.
-    const std::size_t size = found->prompt.tokens.size() - chain->after_tail.size();
+    const std::size_t size = found->prompt.tokens.size() - chain->infill.after_tail.size();
     const std::size_t cost = size - std::min(size, engine.warm_tokens(found->prompt.tokens));
     if (cost <= (chain == published() ? worth_waiting_for : as_good_as_free)) return found;
     if (cost < best_cost) {

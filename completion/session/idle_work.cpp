@@ -26,7 +26,7 @@ void Session::advance() {
   alarm_.reset();
   const bool is_idle = Clock::now() >= idle_from_;
   if (suggester_.needs_idle_time()) {
-    if (is_idle) {
+    if (is_idle || suggester_.is_eager()) {
       write_ahead();
     } else {
       alarm_ = idle_from_;
@@ -48,12 +48,16 @@ void Session::advance() {
 
 bool Session::start_preparing() {
   if (pack_file_) return false;
-  show("Measuring this machine");
+  show(known_order(engine_, options_) ? "Measuring this machine" : "Finding the best prompt for this model");
   run_chore([this](const std::stop_token& stop) -> Mailbox::Task {
     const std::optional<Project::Plan> plan = project_->plan(engine_, stop);
     if (!plan) return [] {};
     return [this, plan = *plan] {
-      builder_ = plan.builder;
+      // Until now the order was a guess.
+      if (std::exchange(builder_, plan.builder)->format().order() != plan.builder->format().order()) {
+        drop_chains_if([](const Chain&) { return true; });
+        packs_ = Packs(builder_->lay_out({}));
+      }
       pack_file_ = plan.pack_file;
       status_.context_tokens = builder_->shares().total;
       follow_project();

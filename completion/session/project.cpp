@@ -20,8 +20,10 @@ std::optional<Project::Plan> Project::plan(engine::Engine& engine, const std::st
   const std::unique_lock turn = support::take_turn(turn_, stop);
   if (!turn) return std::nullopt;
   if (plan_) return plan_;
+  const std::optional<OrderChoice> choice = choose_order(engine, options_, stop);
+  if (!choice) return std::nullopt;
   const auto builder =
-      std::make_shared<const Builder>(engine, folders_, choose_budget(engine, options_), options_.order);
+      std::make_shared<const Builder>(engine, folders_, choose_budget(engine, options_), choice->order);
   const PackFile file(engine.info(), folders_, options_, builder->shares().pack);
   if (std::optional<context_builder::Pack> pack = file.read()) {
     const std::shared_ptr<const PackLayer> layer = builder->lay_out(std::move(*pack));

@@ -36,7 +36,7 @@ class Project {
   [[nodiscard]] std::shared_ptr<context_builder::Repository> open_repository() const;
 
   // These two are slow, and editors take turns at them. They give up the wait if `stop` is requested.
-  // The first call chooses the budget, and publishes the pack of the last run.
+  // The first call chooses the order and the budget, and publishes the pack of the last run.
   [[nodiscard]] std::optional<Plan> plan(engine::Engine& engine, const std::stop_token& stop);
   // Publishes what `make` gives, if anything. It is not called if there is a later edition than `seen`.
   void revise(const std::shared_ptr<const Edition>& seen, const std::function<std::optional<Edition>()>& make,

@@ -39,10 +39,10 @@ Session::Session(engine::Engine& engine, std::shared_ptr<Mailbox> mailbox, std::
       builder_(std::make_shared<const Builder>(
           engine, folders_,
           fit_prompt(options_.context_tokens.value_or(smallest_default_budget), options_.max_tokens, engine.info()),
-          options_.order)),
+          known_order(engine, options_).value_or(OrderChoice{supported_orders(engine).front()}).order)),
       packs_(builder_->lay_out({})),
       switches_(folders_, options_),
-      suggester_(engine, options_.min_confidence, poster()) {
+      suggester_(engine, poster()) {
   note_activity();
 }
 

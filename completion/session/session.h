@@ -37,6 +37,7 @@ class Session {
   void close(const std::filesystem::path& path);
   void file_changed(const std::filesystem::path& path, bool is_open);
   void suggest(const Document& document, const Request& request, const std::stop_token& cancelled, const Reply& reply);
+  void dismiss() { suggester_.dismiss(); }
   // Throws support::Error for an excluded file.
   [[nodiscard]] PromptReport describe_prompt(const Document& document, std::size_t offset);
   [[nodiscard]] const std::shared_ptr<context_builder::Repository>& repository() const { return repository_; }

@@ -27,14 +27,15 @@ bool extends(const Suggestion& later, const Suggestion& earlier) {
 }
 }  // namespace
 
-Suggester::Suggester(engine::Engine& engine, double min_confidence, std::function<void(Mailbox::Task)> post)
-    : engine_(engine), min_confidence_(min_confidence), post_(std::move(post)) {}
+Suggester::Suggester(engine::Engine& engine, std::function<void(Mailbox::Task)> post)
+    : engine_(engine), post_(std::move(post)) {}
 
 Suggester::~Suggester() { stop_.request_stop(); }
 
 void Suggester::suggest(const Request& request, Writer writer, const std::stop_token& cancelled, Reply reply) {
   cancel();
   accepted_.reset();
+  request.trigger == Trigger::invoked ? rejections_.clear() : rejections_.note_typing(writer->spot());
   pending_ = std::make_shared<Pending>();
   pending_->request = request;
   pending_->reply = std::move(reply);
@@ -65,13 +66,22 @@ void Suggester::cancel() {
   if (const auto pending = std::exchange(pending_, nullptr)) pending->reply({.kind = Answer::Kind::cancelled});
 }
 
+void Suggester::dismiss() {
+  cancel();
+  accepted_.reset();
+  stop_writing();
+  rejections_.dismiss_shown();
+}
+
 bool Suggester::can_serve(const Memo& memo, const Spot& spot, Trigger trigger) const {
   const std::optional<std::string_view> typed = trimming::typed_between(memo.spot, spot);
   if (!typed) return false;
   if (trigger == Trigger::invoked && memo.trigger != trigger) {
     // Its writer can go on to further choices.
-    return memo.writer && memo.choices && !memo.choices->empty() && is_same_place(memo.spot, spot);
+    return memo.writer && memo.choices && !memo.choices->empty() && !memo.progress.ended_early &&
+           is_same_place(memo.spot, spot);
   }
+  if (trigger == Trigger::automatic && memo.was_invoked && !memo.was_shown) return false;
   if (!memo.choices) {
     return typed->empty() ? is_same_place(memo.spot, spot) : memo.progress.trimmed.so_far.starts_with(*typed);
   }
@@ -86,7 +96,8 @@ std::shared_ptr<Suggester::Memo> Suggester::remember(Writer writer, Trigger trig
   stop_writing();
   std::erase_if(memos_, [](const auto& memo) { return memo->choices && memo->choices->empty(); });
   if (memos_.size() == most_memos) memos_.pop_back();
-  return memos_.emplace_front(std::make_shared<Memo>(Memo{writer->spot(), std::move(writer), trigger}));
+  return memos_.emplace_front(
+      std::make_shared<Memo>(Memo{writer->spot(), std::move(writer), trigger, trigger == Trigger::invoked}));
 }
 
 void Suggester::write(std::shared_ptr<Memo> memo) {
@@ -154,12 +165,11 @@ void Suggester::serve() {
   const Spot& spot = pending_->writer->spot();
   const bool is_invoked = pending_->request.trigger == Trigger::invoked;
   std::vector<Suggestion> left;
-  if (is_invoked || memo->was_shown || memo->progress.confidence >= min_confidence_) {
-    for (const Suggestion& choice : memo->choices.value_or(std::vector{memo->progress.trimmed.suggestion})) {
-      if (choice.text.empty()) continue;
-      if (auto remainder = trimming::remainder_of(choice, memo->spot, spot)) left.push_back(std::move(*remainder));
-    }
+  for (const Suggestion& choice : memo->choices.value_or(std::vector{memo->progress.trimmed.suggestion})) {
+    if (choice.text.empty()) continue;
+    if (auto remainder = trimming::remainder_of(choice, memo->spot, spot)) left.push_back(std::move(*remainder));
   }
+  if (!left.empty() && !pending_->partial && rejections_.holds(spot, left.front())) return answer({});
 
   if (!memo->choices || (is_invoked && writing_ == memo)) {
     if (!left.empty()) send_partial(left.front());
@@ -185,11 +195,12 @@ void Suggester::send_partial(const Suggestion& so_far) {
   if (sent && (next == *sent || !extends(next, *sent))) return;
   sent = next;
   pending_->memo->was_shown = true;
+  rejections_.note_shown(pending_->writer->spot(), next);
   pending_->request.on_partial(as_asked(next, pending_->request));
 }
 
 void Suggester::answer(std::vector<Suggestion> choices) {
-  Answer answer{.stats = stats_of_pending(), .confidence = pending_->memo->progress.confidence};
+  Answer answer{.stats = stats_of_pending()};
   const std::shared_ptr<Pending> pending = std::exchange(pending_, nullptr);
   const Spot& spot = pending->writer->spot();
   const std::optional<Suggestion>& sent = pending->partial;
@@ -204,7 +215,8 @@ void Suggester::answer(std::vector<Suggestion> choices) {
   answer.suggestion = {.begin = pending->request.cursor.offset, .end = pending->request.cursor.offset};
   if (!choices.empty()) {
     pending->memo->was_shown = true;
-    accepted_ = {spot, choices.front(), pending->request.trigger};
+    rejections_.note_shown(spot, choices.front());
+    accepted_ = {spot, choices.front(), pending->request.trigger, pending->memo->progress.ended_early};
     answer.suggestion = as_asked(choices.front(), pending->request);
   }
   for (std::size_t index = 1; index < choices.size(); ++index) {

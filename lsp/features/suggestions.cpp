@@ -107,6 +107,10 @@ void add_suggestions(Router& router, Documents& documents, Assistant& assistant,
     suggest({params, false}, std::move(reply));
   });
 
+  router.on<DismissSuggestion>([&](const Nothing& /*params*/) {
+    if (assistant.completer() != nullptr) assistant.completer()->dismiss();
+  });
+
   router.on<Prompt>([&](const PositionParams& params, Reply<Prompt> given) {
     const OpenDocument& document = documents.at(params.uri);
     assistant.wake();

@@ -1,4 +1,5 @@
 #include "lsp/http/api.h"
+#include "completion/memory.h"
 
 #include <fmt/core.h>
 
@@ -73,9 +74,14 @@ Response Api::health() const {
 
 void Api::complete(Route route, std::string body, const std::shared_ptr<Responder>& responder) {
   calls_.start(responder, [route, body = std::move(body), defaults = defaults_]() mutable {
-    const auto order = std::make_shared<const Order>(read_order(route, std::move(body), defaults));
+    const auto order = std::make_shared<Order>(read_order(route, std::move(body), defaults));
     return Plan{.for_chat = route == Route::chat || order->model == chat_model_id,
-                .work = [order](const ModelState& model, const Outlet& outlet) {
+                .work = [order, options = defaults.completion](const ModelState& model, const Outlet& outlet) {
+                  if (auto* fill = std::get_if<completion::FillInput>(&order->request.input)) {
+                    const auto choice = completion::choose_order(*model.engine, options, outlet.ended());
+                    if (!choice) return outlet.answer(model_has_left());
+                    fill->order = choice->order;
+                  }
                   run_order(*model.engine, model_id(model.file, model.engine->info()), *order, outlet);
                 }};
   });

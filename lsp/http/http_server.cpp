@@ -6,7 +6,7 @@
 
 #include "lsp/http/api.h"
 #include "lsp/http/beast/port.h"
-#include "lsp/settings/settings.h"
+#include "lsp/settings/options.h"
 
 namespace lsp {
 HttpServer::HttpServer(boost::asio::io_context& loop, ModelHost& host, std::string_view address,
@@ -16,8 +16,7 @@ HttpServer::HttpServer(boost::asio::io_context& loop, ModelHost& host, std::stri
   api_ = std::make_shared<http::Api>(
       host, port_->loop(), port_->worker(),
       http::Access{.own_host = parsed.host, .key = settings.server_api_key, .origins = settings.server_origins},
-      http::Defaults{.with_tail = settings.completion_order != "psm",
-                     .thinking = settings.chat_thinking.value_or(false)});
+      http::Defaults{.completion = completion_options(settings), .thinking = settings.chat_thinking.value_or(false)});
   port_->serve(api_);
   spdlog::info("serving the OpenAI API at {}/v1", url());
 }

@@ -83,7 +83,7 @@ ChatInput read_chat(const Fields& fields, const Defaults& defaults) {
   return chat;
 }
 
-decltype(DirectRequest::input) read_prompt(const Fields& fields, const Defaults& defaults) {
+decltype(DirectRequest::input) read_prompt(const Fields& fields) {
   const Json* prompt = fields.find("prompt");
   if (prompt != nullptr && prompt->is_array() && !prompt->empty() && !prompt->front().is_number()) {
     if (prompt->size() > 1) fields.refuse("prompt", "send one prompt to a request");
@@ -96,7 +96,7 @@ decltype(DirectRequest::input) read_prompt(const Fields& fields, const Defaults&
   std::string suffix = fields.text("suffix").value_or("");
   if (!suffix.empty()) {
     if (prompt->is_array() || parse_special) fields.refuse("suffix", "send it with a prompt of plain text");
-    return completion::FillInput{prompt->get<std::string>(), std::move(suffix), defaults.with_tail};
+    return completion::FillInput{prompt->get<std::string>(), std::move(suffix)};
   }
   if (prompt->is_array()) return fields.integers_in(*prompt, "prompt", INT32_MAX);
   return completion::TextInput{prompt->get<std::string>(), parse_special};
@@ -168,7 +168,7 @@ Order read_order(Route route, std::string body, const Defaults& defaults) {
     request.input = read_chat(fields, defaults);
     order.manner.with_logprobs = fields.flag("logprobs").value_or(false);
   } else {
-    request.input = read_prompt(fields, defaults);
+    request.input = read_prompt(fields);
     const std::optional<std::int64_t> alternatives = fields.integer("logprobs", 0);
     if (alternatives > 1) fields.refuse("logprobs", "send 0 or 1, which give the chosen token's");
     order.manner.with_logprobs = alternatives.has_value();

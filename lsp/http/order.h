@@ -10,7 +10,7 @@ enum class Route { completions, chat };
 
 // From the settings.
 struct Defaults {
-  bool with_tail = true;
+  completion::Options completion;  // For the order of an infill prompt.
   bool thinking = false;
 };
 

@@ -154,6 +154,11 @@ struct MenuCompletion {
   };
 };
 
+struct DismissSuggestion {
+  static constexpr std::string_view method = "foretype/dismissSuggestion";
+  using Params = Nothing;
+};
+
 struct Prompt {
   static constexpr std::string_view method = "foretype/prompt";
   using Params = PositionParams;

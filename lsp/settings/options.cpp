@@ -94,7 +94,6 @@ engine::EngineOptions chat_engine_options(const Settings& settings) {
 
 completion::Options completion_options(const Settings& settings) {
   using completion::Multiline;
-  using completion::Order;
   return {
       .context_tokens = settings.context_tokens,
       .exclude = settings.context_exclude,
@@ -102,8 +101,7 @@ completion::Options completion_options(const Settings& settings) {
       .multiline = chosen<Multiline>(
           settings.completion_multiline,
           {{"auto", Multiline::automatic}, {"always", Multiline::always}, {"never", Multiline::never}}),
-      .order =
-          chosen<Order>(settings.completion_order, {{"tail", Order::tail}, {"psm", Order::psm}, {"chat", Order::chat}}),
+      .order = completion::order_named(settings.completion_order.value()),
       .disabled_languages = settings.completion_disabled_languages,
       .disabled_paths = settings.completion_disabled_paths,
       .in_comments = settings.completion_in_comments.value(),

@@ -51,9 +51,10 @@ std::span<const SettingRow> settings_table() {
        "The longest suggestion"},
       {"completion.multiline", ChoiceSetting{&Settings::completion_multiline, {"auto", "always", "never"}}, "auto", set,
        "Whether a suggestion may go past the end of the line"},
-      {"completion.order", ChoiceSetting{&Settings::completion_order, {"tail", "psm", "chat"}}, "tail", set,
-       "The form of the prompt: typed text at the end, so that a key only appends; typed text in the prefix; or a "
-       "chat message, for instruct models that infill badly"},
+      {"completion.order", ChoiceSetting{&Settings::completion_order, {"auto", "tail", "psm", "chat", "left_to_right"}},
+       "auto", set,
+       "The form of the prompt: the one that the model proves best at; typed text at the end, so that a key only "
+       "appends; typed text in the prefix; a chat message; or no text after the cursor"},
       {"completion.disabled_languages", ListSetting{&Settings::completion_disabled_languages, "language ids"},
        std::nullopt, narrow, "Languages that get no suggestions, as the editor names them, such as `markdown`"},
       {"completion.disabled_paths", ListSetting{&Settings::completion_disabled_paths, patterns}, std::nullopt, narrow,
@@ -61,7 +62,8 @@ std::span<const SettingRow> settings_table() {
       {"completion.in_comments", SwitchSetting{&Settings::completion_in_comments}, "true", set,
        "Whether there are suggestions inside comments"},
       {"completion.min_confidence", ShareSetting{&Settings::completion_min_confidence}, std::nullopt, set,
-       "How sure the model must be for a suggestion to show while you type. With 0 all show"},
+       "While you type, a suggestion ends where the model is less sure of it than this. Higher is quieter, and 0 cuts "
+       "nothing"},
       {"completion.menu", ChoiceSetting{&Settings::completion_menu, {"auto", "on", "off"}}, "auto", nothing,
        "Whether suggestions also appear in the completion menu. With `auto`, only in editors without ghost text"},
       {"chat.model", PathSetting{&Settings::chat_model}, std::nullopt, nothing,

@@ -92,9 +92,9 @@ def test_the_starter_completes_real_code(foretype, project, starter_model):
     assert done.stdout.startswith("th * height") and done.stdout.endswith("depth")
 
 
-def test_the_quickstart_demonstration(foretype_binary, starter_model):
+def test_the_quickstart_demonstration(foretype_binary, granite_model):
     script = Path(__file__).resolve().parents[2] / "scripts/try-completion"
-    command = [script, "--model", starter_model]
+    command = [script, "--model", granite_model]
     environment = os.environ | {"FORETYPE_BINARY": str(foretype_binary)}
     output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True, timeout=300).stdout
-    assert '▮return xdg_folder("XDG_CACHE_HOME"' in output.decode()
+    assert "std::error_code ▮failure;\n  std::filesystem::create_directories(folder, failure);" in output.decode()

@@ -53,6 +53,7 @@ class Project {
   [[nodiscard]] Options options(std::size_t context_tokens = 8192) const {
     std::filesystem::create_directories(root());
     return {.context_tokens = context_tokens,
+            .order = Order::tail,
             .pace = {.idle_delay = {}, .rebuild_interval = {}, .system_root = scratch_ / "system"}};
   }
 

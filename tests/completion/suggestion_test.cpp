@@ -10,6 +10,7 @@ std::string after_accepting(const std::string& text, const std::string& model_sa
   engine.says(model_says);
   const Marked marked(text);
   options.context_tokens = 2048;
+  options.order = options.order.value_or(Order::tail);
   const Suggestion suggestion =
       complete_once(engine, {{}, {"Untitled-1", "python", marked.text}, marked.cursor}, options).suggestion;
   return std::string(*marked.text).replace(suggestion.begin, suggestion.end - suggestion.begin, suggestion.text + "$0");

@@ -38,7 +38,7 @@ std::string with_cursor(const Spot& spot) { return std::string(*spot.document.te
 // Also checks that no partial suggestion is taken back.
 Suggestion decode(const Spot& spot, std::string says, Multiline multiline, Model last = Model::finished) {
   const std::size_t stop = take_mark(says, "$!");
-  Trimmer trimmer(spot.document, spot.offset, multiline, false);
+  Trimmer trimmer(spot.document, spot.offset, {multiline});
   Trimmed trimmed;
   std::size_t size = 0;
   while (!trimmed.is_final) {
@@ -374,8 +374,9 @@ TEST(Trimmer, GivesCleanTextInRangeForAnyInput) {
     text += some_text(5);
     const Spot spot = spot_of(files[random() % files.size()], text);
     const std::string says = some_text(16);
-    Trimmer trimmer(spot.document, spot.offset, static_cast<Multiline>(random() % 3), random() % 4 == 0);
-    const Suggestion suggestion = trimmer.trim(says, static_cast<Model>(random() % 3)).suggestion;
+    Trimmer trimmer(spot.document, spot.offset,
+                    {static_cast<Multiline>(random() % 3), random() % 4 == 0, random() % 2 == 0, random() % 2 == 0});
+    const Suggestion suggestion = trimmer.trim(says, static_cast<Model>(random() % 4)).suggestion;
     ASSERT_EQ(valid_utf8_prefix(suggestion.text), suggestion.text) << text << says;
     ASSERT_EQ(suggestion.begin, spot.offset);
     ASSERT_LE(suggestion.end, line_end(*spot.document.text, spot.offset)) << text << says;

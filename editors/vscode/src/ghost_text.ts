@@ -4,7 +4,7 @@ import * as lsp from "vscode-languageclient/node";
 
 import { fromRange, servedDocuments, toRange, toServerUri } from "./client";
 import { notifyFailure } from "./notify";
-import type { Suggestions } from "./protocol";
+import { dismissSuggestion, type Suggestions } from "./protocol";
 import type { Server } from "./server";
 import { remainder, type Suggestion } from "./type_along";
 
@@ -83,9 +83,11 @@ export class GhostText implements vscode.Disposable {
     vscode.Disposable.from(this.registration, ...this.listeners).dispose();
   }
 
-  /** VS Code tells no provider of Escape, and the next line to arrive would bring the suggestion back. */
+  /** VS Code tells no provider of Escape, and the next key or the next line to arrive would bring the suggestion back. */
   async dismiss(): Promise<void> {
     this.cancel();
+    this.memory = undefined;
+    this.server.client?.sendNotification(dismissSuggestion, {}).catch(() => null);
     await vscode.commands.executeCommand("editor.action.inlineSuggest.hide");
   }
 
@@ -140,6 +142,8 @@ export class GhostText implements vscode.Disposable {
     invoked: boolean,
   ): Inquiry {
     const recalled = this.recall(document, position, selected);
+    // The user has typed away from it, and the server knows whether it may come back.
+    if (recalled.length === 0 && !selected) this.memory = undefined;
     // With a suggestion already showing, an explicit request is for the other choices, so VS Code must wait for all.
     const streams = !invoked || recalled.length === 0;
     let isOffered = false;
@@ -161,12 +165,14 @@ export class GhostText implements vscode.Disposable {
       }),
     };
     this.inquiry = inquiry;
+    this.setSuggesting(recalled.length > 0);
     if (!invoked && recalled.length > 0) offer();
     else this.showBusy(true);
 
     const receive = (suggestions: Suggestions): void => {
       const changed = this.adopt(inquiry, suggestions, isOffered);
       if (!changed) return;
+      this.setSuggesting(true);
       if (!isOffered) offer();
       else if (this.isAtCursor(inquiry)) this.redraw();
     };
@@ -179,7 +185,6 @@ export class GhostText implements vscode.Disposable {
       },
     };
     const { token } = inquiry.cancellation;
-    this.setArriving(true);
     void this.server
       .request("foretype/inlineCompletion", params, token, streams ? receive : undefined)
       .then(receive, (error: unknown) => {
@@ -188,7 +193,6 @@ export class GhostText implements vscode.Disposable {
       })
       .finally(() => {
         offer();
-        if (inquiry === this.inquiry) this.setArriving(false);
       });
     return inquiry;
   }
@@ -243,10 +247,11 @@ export class GhostText implements vscode.Disposable {
     this.inquiry.cancellation.cancel();
     this.inquiry = undefined;
     this.showBusy(false);
-    this.setArriving(false);
+    this.setSuggesting(false);
   }
 
-  private setArriving(arriving: boolean): void {
-    void vscode.commands.executeCommand("setContext", "foretype.suggestionArriving", arriving);
+  /** Escape is ours only while the ghost text may be. */
+  private setSuggesting(suggesting: boolean): void {
+    void vscode.commands.executeCommand("setContext", "foretype.suggesting", suggesting);
   }
 }

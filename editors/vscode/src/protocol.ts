@@ -77,3 +77,4 @@ export interface Methods {
 }
 
 export const statusChanged = new lsp.NotificationType<Status>("foretype/statusChanged");
+export const dismissSuggestion = new lsp.NotificationType<object>("foretype/dismissSuggestion");

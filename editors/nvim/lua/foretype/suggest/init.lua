@@ -236,6 +236,10 @@ end
 function M.dismiss()
   local was_visible = M.is_visible()
   forget()
+  local client = server.client()
+  if was_visible and client then
+    client:notify("foretype/dismissSuggestion", vim.empty_dict())
+  end
   asked_at = fingerprint(fit.here())
   return was_visible
 end

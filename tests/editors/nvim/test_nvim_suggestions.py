@@ -118,6 +118,17 @@ def test_a_suggestion_goes_away(offered, model_says, key):
     assert "foretype" not in nvim.eval("maparg('<Tab>', 'i', 0, 1)->get('desc', '')")
 
 
+def test_a_dismissed_suggestion_comes_back_only_on_request(offered):
+    nvim = offered("answer = ▮\n", "width * height", "‹width * height›")
+    nvim.press("<C-]>", "w")
+    nvim.wait_for(lambda: nvim.lua("return next(vim.lsp.get_clients()[1].requests) == nil"))
+    params = "vim.lsp.util.make_position_params(0, 'utf-16')"
+    ask = f"vim.lsp.get_clients()[1]:request_sync('textDocument/inlineCompletion', {params}, 20000)"
+    assert not nvim.lua(f"return {ask}.result.items")
+    nvim.press("<M-Bslash>")
+    nvim.see("w‹idth * height›")
+
+
 def test_the_popup_menus_choice_is_carried_on(edit, model_says):
     model_says(when={"= total_size": "(files)"})
     nvim = edit("total_size = total_cost = len\nx = to▮\n", before="vim.o.completeopt = 'menuone,noinsert'")

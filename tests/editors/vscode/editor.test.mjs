@@ -309,6 +309,21 @@ describe("with scripted outputs", () => {
     await code.closeUnsaved("Untitled");
   });
 
+  scenario("a dismissed suggestion comes back only on request", async () => {
+    say("width * height\n");
+    await code.command("File: New Untitled Text File");
+    await code.expectFocus("Untitled");
+    await code.keys.insertText("area = ");
+    await code.insistOnGhost(askForGhost, "width * height");
+    await code.keys.press("Escape");
+    await code.expectGhost("");
+    await code.keys.press("w");
+    await code.page.waitForTimeout(1000); // Ample for the scripted model, had it been shown.
+    assert.equal(await code.ghost(), "");
+    await code.insistOnGhost(askForGhost, "idth * height");
+    await code.closeUnsaved("Untitled");
+  });
+
   scenario("a notebook's cell is served", async () => {
     say("1 + 2\n");
     await code.pickFile("cells.ipynb");

@@ -20,6 +20,7 @@ struct Work {
   int group;
   int splits;
 
+  DEVICE float query_scale() const { return 1.44269504F * rsqrtf(static_cast<float>(pages.size)); }
   DEVICE int query_count() const { return tokens * group; }
   DEVICE int end() const { return pages.place->first_position + tokens; }
   // The grid does not depend on the length, so a short text leaves most splits empty.
@@ -45,7 +46,7 @@ struct PrepareQueries {
     const bool inside = threadIdx.x < in.size;
     float value = inside ? in.at(blockIdx.x, blockIdx.y)[threadIdx.x] : 0;
     if (work.pages.quantized()) value = hadamard(value, size);
-    value *= 1.44269504F * rsqrtf(static_cast<float>(size));
+    value *= work.query_scale();
     if (inside) work.queries[work.own_index(0) * size + threadIdx.x] = __float2half_rn(value);
   }
 };
@@ -90,6 +91,12 @@ DEVICE void load_unit(uint4& first, uint4& second, const std::byte* plane, const
   }
 }
 
+// What rounding to f16 takes from two neighbouring values, each times `scale`.
+DEVICE unsigned rounding_errors(const float* pair, float scale) {
+  const auto error = [&](float value) { return value * scale - __half2float(__float2half_rn(value * scale)); };
+  return two_halves(error(pair[0]), error(pair[1]));
+}
+
 // A block takes one split for 16 queries a warp. Heads may be smaller than `Size`.
 template <int Size, int Warps>
 struct Attend {
@@ -100,6 +107,7 @@ struct Attend {
   static constexpr std::size_t shared_bytes = (queries_per_block + 2 * step) * Size * sizeof(__half);
   using Halves = HalfTile<Size>;
   Work work;
+  Heads exact_queries;
 
   // Of this lane's two queries.
   struct Running {
@@ -135,8 +143,10 @@ struct Attend {
       __syncthreads();
       load(keys, work.pages.keys_of(position, kv_head), position % static_cast<int>(page_tokens));
       __syncthreads();
-      if (first_query + 16 * warp() <= last_query)
-        fold(running, queries, keys, values, last_seen[0] - position, last_seen[1] - position);
+      if (first_query + 16 * warp() > last_query) continue;
+      float scores[2][4] = {};
+      if (work.pages.type == KvType::f32) add_rounding_errors(scores, queries, keys, own_query, position);
+      fold(running, scores, queries, keys, values, last_seen[0] - position, last_seen[1] - position);
     }
 
 #pragma unroll
@@ -178,10 +188,37 @@ struct Attend {
     }
   }
 
+  // An f32 cache is for keys too large for f16. Two more products give the scores twice f16's digits.
+  DEVICE void add_rounding_errors(float (&scores)[2][4], Halves queries, Halves keys, int own_query,
+                                  int position) const {
+    const int size = work.pages.size;
+    const int kv_head = static_cast<int>(blockIdx.z);
+    const float* own_keys = reinterpret_cast<const float*>(work.pages.keys_of(position, kv_head)) +
+                            (position % static_cast<int>(page_tokens) + lane() / 4) * size;
+#pragma unroll 1
+    for (int unit = 0; unit < size / 16; ++unit) {
+      const int column = 16 * unit + lane() % 4 * 2;
+      unsigned rounded[4];
+      unsigned errors[4];
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        const int query = min(own_query + i % 2 * 8, work.query_count() - 1);
+        const float* row = exact_queries.at(query / work.group, kv_head * work.group + query % work.group);
+        errors[i] = rounding_errors(row + column + i / 2 * 8, work.query_scale());
+      }
+      keys.load_b(rounded, 0, unit);
+      mma_16x16x16(scores[0], scores[1], errors, rounded);
+#pragma unroll
+      for (int i = 0; i < 4; ++i) errors[i] = rounding_errors(own_keys + i / 2 * 8 * size + column + i % 2 * 8, 1);
+      queries.load_a(rounded, 16 * warp(), unit);
+      mma_16x16x16(scores[0], scores[1], rounded, errors);
+    }
+  }
+
   // Takes in 16 positions, of which the lane's two queries see those up to `last_0` and `last_1`.
-  DEVICE void fold(Running& running, Halves queries, Halves keys, Halves values, int last_0, int last_1) const {
+  DEVICE void fold(Running& running, float (&scores)[2][4], Halves queries, Halves keys, Halves values, int last_0,
+                   int last_1) const {
     const int units = work.pages.size / 16;
-    float scores[2][4] = {};
 #pragma unroll 4
     for (int unit = 0; unit < units; ++unit) {
       unsigned a[4];
@@ -274,9 +311,10 @@ struct MergeSplits {
 };
 
 template <int Warps>
-void launch_attend(Device& device, const Work& work, Grid grid) {
-  if (work.pages.size <= 128) return launch(device, Attend<128, Warps>{work}, grid, Attend<128, Warps>::shared_bytes);
-  launch(device, Attend<256, Warps>{work}, grid, Attend<256, Warps>::shared_bytes);
+void launch_attend(Device& device, const Work& work, Heads queries, Grid grid) {
+  if (work.pages.size <= 128)
+    return launch(device, Attend<128, Warps>{work, queries}, grid, Attend<128, Warps>::shared_bytes);
+  launch(device, Attend<256, Warps>{work, queries}, grid, Attend<256, Warps>::shared_bytes);
 }
 }  // namespace
 
@@ -302,8 +340,8 @@ void attend(Device& device, Heads out, Heads queries, const std::optional<Heads>
 
   const std::size_t team = threads_for_head(queries.size);
   launch(device, PrepareQueries{work, queries}, {tokens, queries.count}, team * sizeof(float), team);
-  few ? launch_attend<1>(device, work, {tiles, splits, kv_heads})
-      : launch_attend<4>(device, work, {tiles, splits, kv_heads});
+  few ? launch_attend<1>(device, work, queries, {tiles, splits, kv_heads})
+      : launch_attend<4>(device, work, queries, {tiles, splits, kv_heads});
   const std::size_t threads = team * (splits > 8 ? 4 : 1);
   launch(device, MergeSplits{work, out, gates.value_or(Heads()), static_cast<int>(team)}, {tokens, queries.count},
          threads * sizeof(float2), threads);

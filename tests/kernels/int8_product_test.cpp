@@ -49,7 +49,7 @@ class Int8ProductTest : public test::OpTest {
     return out;
   }
 
-  // The product's relative error.
+  // The product's relative error. A sum that cancels by chance counts at its usual size.
   double error(const WeightFormat& format, const Bytes& bytes, const std::vector<float>& in, std::size_t rows) {
     const Matrix matrix = matrix_of(format, bytes, in.size());
     const std::vector<float> out = product(matrix, in, rows);
@@ -60,10 +60,15 @@ class Int8ProductTest : public test::OpTest {
     for (std::size_t o = 0; o < matrix.outputs; ++o) {
       decode(weights, format.type, matrix.row(o));
       double expected = 0;
-      for (std::size_t i = 0; i < in.size(); ++i) expected += static_cast<double>(weights[i]) * in[i];
+      double squares = 0;
+      for (std::size_t i = 0; i < in.size(); ++i) {
+        const double term = static_cast<double>(weights[i]) * in[i];
+        expected += term;
+        squares += term * term;
+      }
       for (std::size_t r = 0; r < rows; ++r) {
         wrong += std::pow(out[r * matrix.outputs + o] - expected, 2);
-        size += std::pow(expected, 2);
+        size += std::max(expected * expected, squares);
       }
     }
     return std::sqrt(wrong / size);

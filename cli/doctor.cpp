@@ -119,7 +119,7 @@ void print_order(const CommonFlags& flags, const lsp::Settings& settings) try {
   for (const auto& [tried, right] : scores) {
     print_row(name_of(tried), fmt::format("{} of {} holes right", right, completion::trial_holes()));
   }
-} catch (const support::Error& error) {
+} catch (const std::runtime_error& error) {
   print_row("order", fmt::format("not known yet: {}", error.what()));
 }
 

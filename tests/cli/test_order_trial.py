@@ -8,7 +8,7 @@ from gguf_files import text
 def trial(foretype, model):
     said = foretype("doctor", "--model", model).stdout
     scores = {order: int(right) for order, right in re.findall(r"(\w+) +(\d+) of 16 holes right", said)}
-    return re.search(r"order +(\w+) +\((.*)\)", said).groups(), scores
+    return re.search(r"\n +order +(\w+) +\((.*)\)", said).groups(), scores
 
 
 def edited(model, path, changes):

@@ -102,7 +102,7 @@ UNUSABLE = {
     "the unsupported type IQ1_S": small_gguf({"general.architecture": "llama"}, weight_type=19),
     "the architecture 'mamba'": small_gguf({"general.architecture": "mamba"}),
     "'linear' RoPE scaling": with_keys(WEIGHTS, {"qwen2.rope.scaling.type": "linear"}),
-    "not a GGUF file": b"<html>Sign in</html>",
+    "a web page": b"<html>Sign in</html>",
 }
 
 

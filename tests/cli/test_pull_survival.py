@@ -203,7 +203,7 @@ def test_the_disk_fills_while_converting(conversion, hub, chance):
 
 def test_shards_of_two_uploads_never_stand_together(download, foretype, hub):
     download.assert_next_pull_works()
-    download.files.update({name: data[::-1] for name, data in download.files.items()})
+    download.files.update({name: data + b"new" for name, data in download.files.items()})
     hub.mishaps = [None, ("status", 403)]
     foretype("pull", NAME, code=1)
     assert download.models() == download.expected

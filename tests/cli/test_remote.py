@@ -116,7 +116,7 @@ def test_the_output_fills_the_context_and_a_longer_prompt_is_never_sent(foretype
 )
 def test_a_failure_is_explained_and_edits_nothing(foretype, serve, tmp_path, dialect, mishap, words):
     server = serve(dialect)
-    foretype("doctor")  # The stand-in is slow to tokenize its first text.
+    foretype("doctor", "--set=completion.order=tail")  # The stand-in is slow to tokenize its first text.
     server.mishap = mishap
     patience = "--set=engine.timeout_seconds=" + ("1" if mishap[0] == "stall" else "30")
     done = foretype("refactor", "shapes.py", "Add types", "--write", patience, code=1)

@@ -141,7 +141,7 @@ def test_a_pause_frees_the_model_and_holds_until_resumed(
 def test_a_pause_from_an_editor_ends_what_is_under_way(start_peer, script, tiny_model):
     script.set(context_tokens=8192)
     script.say("slowly " * 50, ms_per_token=1000)
-    peer = start_peer({"model": str(tiny_model)})
+    peer = start_peer({"model": str(tiny_model), "completion.order": "tail"})
     question = peer.start(ASK, {"question": "Why?"})
     eventually(lambda: any("Why?" in prompt for prompt in script.logged("prompt")))
     peer.request("foretype/pause", {})

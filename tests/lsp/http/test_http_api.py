@@ -63,7 +63,7 @@ def test_output_ends_at_a_limit_or_a_stop_string(port, script):
     ("order", "prompt"),
     [
         ("tail", "<|fim_prefix|><|fim_suffix|>\nb<|fim_middle|>a\ncou"),
-        ("psm", "<|fim_prefix|>a\ncou<|fim_suffix|>\nb<|fim_middle|>"),
+        ("psm", "<|fim_prefix|>a\n<|fim_suffix|>\nb<|fim_middle|>cou"),
     ],
 )
 def test_a_suffix_asks_for_the_middle(serve, script, order, prompt):

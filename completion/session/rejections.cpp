@@ -26,7 +26,9 @@ void Rejections::note_typing(const Spot& spot) {
 }
 
 void Rejections::dismiss_shown() {
-  if (shown_) reject_shown(shown_->text.size());
+  if (!shown_) return;
+  shown_->was_dismissed = true;
+  reject_shown(shown_->text.size());
 }
 
 void Rejections::reject_shown(std::size_t forgiven_at) {
@@ -40,9 +42,9 @@ bool Rejections::holds(const Spot& spot, const Suggestion& suggestion) const {
   return std::ranges::any_of(rejected_, [&](const Entry& entry) {
     const std::optional<std::string_view> typed = trimming::typed_between(entry.spot, spot);
     if (!typed || Clock::now() - entry.when > rejection_lifetime) return false;
-    // After a blank, the same suggestion comes with other blanks before it.
+    // After a blank, the same words come with other blanks before them. Typing a blank says nothing against those.
     if (!entry.text.starts_with(*typed)) {
-      return is_blank(*typed) && one_begins_the_other(trim(entry.text), trim(suggestion.text));
+      return entry.was_dismissed && is_blank(*typed) && one_begins_the_other(trim(entry.text), trim(suggestion.text));
     }
     return typed->size() < entry.forgiven_at &&
            one_begins_the_other(std::string_view(entry.text).substr(typed->size()), suggestion.text);

@@ -28,6 +28,7 @@ class Rejections {
     // A user who types this much of the text after all had only mistyped it.
     std::size_t forgiven_at = std::string::npos;
     Clock::time_point when;
+    bool was_dismissed = false;
   };
 
   void reject_shown(std::size_t forgiven_at);

@@ -132,6 +132,14 @@ TEST_F(Restraint, WhatWasTypedAwayFromIsNotOfferedAfterABackspace) {
   EXPECT_EQ(ghost("x = c$0\n"), "ounter + 1");
 }
 
+TEST_F(Restraint, ABlankTurnsDownNothingButDoesNotUndoADismissal) {
+  engine->believe({{"x =counter\n", 1}, {"x = counter\n", 1e-3}, {"x =  counter\n", 1e-6}});
+  EXPECT_EQ(ghost("x =$0\n"), "counter");
+  EXPECT_EQ(ghost("x = $0\n"), "counter");
+  editor->completer.dismiss();
+  EXPECT_EQ(ghost("x =  $0\n"), "");
+}
+
 TEST_F(Restraint, WhatWasDismissedComesBackOnlyOnRequest) {
   engine->believe({{"x = counter + 1\n", 9}, {"x = cost\n", 1}});
   EXPECT_EQ(ghost("x = $0\n"), "counter + 1");

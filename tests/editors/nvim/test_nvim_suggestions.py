@@ -118,11 +118,12 @@ def test_a_suggestion_goes_away(offered, model_says, key):
     assert "foretype" not in nvim.eval("maparg('<Tab>', 'i', 0, 1)->get('desc', '')")
 
 
-def test_a_dismissed_suggestion_comes_back_only_on_request(offered):
+def test_a_dismissed_suggestion_comes_back_only_on_request(offered, model_says):
     nvim = offered("answer = ▮\n", "width * height", "‹width * height›")
+    model_says("idth * height")
     nvim.press("<C-]>", "w")
     nvim.wait_for(lambda: nvim.lua("return next(vim.lsp.get_clients()[1].requests) == nil"))
-    params = "vim.lsp.util.make_position_params(0, 'utf-16')"
+    params = "vim.tbl_extend('keep', vim.lsp.util.make_position_params(0, 'utf-16'), { context = { triggerKind = 2 } })"
     ask = f"vim.lsp.get_clients()[1]:request_sync('textDocument/inlineCompletion', {params}, 20000)"
     assert not nvim.lua(f"return {ask}.result.items")
     nvim.press("<M-Bslash>")

@@ -317,6 +317,7 @@ describe("with scripted outputs", () => {
     await code.insistOnGhost(askForGhost, "width * height");
     await code.keys.press("Escape");
     await code.expectGhost("");
+    say("idth * height\n");
     await code.keys.press("w");
     await code.page.waitForTimeout(1000); // Ample for the scripted model, had it been shown.
     assert.equal(await code.ghost(), "");

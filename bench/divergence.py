@@ -73,7 +73,8 @@ def main() -> None:
     parser.add_argument("--checkpoint", type=Path, metavar="FOLDER")
     args = parser.parse_args()
 
-    windows, theirs = llama(args, args.model)
+    # A build with BLAS gives it batches of 32 tokens or more, in f32, which is not how llama.cpp decodes.
+    windows, theirs = llama(args, args.model, "-ub", "16")
     ours = foretype(args.model, windows, theirs.shape[1])
     report("foretype from llama.cpp", theirs, ours)
     if args.exact:

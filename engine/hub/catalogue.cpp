@@ -38,7 +38,7 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
 });
 
 constexpr auto measured_models = std::to_array<Measured>({
-    {"granite40350m", true, "tail", std::nullopt},
+    {"granite40350m", true, "tail", 2048},
     {"smollm2135minstruct", false, "left_to_right", std::nullopt},
 });
 

@@ -26,7 +26,7 @@ struct Measured {
   std::string_view model_name;  // As its files give it, in small letters and digits alone.
   bool has_infill_markers;
   std::string_view order;                            // The best, as completion.order spells it.
-  std::optional<std::size_t> useful_context_tokens;  // More than this does not help it.
+  std::optional<std::size_t> useful_context_tokens;  // More than this was not shown to help it.
 };
 
 [[nodiscard]] const Measured* find_measured(std::string_view model_name, bool has_infill_markers);

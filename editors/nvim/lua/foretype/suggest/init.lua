@@ -238,6 +238,7 @@ function M.dismiss()
   forget()
   local client = server.client()
   if was_visible and client then
+    ---@diagnostic disable-next-line: param-type-mismatch
     client:notify("foretype/dismissSuggestion", vim.empty_dict())
   end
   asked_at = fingerprint(fit.here())

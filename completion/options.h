@@ -41,7 +41,7 @@ struct Pace {
   bool operator==(const Pace&) const = default;
 };
 
-inline constexpr double default_min_confidence = 0.5;
+inline constexpr double default_min_confidence = 0.55;
 
 struct Options {
   // The size of the whole prompt. By default, what the model, the memory and the machine's speed allow.

@@ -62,7 +62,9 @@ const Definition* function_being_written(const Source& source, std::uint32_t lin
   if (const Definition* function = source.enclosing(line, Kind::function)) return function;
   // Without braces, a function ends with its last statement so far.
   const std::string_view typed = source.lines[line];
-  while (line > 0 && is_blank(source.lines[--line])) {
+  while (line > 0) {
+    --line;
+    if (!is_blank(source.lines[line])) break;
   }
   const Definition* above = source.enclosing(line, Kind::function);
   if (above == nullptr) return nullptr;

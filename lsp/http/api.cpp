@@ -24,7 +24,7 @@ std::optional<std::string_view> method_of(std::string_view path) {
 Api::Api(ModelHost& host, Post loop, Post worker, Access access, Defaults defaults)
     : host_(host),
       access_(std::move(access)),
-      defaults_(defaults),
+      defaults_(std::move(defaults)),
       cards_(host),
       calls_(host, std::move(loop), std::move(worker)) {}
 

@@ -167,6 +167,7 @@ TEST(Forward, KeepsOnlyLayersWithLargeKeyBiasesInF32) {
     const Model model({.model = golden(name)});
     const StateLayout layout(model.shape(), model.weights(), *kernels::make_cpu_kernels(1), KvType::q8_0);
     std::vector<KvType> types;
+    types.reserve(layout.kv_slots.size());
     for (const StateLayout::KvSlot& slot : layout.kv_slots) types.push_back(slot.shape.type);
     return types;
   };

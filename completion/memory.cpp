@@ -90,6 +90,14 @@ const engine::hub::Measured* measured(const engine::Engine& engine) {
   return engine::hub::find_measured(engine.info().name, has_infill_markers(engine.info(), engine.tokenizer()));
 }
 
+std::size_t useful_default_budget(engine::Engine& engine, const Options& options) {
+  const auto* entry = measured(engine);
+  const std::size_t useful = entry != nullptr ? entry->useful_context_tokens.value_or(SIZE_MAX) : SIZE_MAX;
+  // Every machine gets the smallest budget, so there is no need to time this one.
+  if (useful <= smallest_default_budget) return useful;
+  return std::min(useful, remembered_default_budget(engine, options));
+}
+
 json trial_key(const engine::Engine& engine) {
   const engine::ModelInfo& model = engine.info();
   return json::array({model.name, model.architecture, model.file_bytes, supported_orders(engine), trial_holes()});
@@ -143,10 +151,7 @@ std::optional<OrderChoice> choose_order(engine::Engine& engine, const Options& o
 }
 
 std::size_t choose_budget(engine::Engine& engine, const Options& options) {
-  std::size_t wanted = options.context_tokens ? *options.context_tokens : remembered_default_budget(engine, options);
-  if (const auto* entry = measured(engine); entry != nullptr && !options.context_tokens) {
-    wanted = std::min(wanted, entry->useful_context_tokens.value_or(wanted));
-  }
+  const std::size_t wanted = options.context_tokens ? *options.context_tokens : useful_default_budget(engine, options);
   return fit_prompt(wanted, options.max_tokens, engine.info());
 }
 

@@ -34,7 +34,8 @@ void time_editing(Repository& repository, const Pack& pack, const TokenCounter& 
       cursor.offset += key.size();
       return milliseconds_taken([&] {
         repository.update_buffer(cursor.file, cursor.text);
-        static_cast<void>(repository.is_excluded(cursor.file, cursor.text) || repository.branch_switched());
+        repository.recheck_rules();
+        static_cast<void>(repository.why_excluded(cursor.file, cursor.text) || repository.branch_switched());
       });
     };
     const auto ask = [&] { static_cast<void>(repository.working_set(cursor, {1024, count}, pack)); };

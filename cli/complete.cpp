@@ -15,7 +15,7 @@ class Complete : public Command {
 
   ExitCode run(const CommonFlags& flags) override {
     const completion::Place place = place_at(position_, flags);
-    const lsp::Settings settings = settings_for(flags, place.folders.front());
+    const lsp::Settings settings = settings_for(flags, place.folders.front(), place.document.path.parent_path());
     ProgressMeter meter(ProgressMeter::Unit::tokens);
     const auto engine = model_for(Purpose::completion, flags, settings);
     const completion::Answer answer = completion::complete_once(

@@ -18,7 +18,7 @@ class Context : public Command {
 
   ExitCode run(const CommonFlags& flags) override {
     const completion::Place place = place_at(position_, flags);
-    const lsp::Settings settings = settings_for(flags, place.folders.front());
+    const lsp::Settings settings = settings_for(flags, place.folders.front(), place.document.path.parent_path());
     const auto engine = model_for(Purpose::completion, flags, settings);
     const completion::PromptReport prompt =
         completion::describe_prompt(*engine, place, lsp::completion_options(settings));

@@ -12,6 +12,7 @@
 #include "cli/command_line.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "support/saved_caches.h"
 #include "support/system.h"
 
 namespace cli {
@@ -55,6 +56,7 @@ int run_program(int argc, char** argv, const lsp::LoadEngine& load) {
   spdlog::set_default_logger(spdlog::stderr_color_mt("foretype"));
   spdlog::set_pattern("%T %^%l%$: %v");
   try {
+    support::delete_unmasked_caches();
     const ExitCode code = run_command_line(argc, argv, all_commands(), load);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
       throw support::Error("cannot write the output", "check the free space where it goes");

@@ -25,8 +25,10 @@ std::filesystem::path repository_root(const CommonFlags& flags, const std::files
   return std::filesystem::current_path();
 }
 
-lsp::Settings settings_for(const CommonFlags& flags, const std::optional<std::filesystem::path>& root) {
-  const lsp::LoadedSettings loaded = lsp::load_settings({.repository = root, .flags = flags.settings});
+lsp::Settings settings_for(const CommonFlags& flags, const std::optional<std::filesystem::path>& root,
+                           const std::optional<std::filesystem::path>& folder_of_file) {
+  const lsp::LoadedSettings loaded =
+      lsp::load_settings({.repository = root, .flags = flags.settings, .folder = folder_of_file});
   lsp::apply_log_level(loaded.values);
   for (const std::string& warning : loaded.warnings) spdlog::warn("{}", warning);
   if (!loaded.errors.empty()) throw std::runtime_error(loaded.errors.front());

@@ -22,7 +22,8 @@ namespace cli {
 
 // Logs the warnings and applies the log level. Unlike the server, a command throws for a bad value:
 // whoever ran it is there to mend it.
-[[nodiscard]] lsp::Settings settings_for(const CommonFlags& flags, const std::optional<std::filesystem::path>& root);
+[[nodiscard]] lsp::Settings settings_for(const CommonFlags& flags, const std::optional<std::filesystem::path>& root,
+                                         const std::optional<std::filesystem::path>& folder_of_file = std::nullopt);
 
 enum class Purpose { completion, chat };
 

@@ -28,7 +28,9 @@ struct Status {
   enum class State { warming, ready, error };  // `ready`: nothing is left to do in the background.
 
   State state = State::warming;
-  std::string message;             // What is being done, or cause and mend.
+  std::string message;  // What is being done, or cause and mend.
+  std::optional<std::string>
+      warning;                     // Why a whole folder gets no help. The user should be told, and not have to look.
   std::size_t context_tokens = 0;  // The budget of the whole prompt; 0 until the machine has been measured.
   std::size_t warm_tokens = 0;     // How much of the prompt the engine holds.
   std::size_t target_tokens = 0;   // What `warm_tokens` is heading for.

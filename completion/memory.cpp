@@ -18,6 +18,7 @@
 #include "engine/hub/catalogue.h"
 #include "support/atomic_file.h"
 #include "support/hardware.h"
+#include "support/saved_caches.h"
 
 namespace completion {
 namespace {
@@ -161,6 +162,7 @@ PackFile::PackFile(const engine::ModelInfo& model, std::span<const fs::path> fol
   json key = json::array({model.name, model.file_bytes, pack_tokens});
   for (const fs::path& folder : folders) key.push_back(folder.string());
   path_ = file_for(options, "packs", key);
+  if (path_) path_->replace_filename(std::string(support::masked_file_prefix) + path_->filename().string());
 }
 
 std::optional<context_builder::Pack> PackFile::read() const {

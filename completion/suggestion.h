@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "completion/options.h"
 #include "engine/job.h"
 
 namespace completion {
@@ -56,6 +57,8 @@ struct Request {
   // Gets the whole suggestion so far whenever a line is finished, never after the reply. Each later one, and the
   // answer's `suggestion`, has the same range and only extends the text. May be empty.
   std::function<void(const Suggestion&)> on_partial;
+  // Those of the document's folder, if they differ from the completer's. The prompt's size and order stay as they are.
+  std::shared_ptr<const Options> options;
 };
 
 struct Answer {

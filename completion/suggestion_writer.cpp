@@ -8,6 +8,8 @@
 #include "completion/answer/early_end.h"
 #include "completion/answer/remainder.h"
 #include "completion/prompt/budget.h"
+#include "context_builder/secrets/masking.h"
+#include "context_builder/text/words.h"
 #include "engine/tokenizer/tokenizer.h"
 #include "support/error.h"
 
@@ -95,7 +97,7 @@ bool SuggestionWriter::weigh(engine::TokenId token, double probability) {
 }
 
 void SuggestionWriter::end_early(std::string_view sure, std::string_view next) {
-  progress_.trimmed = trimmed_ = trimmer_.trim(trimming::whole_words(sure, next), trimming::Model::unsure);
+  progress_.trimmed = trimmed_ = trim(trimming::whole_words(sure, next), trimming::Model::unsure);
   progress_.ended_early = true;
 }
 
@@ -103,8 +105,17 @@ std::string_view SuggestionWriter::past_healing(std::string_view bytes) const {
   return bytes.substr(std::min(base_.healing.size(), bytes.size()));
 }
 
+// The model may copy what stands for a secret in its prompt, which must never land in the user's file.
+trimming::Trimmed SuggestionWriter::trim(std::string_view written, trimming::Model model) {
+  const std::string_view text = *spot_.document.text;
+  const std::string_view typed = context_builder::last_word(text.substr(0, spot_.offset));
+  const std::size_t placeholder = (std::string(typed) + std::string(written)).find(context_builder::secret_placeholder);
+  if (placeholder == std::string::npos) return trimmer_.trim(written, model);
+  return trimmer_.trim(written.substr(0, minus(placeholder, typed.size())), trimming::Model::unsure);
+}
+
 void SuggestionWriter::read(trimming::Model model) {
-  trimmed_ = trimmer_.trim(past_healing(tokenizer_.decode(tokens_)), model);
+  trimmed_ = trim(past_healing(tokenizer_.decode(tokens_)), model);
   if (stage_ == Stage::first) progress_.trimmed = trimmed_;
 }
 

@@ -59,6 +59,7 @@ class SuggestionWriter : public std::enable_shared_from_this<SuggestionWriter> {
   [[nodiscard]] bool weigh(engine::TokenId token, double probability);
   void end_early(std::string_view sure, std::string_view next);
   [[nodiscard]] std::string_view past_healing(std::string_view bytes) const;
+  [[nodiscard]] trimming::Trimmed trim(std::string_view written, trimming::Model model);
   void read(trimming::Model model);
   void add_choice();
 

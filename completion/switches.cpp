@@ -5,7 +5,7 @@
 
 #include "completion/answer/surroundings.h"
 #include "completion/dialect.h"
-#include "context_builder/exclusion/git.h"
+#include "context_builder/exclusion/patterns.h"
 
 namespace completion {
 namespace fs = std::filesystem;
@@ -22,12 +22,11 @@ bool Switches::are_off_at(const Spot& spot) {
   return !options_.in_comments && trimming::Surroundings(document, spot.offset).zone == trimming::Zone::comment;
 }
 
-// Patterns are read from the top of each folder that holds the file. Any other file is matched by its name alone.
+// Patterns are read from the top of each folder that holds the file. Any other file is matched by its name,
+// and by the patterns that are absolute paths.
 bool Switches::matches_a_pattern(const fs::path& file) const {
-  std::string patterns;
-  for (const std::string& pattern : options_.disabled_paths) patterns += pattern + '\n';
   const auto matches = [&](const fs::path& top, const fs::path& below) {
-    return context_builder::IgnoreRules::with_patterns(top, patterns).ignores(top / below, false);
+    return context_builder::Patterns::as_meant(top, options_.disabled_paths).cover(top / below);
   };
 
   std::error_code error;
@@ -40,6 +39,9 @@ bool Switches::matches_a_pattern(const fs::path& file) const {
     if (matches(top, below)) return true;
     is_in_a_folder = true;
   }
-  return !is_in_a_folder && file.has_filename() && matches("/", file.filename());
+  if (is_in_a_folder || !file.has_filename()) return false;
+  return matches("/", file.filename()) ||
+         (file.is_absolute() &&
+          context_builder::Patterns::as_meant(real_file, options_.disabled_paths).cover(real_file));
 }
 }  // namespace completion

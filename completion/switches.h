@@ -16,6 +16,7 @@ class Switches {
   Switches(std::vector<std::filesystem::path> folders, Options options)
       : folders_(std::move(folders)), options_(std::move(options)) {}
 
+  [[nodiscard]] const Options& options() const { return options_; }
   // By language, by path, or inside a comment.
   [[nodiscard]] bool are_off_at(const Spot& spot);
 

@@ -30,6 +30,7 @@ struct Repository::Disk {
     ScanReport found;
     const Listing listing = walk(exclusion, max_files, stop, found);
     if (stop.stop_requested()) return found;
+    walked_rules = exclusion.version();
     for (const std::filesystem::path& checkout : listing.checkouts) branches.watch(checkout);
     if (index.update(listing.files, stop, found)) ++revision;
     found.complete = !stop.stop_requested();
@@ -43,6 +44,7 @@ struct Repository::Disk {
   Branches branches;
   std::atomic<std::uint64_t> switches = 0;
   std::atomic<std::uint64_t> revision = 0;
+  std::atomic<std::uint64_t> walked_rules = 0;  // The version of the rules at the end of the last walk.
   std::mutex scan_mutex;
 };
 
@@ -92,7 +94,7 @@ ScanReport Repository::scan(const std::stop_token& stop) {
   if (!scanning) return {};
   state_->follow_branches();
   // A scan that no event asked for trusts nothing that events would have told.
-  if (!state_->scan_is_due.exchange(false)) state_->disk->exclusion.forget();
+  state_->scan_is_due.exchange(false) ? state_->disk->exclusion.expire() : state_->disk->exclusion.forget();
   ScanReport found;
   try {
     found = state_->disk->update_index(stop);
@@ -110,15 +112,15 @@ ScanReport Repository::scan(const std::stop_token& stop) {
   return state_->report = std::move(found);
 }
 
-bool Repository::needs_scan() const { return state_->scan_is_due; }
+bool Repository::needs_scan() const { return state_->scan_is_due || state_->disk->walked_rules != rules_version(); }
 
 ScanReport Repository::report() const {
   const std::scoped_lock lock(state_->report_mutex);
   return state_->report;
 }
 
-void Repository::update_buffer(const std::filesystem::path& file, SharedText text) {
-  state_->buffers.update(file, std::move(text));
+void Repository::update_buffer(const std::filesystem::path& file, const SharedText& text) {
+  state_->buffers.update(file, text);
 }
 
 void Repository::close_buffer(const std::filesystem::path& file) { state_->buffers.close(file); }
@@ -126,7 +128,7 @@ void Repository::close_buffer(const std::filesystem::path& file) { state_->buffe
 void Repository::file_changed(const std::filesystem::path& file) {
   const Place place = state_->disk->exclusion.place_anew(file);
   state_->disk->saved.doubt(place.file);
-  if (is_ignore_file(file)) {
+  if (is_rule_file(file)) {
     state_->disk->exclusion.forget();
   } else if (place.excluded && place.excluded != Reason::link &&
              !state_->disk->index.graph()->find_file(file.native())) {
@@ -141,10 +143,21 @@ bool Repository::branch_switched() {
   return state_->switch_is_untold.exchange(false);
 }
 
-std::uint64_t Repository::revision() const { return state_->disk->revision; }
+std::uint64_t Repository::revision() const { return state_->disk->revision + rules_version(); }
 
-bool Repository::is_excluded(const std::filesystem::path& file, const SharedText& text) {
-  return state_->buffers.is_excluded(file, text);
+void Repository::recheck_rules() { state_->disk->exclusion.expire(); }
+
+std::uint64_t Repository::rules_version() const { return state_->disk->exclusion.version(); }
+
+bool Repository::excludes_path(const std::filesystem::path& file) { return state_->disk->exclusion.excludes(file); }
+
+std::optional<std::string_view> Repository::why_excluded(const std::filesystem::path& file, const SharedText& text) {
+  const std::optional<Reason> reason = state_->buffers.reason_to_exclude(file, text);
+  return reason ? std::optional(describe(*reason)) : std::nullopt;
+}
+
+std::shared_ptr<const MaskedText> Repository::masked(const std::filesystem::path& file, const SharedText& text) {
+  return state_->buffers.masked(file, text);
 }
 
 std::string Repository::prompt_path(const std::filesystem::path& file) const {
@@ -180,7 +193,7 @@ Staleness Repository::review(const Pack& pack) {
 }
 
 std::vector<Snippet> Repository::working_set(const Cursor& cursor, const Budget& budget, const Pack& in_use) {
-  if (budget.tokens == 0 || cursor.text->size() > limits::file_bytes || is_excluded(cursor.file, cursor.text))
+  if (budget.tokens == 0 || cursor.text->size() > limits::file_bytes || why_excluded(cursor.file, cursor.text))
     return {};
   state_->buffers.visit(cursor.file);
   return choose_working_set(*state_->disk->index.graph(), state_->disk->saved, state_->buffers,

@@ -8,6 +8,7 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "context_builder/budget.h"
@@ -19,6 +20,7 @@
 
 namespace context_builder {
 class CurrentFiles;
+class MaskedText;
 
 // Every method may be called from any thread, also during a scan: queries then see what is indexed so far.
 // It starts no lasting thread. For other folders or patterns, make a new one.
@@ -41,17 +43,27 @@ class Repository {
   [[nodiscard]] ScanReport report() const;
 
   // Events. Each costs microseconds, and none parses.
-  void update_buffer(const std::filesystem::path& file, SharedText text);  // opened or edited
+  void update_buffer(const std::filesystem::path& file, const SharedText& text);  // opened or edited
   void close_buffer(const std::filesystem::path& file);
   void file_changed(const std::filesystem::path& file);  // a file or folder was saved, created or deleted
   // Whether another branch is checked out than at the last call. It needs no file events and is cheap enough for every
   // request. After true, `review` the pack at once.
   [[nodiscard]] bool branch_switched();
-  // Rises whenever `review` may have a new answer: on a file event, a branch switch, a scan that found a change.
+  // Rises whenever `review` may have a new answer: on a file event, a branch switch, a changed rule, a scan that
+  // found a change.
   [[nodiscard]] std::uint64_t revision() const;
 
-  // The exclusion rule. Cheap enough for every key: of a text that passed before, only the changed lines are read.
-  [[nodiscard]] bool is_excluded(const std::filesystem::path& file, const SharedText& text);
+  // Call it at the start of each request. From then on, all that is said about a file follows the exclusion rules as
+  // they are now, even if no file event has told of a change.
+  void recheck_rules();
+  // Rises whenever a rule is found to have changed. A rule is looked at when a file under it is asked about.
+  [[nodiscard]] std::uint64_t rules_version() const;
+  // These three are cheap enough for every key.
+  [[nodiscard]] bool excludes_path(const std::filesystem::path& file);
+  // Finishes the sentence "FILE is excluded: ...". Nothing if it is not.
+  [[nodiscard]] std::optional<std::string_view> why_excluded(const std::filesystem::path& file, const SharedText& text);
+  // A job must pass a document through this before it shows it to the model. All other text that is given is masked.
+  [[nodiscard]] std::shared_ptr<const MaskedText> masked(const std::filesystem::path& file, const SharedText& text);
   // How the prompt names a file.
   [[nodiscard]] std::string prompt_path(const std::filesystem::path& file) const;
 
@@ -66,6 +78,7 @@ class Repository {
   // Looks at the disk itself (microseconds a piece), so it is right even before the next scan.
   [[nodiscard]] Staleness review(const Pack& pack);
   // What the cursor needs and `in_use` lacks, the most useful first. Empty in an excluded or too large file.
+  // The cursor's text is masked already.
   [[nodiscard]] std::vector<Snippet> working_set(const Cursor& cursor, const Budget& budget, const Pack& in_use);
 
   // For questions: what there is to search and to cite at this moment, unsaved text included.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,5 +14,7 @@ struct ScanReport {
   std::size_t excluded = 0;  // files and folders that the exclusion rule keeps out
   // Sentences for the user, with cause and mend: a limit that was passed, a folder that could not be read.
   std::vector<std::string> problems;
+  // The first of them that says why a whole folder gets no help, which the user would not expect.
+  std::optional<std::string> unread_folder;
 };
 }  // namespace context_builder

@@ -23,12 +23,16 @@ struct FileStamp {
   }
 };
 
+[[nodiscard]] inline FileStamp stamp_in(const struct stat& status) {
+  return {.inode = status.st_ino,
+          .bytes = static_cast<std::uint64_t>(status.st_size),
+          .changed_ns = status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec};
+}
+
 // Nothing unless it is a regular file: a link is not followed.
 [[nodiscard]] inline std::optional<FileStamp> stamp_of(const std::filesystem::path& file) {
   struct stat status{};
   if (lstat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  return FileStamp{.inode = status.st_ino,
-                   .bytes = static_cast<std::uint64_t>(status.st_size),
-                   .changed_ns = status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec};
+  return stamp_in(status);
 }
 }  // namespace support

@@ -31,6 +31,11 @@ std::filesystem::path expand_home(std::string_view path) {
   return path.starts_with("~/") ? home_folder() / path.substr(2) : std::filesystem::path(path);
 }
 
+bool is_below(std::string_view path, std::string_view folder) {
+  return path.size() > folder.size() && path.starts_with(folder) &&
+         (folder.ends_with('/') || path[folder.size()] == '/');
+}
+
 void create_folder(const std::filesystem::path& folder) {
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);

@@ -13,6 +13,9 @@ namespace support {
 // Expands a leading `~/`, which no shell has done for a path from a settings file.
 [[nodiscard]] std::filesystem::path expand_home(std::string_view path);
 
+// Whether `path` lies inside `folder`, judged by their spelling alone.
+[[nodiscard]] bool is_below(std::string_view path, std::string_view folder);
+
 // Creates the folder and its parents. Throws Error.
 void create_folder(const std::filesystem::path& folder);
 }  // namespace support

@@ -2,6 +2,8 @@
 #include "support/text.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 namespace support {
 std::string lower_case(std::string_view text) {
@@ -20,6 +22,35 @@ std::string_view trim(std::string_view text) {
 std::string_view trim_end(std::string_view text) { return text.substr(0, text.find_last_not_of(blanks) + 1); }
 
 std::string_view indentation(std::string_view line) { return line.substr(0, line.find_first_not_of(" \t")); }
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t start = 0; start <= text.size(); start += parts.back().size() + 1)
+    parts.push_back(text.substr(start, text.find(separator, start) - start));
+  return parts;
+}
+
+std::string glob_escaped(std::string_view text) {
+  std::string escaped;
+  for (const char byte : text) {
+    if (std::string_view("*?[{\\").find(byte) != std::string_view::npos) escaped += '\\';
+    escaped += byte;
+  }
+  return escaped;
+}
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (letter == to[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
 
 bool is_listed(std::string_view word, std::string_view list) {
   if (word.empty()) return false;

@@ -4,6 +4,7 @@
 #include <array>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace support {
 inline constexpr std::string_view blanks = " \t\n\r\f\v";
@@ -34,6 +35,13 @@ inline constexpr std::array<bool, 256> word_bytes = [] {
 [[nodiscard]] std::string_view trim_end(std::string_view text);
 // The spaces and tabs that a line begins with.
 [[nodiscard]] std::string_view indentation(std::string_view line);
+
+// The parts between separators, empty ones included.
+[[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
+// Puts a backslash before each character that is special in a glob pattern.
+[[nodiscard]] std::string glob_escaped(std::string_view text);
+// The fewest insertions, deletions and replacements of bytes that turn one text into the other (Levenshtein).
+[[nodiscard]] std::size_t edit_distance(std::string_view from, std::string_view to);
 
 // Whether `word` is one of those that spaces part in `list`. The empty word never is.
 [[nodiscard]] bool is_listed(std::string_view word, std::string_view list);

@@ -15,6 +15,7 @@
 #include "completion/tokens.h"
 #include "context_builder/repository.h"
 #include "context_builder/retrieval/retrieve.h"
+#include "context_builder/secrets/masking.h"
 #include "engine/tokenizer/tokenizer.h"
 #include "support/error.h"
 #include "support/take_turn.h"
@@ -41,7 +42,7 @@ class Turn {
                                                                  budget_.context_tokens / 4))),
         history_(std::move(history)),
         question_(question),
-        text_(trim(context_builder::clean_text(question.text))),
+        text_(trim(context_builder::masked("question.txt", context_builder::clean_text(question.text)))),
         cancelled_(cancelled),
         listener_(listener) {}
 
@@ -95,18 +96,20 @@ class Turn {
 
   std::optional<View> view_in(const CurrentFiles& files) {
     if (!question_.in_view) return std::nullopt;
-    const auto& [file, text, from, to] = *question_.in_view;
+    const auto& [file, unmasked, from, to] = *question_.in_view;
     context_builder::Repository& repository = chat_.repository();
-    if (repository.is_excluded(file, text)) {
-      notes_.emplace_back("The open file is ignored, generated, minified or secret, so it was not read.");
+    if (const std::optional<std::string_view> reason = repository.why_excluded(file, unmasked)) {
+      notes_.push_back(fmt::format("The open file is excluded, so it was not read: {}.", *reason));
       return std::nullopt;
     }
+    const auto masked = repository.masked(file, unmasked);
+    const context_builder::SharedText& text = masked->text();
     SharedSource source = files.source_of(file);
     if (!source || *source->text != *text) {
       source = std::make_shared<context_builder::Source>(files.canonical(file), repository.prompt_path(file), text);
       own_source_ = source;
     }
-    return View(source, from, to);
+    return View(source, masked->masked_offset(from), masked->masked_offset(to));
   }
 
   // Extends the history by the user's turn, and gives its sources.

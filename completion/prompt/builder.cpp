@@ -40,13 +40,6 @@ Spot spot_in(const Document& document, std::string name, std::size_t offset) {
   return {document, std::move(name), character_start(*document.text, offset)};
 }
 
-void require_included(context_builder::Repository& repository, const Spot& spot) {
-  if (repository.is_excluded(spot.document.path, spot.document.text)) {
-    throw support::Error(fmt::format("{} is ignored, generated, minified or secret, so it enters no prompt", spot.name),
-                         "choose another file, or change the ignore files or context.exclude");
-  }
-}
-
 Builder::Builder(const engine::Engine& engine, std::span<const std::filesystem::path> folders, std::size_t total_tokens,
                  Order order)
     : format_(engine.tokenizer(), engine.info(), repository_name(folders), order), shares_(share_out(total_tokens)) {}

@@ -27,8 +27,6 @@ using SnippetSource = std::function<std::vector<context_builder::Snippet>(const 
 
 // Throws support::Error unless `offset` lies in the text. Inside a character, it means that character's start.
 [[nodiscard]] Spot spot_in(const Document& document, std::string name, std::size_t offset);
-// Throws support::Error if the spot is in a file that may enter no prompt.
-void require_included(context_builder::Repository& repository, const Spot& spot);
 
 // Never changes, so any thread may use it. Each chain has a tail at the spot that it was built for; where the budget
 // is too small for that, support::Error is thrown.

@@ -51,7 +51,7 @@ Source admitted(Chat& chat, const Document& document) {
   const std::string name = chat.repository().prompt_path(document.path);
   if (document.text->size() > context_builder::limits::file_bytes)
     throw support::Error(fmt::format("{} is too large to refactor: the limit is 2 MiB", name), "split the file");
-  if (chat.repository().is_excluded(document.path, document.text)) {
+  if (chat.repository().why_excluded(document.path, document.text)) {
     throw support::Error(
         fmt::format("{} is excluded (it is ignored, generated or minified, or holds a secret), so no model may read it",
                     name),

@@ -27,6 +27,10 @@ void Chains::publish(std::shared_ptr<const Chain> chain) {
   if (chains_.size() > max_chains) chains_.pop_back();
 }
 
+bool Chains::any(const std::function<bool(const Chain&)>& test) const {
+  return std::ranges::any_of(chains_, [&](const auto& chain) { return test(*chain); });
+}
+
 bool Chains::drop_if(const std::function<bool(const Chain&)>& spoiled) {
   const auto before = published();
   std::erase_if(chains_, [&](const auto& chain) { return spoiled(*chain); });

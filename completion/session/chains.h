@@ -25,6 +25,7 @@ class Chains {
   // Null if there is none.
   [[nodiscard]] std::shared_ptr<const Chain> published() const { return chains_.empty() ? nullptr : chains_.front(); }
   void publish(std::shared_ptr<const Chain> chain);
+  [[nodiscard]] bool any(const std::function<bool(const Chain&)>& test) const;
   // Says whether the published one was among them.
   bool drop_if(const std::function<bool(const Chain&)>& spoiled);
 

@@ -40,6 +40,7 @@ void Session::advance() {
     alarm_ = idle_from_;
     return;
   }
+  repository_->recheck_rules();
   follow_disk();
   if (start_scanning() || job_ || start_packing() || start_remembering()) return;
   if (start_widening() || start_warming_pack()) return;
@@ -187,6 +188,7 @@ void Session::rest() {
   const bool scan_failed = !report.complete && !report.problems.empty();
   status_.state = failure_ || scan_failed ? Status::State::error : Status::State::ready;
   status_.message = failure_.value_or(report.problems.empty() ? "" : report.problems.front());
+  status_.warning = report.unread_folder;
   if (alarm_ && status_.message.empty()) status_.message = "On battery, so the repository is not being read";
 
   const std::shared_ptr<const Chain> chain = chains_.published();

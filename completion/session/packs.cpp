@@ -58,6 +58,12 @@ bool Packs::is_worth_adopting(const PackLayer& candidate) const {
   return wanted_is_stale() || share_of_new_text(candidate.pack(), wanted()->pack()) >= new_enough;
 }
 
+bool Packs::any_piece(const std::function<bool(const context_builder::Piece&)>& test) const {
+  std::ptrdiff_t passed = 0;
+  for (const Entry& entry : entries_) passed += std::ranges::count_if(entry.layer->pack().pieces, test);
+  return passed > 0;
+}
+
 bool Packs::allows(const PackPart& part) const {
   return part.stretches == 0 || std::ranges::any_of(entries_, [&](const Entry& entry) {
            return entry.layer == part.layer && part.stretches <= entry.sound_stretches;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -30,6 +31,8 @@ class Packs {
   // Whether `candidate` is so much better than the wanted pack that it is worth warming.
   [[nodiscard]] bool is_worth_adopting(const PackLayer& candidate) const;
 
+  // Tests every piece of every pack, also after one has passed.
+  [[nodiscard]] bool any_piece(const std::function<bool(const context_builder::Piece&)>& test) const;
   [[nodiscard]] bool allows(const PackPart& part) const;
   // The most that a request can use without waiting.
   [[nodiscard]] PackPart warmest(const engine::Engine& engine) const;

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "completion/answer/remainder.h"
-#include "context_builder/exclusion/exclusion.h"
-#include "support/error.h"
+#include "completion/prompt/masked_spot.h"
+#include "context_builder/exclusion/folder_rules.h"
 #include "support/hardware.h"
 
 namespace completion {
@@ -17,14 +17,6 @@ bool is_within(const std::filesystem::path& file, const std::filesystem::path& f
 
 bool quotes_from(const Chain& chain, const std::filesystem::path& file_or_folder) {
   return std::ranges::any_of(chain.snippets, [&](const auto& part) { return is_within(part.file, file_or_folder); });
-}
-
-// The model goes on from the item that is selected in the editor's menu.
-Spot with_item(const Spot& spot, const SelectedItem& item) {
-  if (item.begin > item.end || item.end > spot.document.text->size()) {
-    throw support::Error("the selected item lies outside " + spot.name, "give a range inside the text");
-  }
-  return trimming::after_accepting({item.text, item.begin, item.end}, spot);
 }
 }  // namespace
 
@@ -73,7 +65,7 @@ void Session::file_changed(const std::filesystem::path& path, bool is_open) {
   const std::uint64_t revision = repository_->revision();
   repository_->file_changed(path);
   if (repository_->revision() == revision) return;  // A build's output must not keep idle work from starting.
-  if (context_builder::is_ignore_file(path)) {
+  if (context_builder::is_rule_file(path)) {
     spot_.reset();
     drop_chains_if([](const Chain&) { return true; });
   } else if (!is_open) {  // An open file is quoted from its buffer, whatever the disk holds.
@@ -93,12 +85,20 @@ void Session::suggest(const Document& document, const Request& request, const st
   if (cancelled.stop_requested()) return reply({.kind = Answer::Kind::cancelled});
   const std::size_t offset = request.cursor.offset;
   Suggester::Writer writer;
+  MaskedSpot masked;
+  Request asked;
   try {
     spot_.reset();
-    if (!repository_->is_excluded(document.path, document.text)) {
-      Spot spot = spot_in(document, repository_->prompt_path(document.path), offset);
-      if (request.selected) spot = with_item(spot, *request.selected);
-      if (!switches_.are_off_at(spot)) {
+    repository_->recheck_rules();
+    if (!repository_->why_excluded(document.path, document.text)) {
+      masked = masked_spot(*repository_, document, offset, request.selected);
+      asked = masked.to_masked(request);
+      Spot spot = masked.spot;
+      // The model goes on from the item that is selected in the editor's menu.
+      if (const auto& item = asked.selected; item && masked.may_suggest)
+        spot = trimming::after_accepting({item->text, item->begin, item->end}, spot);
+      follow_options(request.options ? *request.options : options_);
+      if (masked.may_suggest && !switches_.are_off_at(spot)) {
         follow_disk();
         writer = writer_for(spot, fit_for(spot), request.trigger);
         spot_ = spot;
@@ -108,16 +108,17 @@ void Session::suggest(const Document& document, const Request& request, const st
     return reply({.kind = Answer::Kind::failed, .error = error.what()});
   }
   if (!writer) return reply({.suggestion = {.begin = offset, .end = offset}});
-  suggester_.suggest(request, std::move(writer), cancelled, [this, reply](Answer answer) {
+  suggester_.suggest(asked, std::move(writer), cancelled, [this, masked, reply](Answer answer) {
     note_activity();
     if (engine_.info().remote) follow_server(answer);
-    reply(std::move(answer));
+    reply(masked.to_editor(std::move(answer)));
   });
 }
 
 PromptReport Session::describe_prompt(const Document& document, std::size_t offset) {
-  const Spot spot = spot_in(document, repository_->prompt_path(document.path), offset);
-  require_included(*repository_, spot);
+  repository_->recheck_rules();
+  require_included(*repository_, document);
+  const Spot spot = masked_spot(*repository_, document, offset).spot;
   follow_disk();
   const Fit found = find_or_build(spot);
   return found.chain->report(found.tail, spot, engine_.tokenizer());
@@ -145,12 +146,18 @@ Fit Session::fit_for(const Spot& spot) {
 
 Suggester::Writer Session::writer_for(const Spot& spot, Fit found, Trigger trigger) const {
   found.prompt.project = project_;
-  return std::make_shared<SuggestionWriter>(engine_, builder_->format(), options_, spot, std::move(found.prompt),
+  // The prompt was sized to leave room for the session's longest suggestion, and a folder may ask for a longer one.
+  Options options = switches_.options();
+  const std::size_t room = minus(engine_.info().context_tokens, builder_->shares().total);
+  options.max_tokens = std::min(options.max_tokens, std::max(options_.max_tokens, room));
+  return std::make_shared<SuggestionWriter>(engine_, builder_->format(), options, spot, std::move(found.prompt),
                                             std::move(found.tail.healing), trigger);
 }
 
 // Only on a chain that is there already: the text is a guess.
 void Session::write_ahead() {
+  repository_->recheck_rules();
+  follow_rules();
   suggester_.use_idle_time([this](const Spot& spot, Trigger trigger) -> Suggester::Writer {
     if (switches_.are_off_at(spot) || support::on_battery(options_.pace.system_root)) return nullptr;
     std::optional<Fit> found = chains_.find(spot, engine_);
@@ -158,7 +165,31 @@ void Session::write_ahead() {
   });
 }
 
+void Session::follow_options(const Options& options) {
+  if (options == switches_.options()) return;
+  switches_ = Switches(folders_, options);
+  suggester_.forget_all();
+}
+
+// Asking about a file makes the repository look at the rules above it, so every file that a prompt may hold is asked
+// about.
+void Session::follow_rules() {
+  const auto is_excluded = [this](const auto& part) { return repository_->excludes_path(part.file); };
+  const auto holds_excluded = [&](const Chain& chain) {
+    return is_excluded(chain) || std::ranges::any_of(chain.snippets, is_excluded);
+  };
+  const bool pack_is_spoiled = packs_.any_piece(is_excluded);
+  const bool chain_is_spoiled = chains_.any(holds_excluded) || (job_ && job_->chain && holds_excluded(*job_->chain));
+  const std::uint64_t version = repository_->rules_version();
+  if (std::exchange(rules_version_, version) == version && !chain_is_spoiled) return;
+  drop_chains_if(holds_excluded);
+  if (pack_is_spoiled) review_packs();
+  if (spot_ && repository_->excludes_path(spot_->document.path)) spot_.reset();
+  scan_due_ = true;
+}
+
 void Session::follow_disk() {
+  follow_rules();
   if (repository_->branch_switched()) {
     drop_chains_if([](const Chain&) { return true; });
     index_is_of_old_branch_ = scan_due_ = true;

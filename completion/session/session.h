@@ -64,6 +64,8 @@ class Session {
   [[nodiscard]] Fit fit_for(const Spot& spot);
   [[nodiscard]] Suggester::Writer writer_for(const Spot& spot, Fit found, Trigger trigger) const;
   void write_ahead();
+  void follow_options(const Options& options);
+  void follow_rules();
   void follow_disk();
   void follow_project();
   void review_packs();
@@ -102,6 +104,7 @@ class Session {
   bool scan_due_ = true;
   bool index_is_of_old_branch_ = false;
   std::optional<std::uint64_t> reviewed_revision_;
+  std::uint64_t rules_version_ = 0;
 
   std::shared_ptr<const Builder> builder_;  // Has a modest budget until `pack_file_` is set.
   std::optional<PackFile> pack_file_;
@@ -118,7 +121,7 @@ class Session {
   std::optional<PackPart> widened_on_;
   std::uint64_t chains_spoiled_ = 0;  // Counts the events after which a chain that is being built cannot be trusted.
 
-  Switches switches_;
+  Switches switches_;  // With the options of the latest request.
   Suggester suggester_;
   std::optional<BackgroundJob> job_;
   Clock::time_point idle_from_;

@@ -6,7 +6,17 @@
 #include <string_view>
 
 namespace context_builder {
-enum class Reason : std::uint8_t { ignored, link, secret, binary, generated, minified, too_large, unreadable };
+enum class Reason : std::uint8_t {
+  ignored,
+  link,
+  secret,
+  binary,
+  generated,
+  minified,
+  too_large,
+  unreadable,
+  undecided
+};
 
 // Finishes the sentence "FILE is left out: ...".
 [[nodiscard]] std::string_view describe(Reason reason);
@@ -17,8 +27,4 @@ enum class Reason : std::uint8_t { ignored, link, secret, binary, generated, min
 
 // Binary, generated or minified. Reads only the start of a long text.
 [[nodiscard]] std::optional<Reason> judge_form(std::string_view text);
-
-// Private keys and providers' tokens. No pattern spans more than `secret_reach` bytes.
-[[nodiscard]] bool holds_secret(std::string_view text);
-constexpr std::size_t secret_reach = 1024;
 }  // namespace context_builder

@@ -3,7 +3,7 @@
 
 #include <xxhash.h>
 
-#include "context_builder/exclusion/git.h"
+#include "context_builder/exclusion/checkout.h"
 #include "context_builder/text/text.h"
 
 namespace context_builder {

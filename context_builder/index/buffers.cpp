@@ -11,27 +11,30 @@ constexpr std::size_t remembered_edits = 16;
 // Changes closer than this are one edit. A change larger than the other is a tool's work, not the user's.
 constexpr std::size_t joining_bytes = 200;
 constexpr std::size_t largest_edit_bytes = 4096;
-
-// The part of `text` in which a secret could stand that `passed` did not hold.
-std::string_view unchecked_part(std::string_view text, const SharedText& passed) {
-  if (!passed) return text;
-  const Difference change = difference(*passed, text);
-  const std::size_t start = change.offset - std::min(change.offset, secret_reach);
-  return text.substr(start, change.offset - start + change.new_bytes + secret_reach);
-}
 }  // namespace
 
 std::list<Buffers::Buffer>::iterator Buffers::find(const std::filesystem::path& file) {
   return std::ranges::find_if(buffers_, [&](const Buffer& buffer) { return buffer.file.native() == file.native(); });
 }
 
-void Buffers::update(const std::filesystem::path& file, SharedText text) {
+void Buffers::update(const std::filesystem::path& file, const SharedText& text) {
+  std::shared_ptr<const MaskedText> now = masked(file, text);
   const std::scoped_lock lock(mutex_);
   auto buffer = find(file);
   if (buffer == buffers_.end()) buffer = buffers_.insert(buffer, {.file = file});
   buffers_.splice(buffers_.begin(), buffers_, buffer);
-  if (buffer->text) note_edit(file, *buffer->text, *text);
-  buffer->text = std::move(text);
+  if (buffer->text) note_edit(file, *buffer->text, *now->text());
+  buffer->text = now->text();
+  buffer->masked = std::move(now);
+}
+
+std::shared_ptr<const MaskedText> Buffers::masked(const std::filesystem::path& file, const SharedText& text) {
+  std::unique_lock lock(mutex_);
+  const auto buffer = find(file);
+  std::shared_ptr<const MaskedText> earlier = buffer == buffers_.end() ? nullptr : buffer->masked;
+  lock.unlock();
+  if (earlier && earlier->original() == text) return earlier;
+  return std::make_shared<const MaskedText>(file, text, earlier.get());
 }
 
 void Buffers::note_edit(const std::filesystem::path& file, std::string_view old_text, std::string_view new_text) {
@@ -76,17 +79,16 @@ void Buffers::visit(const std::filesystem::path& file) {
   if (const auto buffer = find(file); buffer != buffers_.end()) buffers_.splice(buffers_.begin(), buffers_, buffer);
 }
 
-bool Buffers::is_excluded(const std::filesystem::path& file, const SharedText& text) {
-  if (exclusion_.place(file).excluded) return true;
+std::optional<Reason> Buffers::reason_to_exclude(const std::filesystem::path& file, const SharedText& text) {
+  if (const std::optional<Reason> reason = exclusion_.place(file).excluded) return reason;
   std::unique_lock lock(mutex_);
   auto buffer = find(file);
-  const SharedText passed = buffer == buffers_.end() ? nullptr : buffer->passed;
+  if (buffer != buffers_.end() && buffer->passed == text) return std::nullopt;
   lock.unlock();
-  if (passed == text) return false;
-  if (judge_form(*text) || holds_secret(unchecked_part(*text, passed))) return true;
+  if (const std::optional<Reason> reason = judge_form(*text)) return reason;
   lock.lock();
   if (buffer = find(file); buffer != buffers_.end() && buffer->text) buffer->passed = text;
-  return false;
+  return std::nullopt;
 }
 
 std::vector<Buffers::Recent> Buffers::recent(std::size_t most) {
@@ -98,8 +100,10 @@ std::vector<Buffers::Recent> Buffers::recent(std::size_t most) {
   lock.unlock();
   for (Recent& each : recent) {
     each.place = exclusion_.place(each.name);
-    if (each.text && (each.text->size() > limits::file_bytes || is_excluded(each.name, each.text))) each.text = nullptr;
+    if (each.text && (each.text->size() > limits::file_bytes || reason_to_exclude(each.name, each.text)))
+      each.text = nullptr;
   }
+  std::erase_if(recent, [](const Recent& each) { return !each.place.is_inside; });
   return recent;
 }
 

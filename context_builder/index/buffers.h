@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "context_builder/exclusion/exclusion.h"
+#include "context_builder/secrets/masking.h"
 #include "context_builder/size_limits.h"
 #include "context_builder/syntax/source.h"
 
@@ -19,17 +20,19 @@ struct Edit {
   std::size_t bytes = 0;
 };
 
-// Safe to use from several threads. What it gives out has passed the exclusion rule at that moment.
+// Safe to use from several threads. What it gives out is masked, and has passed the exclusion rule at that moment.
 class Buffers {
  public:
   explicit Buffers(Exclusion& exclusion) : exclusion_(exclusion) {}
 
-  void update(const std::filesystem::path& file, SharedText text);
+  void update(const std::filesystem::path& file, const SharedText& text);
   void close(const std::filesystem::path& file);
   // Makes an open file the latest.
   void visit(const std::filesystem::path& file);
 
-  [[nodiscard]] bool is_excluded(const std::filesystem::path& file, const SharedText& text);
+  [[nodiscard]] std::optional<Reason> reason_to_exclude(const std::filesystem::path& file, const SharedText& text);
+  // Of any version of the file's text. It is quick for one that is like the open buffer's.
+  [[nodiscard]] std::shared_ptr<const MaskedText> masked(const std::filesystem::path& file, const SharedText& text);
 
   struct Recent {
     std::filesystem::path name;  // the editor's
@@ -37,7 +40,7 @@ class Buffers {
     bool is_open = false;
     SharedText text;  // null if it is closed or excluded
   };
-  // The open and lately edited files, the latest first.
+  // The open and lately edited files of the workspace, the latest first. A buffer from elsewhere serves only itself.
   [[nodiscard]] std::vector<Recent> recent(std::size_t most = limits::focus_files);
   // Of one that has a text. It is kept, with its outline, until the text changes.
   [[nodiscard]] SharedSource source_of(const Recent& recent);
@@ -46,9 +49,10 @@ class Buffers {
 
  private:
   struct Buffer {
-    std::filesystem::path file;  // as the editor names it
-    SharedText text;             // null once closed
-    SharedText passed;           // the last text that held no secret
+    std::filesystem::path file;                // as the editor names it
+    std::shared_ptr<const MaskedText> masked;  // null once closed
+    SharedText text;                           // the masked one
+    SharedText passed;                         // the last text whose form was found fit
     SharedSource source;
   };
 

@@ -1,6 +1,7 @@
 // Reads files through the exclusion rule, and keeps the lately used ones.
 #include "context_builder/index/saved_files.h"
 
+#include "context_builder/secrets/masking.h"
 #include "context_builder/size_limits.h"
 
 namespace context_builder {
@@ -18,8 +19,8 @@ std::variant<std::string, Reason> SavedFiles::read(const Place& place) const {
   std::optional<std::string> bytes = read_start(place.file, limits::file_bytes);
   if (!bytes) return Reason::unreadable;
   std::string text = clean_text(std::move(*bytes));
-  if (const auto reason = judge_text(text)) return *reason;
-  return text;
+  if (const auto reason = judge_form(text)) return *reason;
+  return masked(place.file, std::move(text));
 }
 
 std::optional<support::FileStamp> SavedFiles::stamp(const std::filesystem::path& file) const {

@@ -1,4 +1,4 @@
-// The only reader of the workspace's files: what it gives is current, clean and not excluded.
+// The only reader of the workspace's files: what it gives is current, clean, masked and not excluded.
 #pragma once
 
 #include <cstdint>

@@ -22,6 +22,14 @@ std::vector<fs::directory_entry> entries_of(const fs::path& folder, std::error_c
   std::ranges::sort(entries, {}, [](const fs::directory_entry& entry) -> auto& { return entry.path().native(); });
   return entries;
 }
+
+void report_unread(Exclusion& exclusion, const fs::path& folder, Reason reason, ScanReport& report) {
+  const std::string why = reason == Reason::undecided
+                              ? exclusion.problem_in(folder)
+                              : fmt::format("{}; change that, or open another folder", describe(reason));
+  report.problems.push_back(fmt::format("nothing in {} is read: {}", folder.string(), why));
+  if (!report.unread_folder) report.unread_folder = report.problems.back();
+}
 }  // namespace
 
 Listing walk(Exclusion& exclusion, std::size_t max_files, const std::stop_token& stop, ScanReport& report) {
@@ -31,6 +39,8 @@ Listing walk(Exclusion& exclusion, std::size_t max_files, const std::stop_token&
       report.problems.push_back(
           fmt::format("only open files are read in {}, which is no project's folder; open the project itself",
                       root.folder.string()));
+    } else if (const std::optional<Reason> reason = exclusion.place_found(root.folder, true).excluded) {
+      report_unread(exclusion, root.folder, *reason, report);
     } else {
       folders.push_back(root.folder);
     }
@@ -60,6 +70,7 @@ Listing walk(Exclusion& exclusion, std::size_t max_files, const std::stop_token&
       Place place = exclusion.place_found(path, is_folder);
       if (place.excluded) {
         ++report.excluded;
+        if (place.excluded == Reason::undecided) report_unread(exclusion, path, Reason::undecided, report);
         spdlog::log(place.excluded == Reason::minified ? spdlog::level::info : spdlog::level::debug,
                     "{} is left out: {}", place.path, describe(*place.excluded));
       } else if (is_folder) {

@@ -13,10 +13,8 @@ CurrentFiles::CurrentFiles(std::shared_ptr<const Graph> graph, Exclusion& exclus
     : graph_(std::move(graph)), exclusion_(exclusion), saved_(saved) {
   for (const Buffers::Recent& recent : buffers.recent(std::string::npos)) {
     const Place& place = recent.place;
-    const bool is_inside = std::ranges::any_of(exclusion.roots(), [&](const Root& root) {
-      return place.file.native().starts_with((root.folder / "").native());
-    });
-    if (!recent.is_open || (recent.text && !is_inside) || open_.contains(place.file.native())) continue;
+    // A notebook's cell has no path that could be cited.
+    if (!recent.is_open || !place.file.is_absolute() || open_.contains(place.file.native())) continue;
     SharedSource& source = open_[place.file.native()];
     if (!recent.text) continue;
     source = saved.current(place.file);

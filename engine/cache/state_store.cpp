@@ -9,6 +9,7 @@
 
 #include "support/atomic_file.h"
 #include "support/paths.h"
+#include "support/saved_caches.h"
 
 // A file is named by a hash of the format, the identity, the tokens and the stretch's start. It holds the stretch's
 // pages, then the snapshot if the model has one, then a checksum of the name and of all that.
@@ -59,7 +60,7 @@ StateStore::StateStore(fs::path folder, std::size_t limit_bytes, std::uint64_t i
 fs::path StateStore::path_of(std::span<const TokenId> tokens, std::size_t start) const {
   const std::uint64_t seed[] = {format_version, identity_, start};
   const XXH128_hash_t key = XXH3_128bits_withSeed(tokens.data(), tokens.size_bytes(), XXH3_64bits(seed, sizeof seed));
-  return folder_ / fmt::format("{:016x}{:016x}.state", key.high64, key.low64);
+  return folder_ / fmt::format("{}{:016x}{:016x}.state", support::masked_file_prefix, key.high64, key.low64);
 }
 
 void StateStore::save(std::span<const TokenId> tokens, std::size_t start, PrefixCache& cache) {

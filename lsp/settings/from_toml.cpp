@@ -6,7 +6,9 @@
 #include <iterator>
 
 #include "lsp/settings/assignment.h"
+#include "lsp/settings/table.h"
 #include "support/error.h"
+#include "support/exclusion_key.h"
 
 namespace lsp {
 namespace {
@@ -51,31 +53,31 @@ toml::table parse_file(const std::filesystem::path& path) {
                          "mend that line, and save the file as UTF-8");
   }
 }
+
+// No key has more than two parts, but an exclusion must be noticed wherever it was put.
+void append_values(const toml::table& table, const std::string& prefix, std::vector<Assignment>& assignments) {
+  for (const auto& [name, node] : table) {
+    const std::string key = prefix + std::string(name.str());
+    if (node.is_table() && find_setting(key) == nullptr) {
+      append_values(*node.as_table(), key + '.', assignments);
+    } else {
+      assignments.push_back({key, value_of(node)});
+    }
+  }
+}
 }  // namespace
 
 std::vector<Assignment> read_toml_file(const std::filesystem::path& path) {
   if (std::error_code error; !std::filesystem::exists(path, error) && !error) return {};
 
-  // No key has more than two parts.
   std::vector<Assignment> assignments;
-  const toml::table file = parse_file(path);
-  for (const auto& [name, node] : file) {
-    if (const toml::table* group = node.as_table()) {
-      for (const auto& [member, value] : *group) {
-        assignments.push_back({fmt::format("{}.{}", name.str(), member.str()), value_of(value)});
-      }
-    } else {
-      assignments.push_back({std::string(name.str()), value_of(node)});
-    }
-  }
+  append_values(parse_file(path), "", assignments);
   return assignments;
 }
 
 bool may_hold_exclusions(const std::filesystem::path& path) {
   try {
-    std::string text = read_text(path);
-    std::erase(text, '\0');  // As in UTF-16.
-    return text.find("exclude") != std::string::npos;
+    return support::may_name_exclusions(read_text(path));
   } catch (const support::Error&) {
     return true;
   }

@@ -11,6 +11,7 @@
 #include "lsp/settings/values.h"
 #include "support/environment.h"
 #include "support/error.h"
+#include "support/exclusion_key.h"
 #include "support/paths.h"
 
 namespace lsp {
@@ -54,7 +55,9 @@ class Layers {
     }
   }
 
-  std::vector<Assignment> read(const std::filesystem::path& file, const FileContents& earlier) {
+  std::vector<Assignment> read(const std::filesystem::path& file, const FileContents& earlier,
+                               bool gives_exclusions = true) {
+    loaded_.sources.add(file);
     try {
       std::vector<Assignment> assignments = read_toml_file(file);
       if (!assignments.empty()) loaded_.files[file] = assignments;
@@ -66,7 +69,7 @@ class Layers {
       loaded_.errors.back() += " (until then, what it said before holds)";
       return loaded_.files[file] = kept->second;
     }
-    if (may_hold_exclusions(file)) lose_exclusions();
+    if (gives_exclusions && may_hold_exclusions(file)) lose_exclusions();
     return {};
   }
 
@@ -74,7 +77,7 @@ class Layers {
     for (const Assignment& assignment : assignments) {
       const std::size_t errors_before = loaded_.errors.size();
       attempt([&] { add(assignment, origin, author); });
-      if (loaded_.errors.size() > errors_before && assignment.key == exclusions_key) lose_exclusions();
+      if (loaded_.errors.size() > errors_before && support::means_exclusion(assignment.key)) lose_exclusions();
     }
   }
 
@@ -92,7 +95,14 @@ class Layers {
   void add(const Assignment& assignment, const std::string& origin, Author author) {
     if (std::holds_alternative<Unset>(assignment.value)) return;
     const SettingRow* row = find_setting(assignment.key);
-    if (row == nullptr) return loaded_.warnings.push_back(explain_unknown_key(assignment.key, origin));
+    if (row == nullptr) {
+      // A switch such as another program's `excludeGitIgnore` names no files.
+      if (!support::means_exclusion(assignment.key) || std::holds_alternative<bool>(assignment.value))
+        return loaded_.warnings.push_back(explain_unknown_key(assignment.key, origin));
+      row = find_setting(exclusions_key);
+      loaded_.warnings.push_back(fmt::format("unknown setting '{}' (from {}); did you mean '{}'? It is read as that",
+                                             assignment.key, origin, row->key));
+    }
     if (author == Author::repository && row->repository_may == RepositoryMay::nothing) {
       return refuse(*row, origin, "set", "set it in your own config.toml");
     }
@@ -131,6 +141,51 @@ class Layers {
   bool exclusions_lost_ = false;
   std::map<std::string_view, std::vector<std::string>> origins_;
 };
+
+// The same files, wherever the pattern is read from.
+std::string anchored_at(const std::filesystem::path& folder, std::string_view pattern) {
+  if (pattern.starts_with('!') || pattern.starts_with("~/")) return std::string(pattern);
+  const bool has_inner_slash = pattern.substr(0, pattern.size() - 1).find('/') != std::string_view::npos;
+  const std::string top = support::glob_escaped((folder / "").native());
+  return top + (has_inner_slash ? "" : "**/") + std::string(pattern.substr(pattern.starts_with('/') ? 1 : 0));
+}
+
+// The index reads such a file's exclusions itself, for the files under it alone.
+void add_folder_file(Layers& layers, const std::filesystem::path& folder, const FileContents& earlier) {
+  const std::filesystem::path file = folder / repository_file_name;
+  std::vector<Assignment> assignments = layers.read(file, earlier, false);
+  std::erase_if(assignments, [](const Assignment& assignment) { return support::means_exclusion(assignment.key); });
+  for (auto& [key, value] : assignments) {
+    if (key != "completion.disabled_paths") continue;
+    if (const auto* pattern = std::get_if<std::string>(&value)) value = std::vector{*pattern};
+    auto* patterns = std::get_if<std::vector<std::string>>(&value);
+    if (patterns == nullptr) continue;
+    std::erase(*patterns, "");
+    for (std::string& pattern : *patterns) pattern = anchored_at(folder, pattern);
+  }
+  layers.add(assignments, file.string(), Author::repository);
+}
+
+void add_repository_files(Layers& layers, const SettingSources& sources) {
+  const auto real = [](const std::optional<std::filesystem::path>& folder) {
+    std::error_code error;
+    const std::filesystem::path path = folder ? std::filesystem::weakly_canonical(*folder, error) : "";
+    return path.has_filename() ? path : path.parent_path();
+  };
+  const std::filesystem::path repository = real(sources.repository);
+  std::vector<std::filesystem::path> folders;
+  for (const std::filesystem::path& name : sources.folder ? real(sources.folder) : repository)
+    folders.push_back(folders.empty() ? name : folders.back() / name);
+  if (sources.repository && std::ranges::count(folders, repository) == 0) folders.insert(folders.begin(), repository);
+  for (const std::filesystem::path& folder : folders) {
+    if (folder != repository) {
+      add_folder_file(layers, folder, sources.earlier_files);
+    } else {
+      const std::filesystem::path file = *sources.repository / repository_file_name;
+      layers.add(layers.read(file, sources.earlier_files), file.string(), Author::repository);
+    }
+  }
+}
 }  // namespace
 
 bool is_settings_file(const std::filesystem::path& path) {
@@ -144,14 +199,11 @@ LoadedSettings load_settings(const SettingSources& sources) {
     const std::filesystem::path file = support::config_folder() / user_file_name;
     layers.add(layers.read(file, sources.earlier_files), file.string(), Author::user);
   });
-  if (sources.repository) {
-    const std::filesystem::path file = *sources.repository / repository_file_name;
-    layers.add(layers.read(file, sources.earlier_files), file.string(), Author::repository);
-  }
+  add_repository_files(layers, sources);
   for (const std::filesystem::path& folder : sources.other_repositories) {
     const std::filesystem::path file = folder / repository_file_name;
     std::vector<Assignment> assignments = layers.read(file, sources.earlier_files);
-    std::erase_if(assignments, [](const Assignment& assignment) { return assignment.key != exclusions_key; });
+    std::erase_if(assignments, [](const Assignment& assignment) { return !support::means_exclusion(assignment.key); });
     layers.add(assignments, file.string(), Author::repository);
   }
   for (const SettingRow& row : settings_table()) {

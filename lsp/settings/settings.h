@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "lsp/settings/assignment.h"
+#include "support/watched_files.h"
 
 namespace lsp {
 // One member for each row of the table in table.cpp. A member is empty only where the default is found at run time.
@@ -63,6 +64,9 @@ struct SettingSources {
   // Further folders of the workspace. Their .foretype.toml files count for `context.exclude` alone.
   std::vector<std::filesystem::path> other_repositories;
   FileContents earlier_files;  // From an earlier load. They stand in for files that have broken since.
+  // The folder of the file in hand, or else the repository is taken. The .foretype.toml of each folder from `/` down to
+  // it counts too, the nearest last.
+  std::optional<std::filesystem::path> folder;
 };
 
 // For showing to people.
@@ -78,6 +82,7 @@ struct LoadedSettings {
   std::vector<std::string> warnings;     // Keys that have no effect.
   std::vector<std::string> errors;       // Values and files that were left out, each as "cause; mend".
   FileContents files;
+  support::WatchedFiles sources;  // Every file that was looked for.
 };
 
 // Whether a change to this file can change the settings.

@@ -4,29 +4,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
-#include <utility>
+
+#include "support/text.h"
 
 namespace lsp {
 namespace {
+using support::edit_distance;
+
 constexpr std::size_t tebibyte_in_mib = 1 << 20;
 constexpr std::size_t week_in_seconds = 7 * 24 * 60 * 60;
 constexpr std::size_t most_layers = 999;  // What users of llama.cpp write for "all".
 constexpr std::string_view patterns = "one-line patterns, as in .gitignore";
-
-// Levenshtein's distance, one row at a time.
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j < row.size(); ++j) {
-      const std::size_t replaced = diagonal + (letter == to[j - 1] ? 0 : 1);
-      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
-    }
-  }
-  return row.back();
-}
 
 std::string_view last_part(std::string_view key) { return key.substr(key.rfind('.') + 1); }
 

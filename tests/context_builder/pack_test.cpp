@@ -101,7 +101,7 @@ TEST(Pack, DeletedAndNewlyExcludedFilesMustGo) {
   Project project({{"a.py", "a = 1\n"}, {"b.py", "b = 1\n"}, {"c.py", "c = 1\n"}, {"d.py", "d = 1\n"}});
   const Pack pack = project.pack();
   std::filesystem::remove(project.root / "a.py");
-  project.write("b.py", "b = '" + fake_token() + "'\n");
+  project.write("b.py", "# @generated\n");
   project.write(".gitignore", "d.py\n");
   project.repository().file_changed(project.root / ".gitignore");
   EXPECT_THAT(project.repository().review(pack).must_go, ElementsAre(0, 1, 3));

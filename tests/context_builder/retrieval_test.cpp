@@ -160,9 +160,11 @@ TEST(Retrieval, FollowsBuffersSavesAndDeletions) {
   EXPECT_EQ(best(project, "heron"), "");
 }
 
-TEST(Retrieval, AFileStaysOutWhileItsBufferHoldsASecret) {
+TEST(Retrieval, AFileStaysOutWhileItsBufferIsExcluded) {
   Project project({{"keys.py", "def walrus(): pass\n"}});
   project.open("keys.py", "def walrus(): return '" + fake_token() + "'\n");
+  EXPECT_EQ(best(project, "walrus"), "keys.py\ndef walrus(): return 'MASKED_SECRET'\n");
+  project.open("keys.py", "# @generated\ndef walrus(): pass\n");
   EXPECT_THAT(search(project, "walrus"), IsEmpty());
   EXPECT_TRUE(project.repository().current_files().is_withheld(project.root / "keys.py"));
 }

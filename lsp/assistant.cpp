@@ -8,30 +8,13 @@
 #include <tuple>
 #include <utility>
 
-#include "lsp/settings/options.h"
 #include "lsp/settings/values.h"
-#include "support/environment.h"
 
 namespace lsp {
 namespace {
 using Topic = Notices::Topic;
 
 std::size_t percentage(double share) { return static_cast<std::size_t>(100 * std::clamp(share, 0.0, 1.0)); }
-
-LoadedSettings settings_of(const Workspace& workspace, const std::optional<LoadedSettings>& earlier) {
-  SettingSources sources{.editor = workspace.editor_settings};
-  if (!workspace.folders.empty()) {
-    sources.repository = workspace.folders.front();
-    sources.other_repositories.assign(workspace.folders.begin() + 1, workspace.folders.end());
-  }
-  if (earlier) sources.earlier_files = earlier->files;
-  return workspace.invocation.settings(std::move(sources));
-}
-
-completion::Options completer_options(const Workspace& workspace, const Settings& settings) {
-  const support::BorrowedEnvironment environment(workspace.invocation.variables);
-  return completion_options(settings);
-}
 
 Status::State state_of(const completion::Status& status) {
   using enum completion::Status::State;
@@ -66,6 +49,7 @@ Assistant::~Assistant() {
 void Assistant::configure() {
   if (workspace_.capabilities.shows_status) notices_.leave_status_to_editor();
   const auto before = std::exchange(settings_, settings_of(workspace_, settings_));
+  folder_options_.clear();
   notices_.set(Topic::setting_errors, settings_->errors);
   notices_.set(Topic::setting_warnings, settings_->warnings);
 
@@ -81,6 +65,10 @@ void Assistant::configure() {
     completer_->set_folders(folders_);
   host_.claim({this, settings_->values, workspace_.invocation.variables, [this] { configure(); }});
   if (!before) wake();
+}
+
+void Assistant::follow_settings_files() {
+  if (settings_ && !stopped_ && settings_->sources.may_have_changed()) configure();
 }
 
 void Assistant::retry_if_stuck() {
@@ -106,6 +94,9 @@ void Assistant::suggest(completion::Request request, std::stop_token cancelled,
     };
     return;
   }
+  const FolderOptions::Entry& folder = folder_options_.for_file(request.cursor.path, *settings_);
+  notices_.set(Topic::folder_settings, folder.problems);
+  request.options = folder.options;
   const auto use = std::make_shared<std::shared_ptr<void>>(host_.use());
   auto on_loop = [this, use, on_answer = std::move(on_answer)](const completion::Answer& answer) {
     use->reset();
@@ -127,16 +118,15 @@ void Assistant::record_job(const std::optional<engine::Stats>& stats) {
 }
 
 void Assistant::report_status(std::function<void(const Status::Result&)> report) {
-  const bool is_loading = !completer_ && !model_error() && !host_.state().idle;
+  const bool is_loading = !completer_ && !model_error() && !host_.state(this).idle;
   if (is_loading || !host_.is_looking()) return report(status(completer_ ? completer_->status() : work_));
   waiting_for_status_.push_back(std::move(report));
 }
 
-// One engine never takes another's place directly: a spell of loading lies between them.
 void Assistant::follow_model() {
-  const ModelState& model = host_.state();
+  const ModelState& model = host_.state(this);
   const bool is_serving = settings_ && !stopped_;
-  if (completer_ && (!model.engine || !is_serving)) {
+  if (completer_ && (model.engine.get() != completers_engine_ || !is_serving)) {
     host_.discard(std::move(completer_));
     ++completers_retired_;
   }
@@ -169,14 +159,17 @@ void Assistant::start_completer() {
     });
   };
   work_ = {};
-  completer_ = std::make_shared<completion::Completer>(
-      host_.state().engine, folders_, completer_options(workspace_, settings_->values), on_status, host_.projects());
+  completers_engine_ = host_.state(this).engine.get();
+  completer_ = std::make_shared<completion::Completer>(host_.state(this).engine, folders_,
+                                                       completer_options(workspace_, settings_->values), on_status,
+                                                       host_.projects());
   for (const OpenDocument* document : workspace_.documents.in_order()) completer_->open(document->snapshot());
   progress_.show(std::nullopt);
 }
 
 void Assistant::warn_if_overruled() {
-  const Settings& own = settings_->values;
+  if (settings_->values.engine_url) return notices_.set(Topic::overruled, {});
+  const Settings own = local_part(settings_->values);
   const Settings& shared = host_.settings().value();
   std::vector<std::string> warnings;
   for (const SettingRow* row : overruled(own, shared)) {
@@ -185,17 +178,12 @@ void Assistant::warn_if_overruled() {
                     "this editor's server with --standalone",
                     row->key, show_value(shared, *row), show_value(own, *row)));
   }
-  if (host_.remote() && ((shared.engine_url && !own.engine_url) || (shared.chat_url && !own.chat_url))) {
-    warnings.push_back(
-        fmt::format("the shared server sends code to {}, this editor's too; to keep it here, start this editor's "
-                    "server with --standalone",
-                    *host_.remote()));
-  }
   notices_.set(Topic::overruled, std::move(warnings));
 }
 
 void Assistant::follow_work(const completion::Status& work) {
   work_ = work;
+  notices_.set(Topic::unread_folder, work.warning ? std::vector{*work.warning} : std::vector<std::string>());
   if (work.state == completion::Status::State::error) notices_.set(Topic::warming, {work.message});
   const Status::Result now = status(work);
   progress_.show(now.percent ? std::optional(Activity{"Warming the context", now.message, *now.percent})
@@ -215,9 +203,9 @@ void Assistant::announce_status() {
 }
 
 Status::Result Assistant::status(const completion::Status& work) const {
-  const ModelState& model = host_.state();
+  const ModelState& model = host_.state(this);
   Status::Result result{.message = "loading the model",
-                        .remote = host_.remote(),
+                        .remote = host_.remote(this),
                         .process_id = getpid(),
                         .log_file = transport_.log_file,
                         .last = last_stats_};

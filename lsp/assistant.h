@@ -14,6 +14,7 @@
 #include "lsp/notices.h"
 #include "lsp/progress.h"
 #include "lsp/workspace.h"
+#include "lsp/workspace_settings.h"
 
 namespace lsp {
 // Belongs to the event loop's thread, where its callbacks run too.
@@ -30,6 +31,8 @@ class Assistant {
   void reconfigure() {
     if (settings_) configure();
   }
+  // Configures if a settings file has changed. Call it before each request, since not every editor tells of that.
+  void follow_settings_files();
   // Configures if that has not happened yet or the model has failed: the user may have mended it since.
   void retry_if_stuck();
   // For good: ends all work and says no more to the editor.
@@ -42,7 +45,7 @@ class Assistant {
 
   // Null while there is no model. A new one starts with the documents that are open by then.
   [[nodiscard]] completion::Completer* completer() { return completer_.get(); }
-  [[nodiscard]] const std::optional<std::string>& model_error() const { return host_.state().error; }
+  [[nodiscard]] const std::optional<std::string>& model_error() const { return host_.state(this).error; }
 
   // Before `configure`, they are read for the occasion.
   [[nodiscard]] Settings settings() const;
@@ -80,8 +83,10 @@ class Assistant {
   ModelHost::Subscription subscription_;
 
   std::optional<LoadedSettings> settings_;
+  FolderOptions folder_options_{workspace_};
   std::vector<std::filesystem::path> folders_;
   std::shared_ptr<completion::Completer> completer_;
+  const engine::Engine* completers_engine_ = nullptr;
   std::size_t completers_retired_ = 0;  // Tells what a former completer posted from what the present one did.
   bool model_error_shown_ = false;
   bool stopped_ = false;

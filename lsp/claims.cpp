@@ -7,13 +7,13 @@
 
 namespace lsp {
 namespace {
-// Keys that make sense only together come from one claim: an API key must never meet another window's URL. Empty for
-// a key that each editor has for itself.
+// Keys that make sense only together come from one claim. Empty for a key that each editor has for itself, as are those
+// of a remote engine.
 std::string_view group_of(std::string_view key) {
-  if (key == "model" || key == "engine.mtp" || key == "engine.url" || key == "engine.api_key") return "model";
-  if (key == "chat.model" || key == "chat.url" || key == "chat.api_key") return "chat.model";
-  const bool is_shared =
-      key == "threads" || key == "log.level" || key.starts_with("engine.") || key.starts_with("server.");
+  if (key == "model" || key == "engine.mtp") return "model";
+  if (key == "engine.url" || key == "engine.api_key" || key == "engine.timeout_seconds") return "";
+  const bool is_shared = key == "chat.model" || key == "threads" || key == "log.level" || key.starts_with("engine.") ||
+                         key.starts_with("server.");
   return is_shared ? key : "";
 }
 
@@ -35,6 +35,13 @@ const Claim& winner_of(std::string_view group, const std::list<Claim>& claims) {
 
 bool agree_on(const SettingRow& row, const Settings& one, const Settings& other) {
   return std::visit([&](const auto& type) { return one.*type.member == other.*type.member; }, row.type);
+}
+
+Settings local_part(Settings settings) {
+  if (settings.engine_url) settings.model = settings.engine_mtp = std::nullopt;
+  if (settings.engine_url || settings.chat_url) settings.chat_model.reset();
+  settings.engine_url = settings.engine_api_key = settings.chat_url = settings.chat_api_key = std::nullopt;
+  return settings;
 }
 
 bool Claims::put(Claim claim, bool newcomer_first) {

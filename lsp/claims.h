@@ -36,6 +36,8 @@ class Claims {
   bool renewing_ = false;
 };
 
+// What the settings say about the models on this machine. With a URL, `model` names one of that server's instead.
+[[nodiscard]] Settings local_part(Settings settings);
 [[nodiscard]] bool agree_on(const SettingRow& row, const Settings& one, const Settings& other);
 // The keys about the model and the engine that `wanted` sets, and that are otherwise in `in_force`.
 [[nodiscard]] std::vector<const SettingRow*> overruled(const Settings& wanted, const Settings& in_force);

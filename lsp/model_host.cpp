@@ -1,4 +1,3 @@
-// The process's models: one for completion and, once it is needed, one for chat if the settings name another.
 #include "lsp/model_host.h"
 
 #include <spdlog/spdlog.h>
@@ -36,9 +35,11 @@ ModelHost::ModelHost(const Post& loop, const Post& loader, const LoadEngine& loa
       loader_(loader),
       completion_(loop, loader, load, [this] { tell_listeners(); }),
       chat_(loop, loader, load, [this] { tell_listeners(); }),
+      remotes_(loop, loader, load, [this] { tell_listeners(); }),
       usage_(std::make_shared<Usage>()) {}
 
 ModelHost::~ModelHost() {
+  remotes_.disconnect({});
   chat_.clear();
   completion_.clear();
 }
@@ -46,7 +47,8 @@ ModelHost::~ModelHost() {
 void ModelHost::configure(const Settings& settings, const support::Variables& variables) {
   settings_ = settings;
   ++looks_under_way_;
-  loader_([this, loop = loop_, settings, variables] {
+  loader_([this, loop = loop_, settings, variables, is_needed = !remotes_.serve_every_client()] {
+    if (!is_needed) return loop([this] { on_found(std::nullopt, std::nullopt); });
     const support::BorrowedEnvironment environment(variables);
     const FoundModel completion = FoundModel::look([&] { return engine_options(settings); });
     loop([this, completion, chat = look_for_chat_model(settings, completion)] { on_found(completion, chat); });
@@ -55,11 +57,29 @@ void ModelHost::configure(const Settings& settings, const support::Variables& va
 
 // Where there is no model to lose, a newcomer's may be the mend.
 void ModelHost::claim(Claim claim) {
-  if (claims_.put(std::move(claim), state().error && !is_paused())) follow_claims();
+  const bool is_rerouted = remotes_.route(claim.owner, claim.settings);
+  claim.is_final = claim.is_final && !claim.settings.engine_url;
+  claim.settings = local_part(std::move(claim.settings));
+  if (claims_.put(std::move(claim), state(local).error && !is_paused())) follow_claims();
+  if (!is_rerouted) return;
+  // At once, so that not one more request goes to a server that the settings no longer name.
+  fill_remote_slots();
+  tell_listeners();
 }
 
 void ModelHost::withdraw(const void* owner) {
+  remotes_.forget(owner);
   if (claims_.remove(owner)) follow_claims();
+}
+
+const ModelState& ModelHost::state(const void* owner) const {
+  const ModelState* remote = remotes_.completion_of(owner);
+  return remote != nullptr ? *remote : completion_.state();
+}
+
+const ModelState& ModelHost::chat_state(const void* owner) const {
+  if (const ModelState* remote = remotes_.chat_of(owner)) return *remote;
+  return own_chat_model_ ? chat_.state() : completion_.state();
 }
 
 void ModelHost::follow_claims() {
@@ -70,32 +90,30 @@ void ModelHost::follow_claims() {
 
 std::vector<std::string> ModelHost::shortfalls(const Settings& settings) const {
   std::vector<std::string> all;
-  if (state().engine)
-    all = lsp::shortfalls(state().engine->info(), settings, own_chat_model_ ? Use::completion : Use::both);
-  if (!chat_.state().engine) return all;
+  if (settings.engine_url) return all;
+  const Use use = own_chat_model_ || settings.chat_url ? Use::completion : Use::both;
+  if (state(local).engine) all = lsp::shortfalls(state(local).engine->info(), settings, use);
+  if (!chat_.state().engine || settings.chat_url) return all;
   for (const std::string& loss : lsp::shortfalls(chat_.state().engine->info(), settings, Use::chat))
     all.push_back("for chat.model, " + loss);
   return all;
 }
 
-std::optional<std::string> ModelHost::remote() const {
-  const auto url_of = [](const std::optional<FoundModel>& found) -> std::optional<std::string> {
-    if (found && found->options && found->options->remote) return found->options->model.string();
-    return std::nullopt;
-  };
-  std::optional<std::string> own = state().engine ? state().engine->info().remote : std::nullopt;
-  if (!own) own = url_of(completion_model_);
-  std::optional<std::string> chat = url_of(own_chat_model_);
-  if (!chat || chat == url_of(completion_model_)) return own;
-  return own ? *own + " and " + *chat : chat;
+std::optional<std::string> ModelHost::remote(const void* owner) const {
+  if (std::optional<std::string> urls = remotes_.urls_of(owner)) return urls;
+  return state(owner).engine ? state(owner).engine->info().remote : std::nullopt;
 }
 
-void ModelHost::retry_if_failed() {
-  if (!is_paused() && !is_looking() && (state().error || chat_state().error)) follow_claims();
+void ModelHost::retry_if_failed(const void* owner) {
+  if (!is_paused() && !is_looking() && (state(owner).error || chat_state(owner).error)) follow_claims();
 }
 
-void ModelHost::need_chat() {
+void ModelHost::need_chat(const void* owner) {
   if (rest_ != Rest::none) return;
+  if (remotes_.chat_of(owner) != nullptr) {
+    remotes_.need_chat(owner);
+    return remotes_.connect();
+  }
   if (!std::exchange(chat_needed_, true) && own_chat_model_ && !is_looking()) chat_.hold(*own_chat_model_);
 }
 
@@ -111,7 +129,7 @@ std::shared_ptr<void> ModelHost::use() {
 // The time counts from the end of loading too.
 void ModelHost::free_if_idle() {
   const Usage::Clock::time_point now = Usage::Clock::now();
-  if (!state().engine || usage_->users > 0) {
+  if ((!state(local).engine && !remotes_.any_is_connected()) || usage_->users > 0) {
     usage_->latest = now;
     return;
   }
@@ -146,7 +164,7 @@ void ModelHost::discard(std::shared_ptr<void> user) {
   if (user) loader_([user = std::move(user)]() mutable { user.reset(); });
 }
 
-void ModelHost::on_found(const FoundModel& completion, const std::optional<FoundModel>& chat) {
+void ModelHost::on_found(const std::optional<FoundModel>& completion, const std::optional<FoundModel>& chat) {
   completion_model_ = completion;
   own_chat_model_ = chat;
   fill_slots();
@@ -157,9 +175,8 @@ void ModelHost::on_found(const FoundModel& completion, const std::optional<Found
 // A chat model that is no longer wanted leaves first, since it may be about to load again as the other one.
 void ModelHost::fill_slots() {
   const auto empty = [this](const std::optional<FoundModel>& found) {
-    ModelState reason{.idle = rest_ == Rest::idle, .paused = is_paused()};
+    ModelState reason = resting_state();
     if (found && found->options) reason.file = found->options->model;
-    if (reason.paused) reason.error = paused_error;
     return reason;
   };
   const bool holds_chat = rest_ == Rest::none && own_chat_model_ && chat_needed_;
@@ -170,6 +187,15 @@ void ModelHost::fill_slots() {
     completion_.clear(empty(completion_model_));
   }
   if (holds_chat) chat_.hold(*own_chat_model_);
+  fill_remote_slots();
+}
+
+void ModelHost::fill_remote_slots() { rest_ == Rest::none ? remotes_.connect() : remotes_.disconnect(resting_state()); }
+
+ModelState ModelHost::resting_state() const {
+  ModelState reason{.idle = rest_ == Rest::idle, .paused = is_paused()};
+  if (reason.paused) reason.error = paused_error;
+  return reason;
 }
 
 void ModelHost::tell_listeners() {

@@ -1,4 +1,5 @@
-// The process's models: one for completion and, once it is needed, one for chat if the settings name another.
+// The process's models: one for completion and, once it is needed, one for chat if the settings name another. A client
+// whose own settings name a remote engine gets that instead.
 #pragma once
 
 #include <functional>
@@ -11,6 +12,7 @@
 #include "completion/projects.h"
 #include "lsp/claims.h"
 #include "lsp/model_slot.h"
+#include "lsp/remote_engines.h"
 #include "lsp/settings/settings.h"
 #include "support/environment.h"
 
@@ -22,8 +24,14 @@ inline constexpr const char* paused_error = "foretype is paused; resume it in th
 
 // Belongs to the event loop's thread. The loop runs no task once the host is gone, but the loader finishes its own.
 class ModelHost {
+  static constexpr char foreground_tag = 0;
+
  public:
   using Subscription = std::list<std::function<void()>>::iterator;
+  // Methods that take an `owner` answer for the claim of that owner. This one is `foretype serve`, with its HTTP port.
+  static constexpr const void* foreground = &foreground_tag;
+  // Has no claim, and so sees the models on this machine.
+  static constexpr const void* local = nullptr;
 
   ModelHost(const Post& loop, const Post& loader, const LoadEngine& load);
   ModelHost(ModelHost&&) = delete;
@@ -33,12 +41,12 @@ class ModelHost {
   // When the last claim is withdrawn, the models stay.
   void claim(Claim claim);
   void withdraw(const void* owner);
-  // As last configured. Empty before that.
+  // For the models on this machine, as last configured. Empty before that.
   [[nodiscard]] const std::optional<Settings>& settings() const { return settings_; }
   // The user may have mended the cause since. There must be a claim.
-  void retry_if_failed();
+  void retry_if_failed(const void* owner);
   // From now on a separate model for chat is kept loaded too.
-  void need_chat();
+  void need_chat(const void* owner);
 
   // Loads a model that is idle, and keeps it from going idle while the result is held. Any thread may drop that.
   [[nodiscard]] std::shared_ptr<void> use();
@@ -49,13 +57,13 @@ class ModelHost {
   void resume();
   [[nodiscard]] bool is_paused() const { return rest_ == Rest::paused; }
 
-  [[nodiscard]] const ModelState& state() const { return completion_.state(); }
-  // The same as `state`, unless `chat.model` is another file.
-  [[nodiscard]] const ModelState& chat_state() const { return own_chat_model_ ? chat_.state() : state(); }
+  [[nodiscard]] const ModelState& state(const void* owner) const;
+  // The same as `state`, unless `chat.model` or `chat.url` names another.
+  [[nodiscard]] const ModelState& chat_state(const void* owner) const;
   // What a shortage of memory takes from these settings, with the models that are loaded.
   [[nodiscard]] std::vector<std::string> shortfalls(const Settings& settings) const;
-  // The URL that code is sent to, or both.
-  [[nodiscard]] std::optional<std::string> remote() const;
+  // The URL that the owner's code is sent to, or both.
+  [[nodiscard]] std::optional<std::string> remote(const void* owner) const;
   // Whether a claim has yet to find out if the states must change.
   [[nodiscard]] bool is_looking() const { return looks_under_way_ > 0; }
 
@@ -78,13 +86,16 @@ class ModelHost {
   void configure(const Settings& settings, const support::Variables& variables);
   void set_rest(Rest rest);
   void fill_slots();
-  void on_found(const FoundModel& completion, const std::optional<FoundModel>& chat);
+  void fill_remote_slots();
+  [[nodiscard]] ModelState resting_state() const;
+  void on_found(const std::optional<FoundModel>& completion, const std::optional<FoundModel>& chat);
   void tell_listeners();
 
   Post loop_;
   Post loader_;
   ModelSlot completion_;
   ModelSlot chat_;
+  RemoteEngines remotes_;
   std::optional<FoundModel> completion_model_;
   std::optional<FoundModel> own_chat_model_;
   Rest rest_ = Rest::none;

@@ -9,8 +9,9 @@
 
 namespace lsp {
 void Notices::set(Topic topic, std::vector<std::string> problems) {
-  const bool is_warning =
-      topic == Topic::setting_warnings || topic == Topic::overruled || topic == Topic::gpu || topic == Topic::memory;
+  const bool is_warning = topic == Topic::setting_warnings || topic == Topic::folder_settings ||
+                          topic == Topic::unread_folder || topic == Topic::overruled || topic == Topic::gpu ||
+                          topic == Topic::memory;
   const bool is_in_status = topic == Topic::model || topic == Topic::gpu || topic == Topic::warming;
   std::vector<std::string>& known = problems_[topic];
   for (const std::string& problem : problems) {

@@ -10,7 +10,19 @@
 namespace lsp {
 class Notices {
  public:
-  enum class Topic { setting_warnings, setting_errors, overruled, model, gpu, memory, warming, completion, protocol };
+  enum class Topic {
+    setting_warnings,
+    setting_errors,
+    folder_settings,
+    unread_folder,
+    overruled,
+    model,
+    gpu,
+    memory,
+    warming,
+    completion,
+    protocol
+  };
 
   explicit Notices(Router& router) : router_(router) {}
 

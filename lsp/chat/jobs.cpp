@@ -58,6 +58,7 @@ ChatJobs::~ChatJobs() {
 }
 
 void ChatJobs::start(std::shared_ptr<UntypedReply> reply, ChatTask task) {
+  assistant_.follow_settings_files();
   retire_answered();
   if (jobs_.size() >= most_jobs) {
     throw support::Error(std::to_string(most_jobs) + " refactors and questions are under way", "wait, or cancel some");
@@ -69,8 +70,8 @@ void ChatJobs::start(std::shared_ptr<UntypedReply> reply, ChatTask task) {
   if (workspace_.capabilities.shows_progress && !workspace_.capabilities.shows_status) job.progress.enable();
 
   // The user may have mended a model since it failed.
-  host_.chat_state().error ? assistant_.configure() : assistant_.retry_if_stuck();
-  host_.need_chat();
+  host_.chat_state(&assistant_).error ? assistant_.configure() : assistant_.retry_if_stuck();
+  host_.need_chat(&assistant_);
   follow_model();
 }
 
@@ -90,11 +91,11 @@ void ChatJobs::cancel_by_progress(const std::string& token) {
 
 // The completer keeps the index, so a job needs both models.
 bool ChatJobs::is_ready() const {
-  return !host_.is_looking() && host_.chat_state().engine && assistant_.completer() != nullptr;
+  return !host_.is_looking() && host_.chat_state(&assistant_).engine && assistant_.completer() != nullptr;
 }
 
 void ChatJobs::follow_model() {
-  const ModelState& model = host_.chat_state();
+  const ModelState& model = host_.chat_state(&assistant_);
   const std::optional<std::string>& error = model.error ? model.error : assistant_.model_error();
   for (const std::shared_ptr<Job>& job : jobs_) {
     if (job->answered.stop_requested() || job->is_borrowing) continue;
@@ -134,7 +135,7 @@ void ChatJobs::run(const std::shared_ptr<Job>& job, const std::shared_ptr<contex
   if (!repository) throw support::Error("the workspace could not be opened", "see the server's status for the cause");
   if (!chat_ || &chat_->repository() != repository.get()) {
     host_.discard(std::move(chat_));
-    chat_ = std::make_shared<completion::Chat>(host_.chat_state().engine, repository);
+    chat_ = std::make_shared<completion::Chat>(host_.chat_state(&assistant_).engine, repository);
   }
   const support::BorrowedEnvironment environment(workspace_.invocation.variables);
   chat_->set_options(chat_options(assistant_.settings()));

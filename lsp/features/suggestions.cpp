@@ -49,6 +49,7 @@ struct Suggester {
   template <class Method>
   void operator()(const InlineCompletion::Params& params, Reply<Method> given) const {
     const OpenDocument& document = documents.at(params.uri);
+    assistant.follow_settings_files();
     assistant.wake();
     if (assistant.completer() == nullptr && !assistant.is_waking()) {
       assistant.retry_if_stuck();
@@ -113,6 +114,7 @@ void add_suggestions(Router& router, Documents& documents, Assistant& assistant,
 
   router.on<Prompt>([&](const PositionParams& params, Reply<Prompt> given) {
     const OpenDocument& document = documents.at(params.uri);
+    assistant.follow_settings_files();
     assistant.wake();
     if (assistant.completer() == nullptr) {
       assistant.retry_if_stuck();

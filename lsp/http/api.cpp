@@ -66,7 +66,7 @@ void Api::serve(Request request, const std::shared_ptr<Responder>& responder) {
 
 // It needs no key, so it gives no reason.
 Response Api::health() const {
-  const ModelState& model = host_.state();
+  const ModelState& model = host_.state(ModelHost::foreground);
   if (model.error) return {.status = 503, .body = R"({"status":"error"})"};
   if (!model.engine && !model.idle) return {.status = 503, .body = R"({"status":"loading"})"};
   return {.body = R"({"status":"ok"})"};

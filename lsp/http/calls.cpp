@@ -65,15 +65,16 @@ void Calls::on_worker(Id id, std::function<void(const Outlet&)> task) {
 void Calls::follow(Id id, Plan plan) {
   Call& call = calls_.at(id);
   call.use = host_.use();
-  host_.retry_if_failed();
-  if (plan.for_chat) host_.need_chat();
+  host_.retry_if_failed(ModelHost::foreground);
+  if (plan.for_chat) host_.need_chat(ModelHost::foreground);
   call.plan = std::move(plan);
   review(id);
 }
 
 void Calls::review(Id id) {
   Call& call = calls_.at(id);
-  const ModelState& model = call.plan.for_chat ? host_.chat_state() : host_.state();
+  const ModelState& model =
+      call.plan.for_chat ? host_.chat_state(ModelHost::foreground) : host_.state(ModelHost::foreground);
   const bool has_lost_engine = call.engine != nullptr && call.engine != model.engine.get();
   const bool may_begin = call.plan.work && (model.paused || !host_.is_looking());
   if (model.error && (has_lost_engine || may_begin)) {

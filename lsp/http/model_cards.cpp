@@ -45,8 +45,8 @@ void append_number(std::string& bytes, Number number) {
 ModelCards::ModelCards(ModelHost& host) : host_(host), subscription_(host.subscribe([this] { update(); })) { update(); }
 
 void ModelCards::update() {
-  remember(completion_, host_.state());
-  if (has_own_chat_model()) remember(chat_, host_.chat_state());
+  remember(completion_, host_.state(ModelHost::foreground));
+  if (has_own_chat_model()) remember(chat_, host_.chat_state(ModelHost::foreground));
 }
 
 bool ModelCards::knows(bool for_chat) const {

@@ -22,7 +22,9 @@ class ModelCards {
   ModelCards(ModelCards&&) = delete;
   ~ModelCards() { host_.unsubscribe(subscription_); }
 
-  [[nodiscard]] bool has_own_chat_model() const { return &host_.chat_state() != &host_.state(); }
+  [[nodiscard]] bool has_own_chat_model() const {
+    return &host_.chat_state(ModelHost::foreground) != &host_.state(ModelHost::foreground);
+  }
   // Whether that model has been loaded, now or earlier.
   [[nodiscard]] bool knows(bool for_chat) const;
   [[nodiscard]] Response list() const;

@@ -37,12 +37,12 @@ void Loan::consider() {
   if (for_chat_ && !has_own_chat_engine(settings_.values) && objection()) for_chat_ = false;
   const std::optional<std::string> reason = objection();
   if (host_.is_paused()) {
-    send_({{"type", "failed"}, {"error", host_.state().error.value()}});
+    send_({{"type", "failed"}, {"error", host_.state(ModelHost::local).error.value()}});
   } else if (reason) {
     send_({{"type", "declined"}, {"reason", *reason}});
   } else {
     if (!use_) use_ = host_.use();
-    if (for_chat_) host_.need_chat();
+    if (for_chat_) host_.need_chat(ModelHost::local);
     engine_ = model().engine.get();
     if (engine_ == nullptr) return;
     send_({{"type", "lent"}, {"file", model().file.string()}, {"info", engine_->info()}});

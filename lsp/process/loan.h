@@ -22,7 +22,9 @@ class Loan {
   void receive(const nlohmann::json& note);
 
  private:
-  [[nodiscard]] const ModelState& model() const { return for_chat_ ? host_.chat_state() : host_.state(); }
+  [[nodiscard]] const ModelState& model() const {
+    return for_chat_ ? host_.chat_state(ModelHost::local) : host_.state(ModelHost::local);
+  }
   void consider();
   [[nodiscard]] std::optional<std::string> objection() const;
   void follow_model();

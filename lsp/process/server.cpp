@@ -42,7 +42,8 @@ class SharedServer {
     if (options.http) http_.emplace(loop_, host_, *options.http, settings);
     listener_.assign(folder.listen().release());
     if (folder.is_paused()) host_.pause();
-    if (!options.on_demand) host_.claim({this, settings, invocation.variables, {}, options.http.has_value()});
+    if (!options.on_demand)
+      host_.claim({ModelHost::foreground, settings, invocation.variables, {}, options.http.has_value()});
 
     spdlog::info("foretype {} serves as process {}", for_clients_.greeting.program.version, ::getpid());
     signals_.async_wait(
@@ -59,7 +60,7 @@ class SharedServer {
   // A server in the foreground ends only when it is told to, since no front could start its like.
   void review() {
     if (is_stopping_ || !options_.on_demand) return;
-    const ModelState& model = host_.state();
+    const ModelState& model = host_.state(ModelHost::local);
     if (!folder_.has_socket()) {
       spdlog::warn("the socket has been deleted");
       stop(Farewell::replaced);
@@ -109,13 +110,14 @@ class SharedServer {
       }
     }
     std::erase_if(on_gpu_, [this](const engine::Engine* known) {
-      return known != host_.state().engine.get() && known != host_.chat_state().engine.get();
+      return known != host_.state(ModelHost::local).engine.get() &&
+             known != host_.chat_state(ModelHost::local).engine.get();
     });
     // A load has opened the card, even if a pause abandons it.
     if (std::exchange(is_loading_, false) && is_paused_ && host_.settings()->engine_device != "cpu") {
       has_used_gpu_ |= support::has_nvidia_card();
     }
-    for (const ModelState* model : {&host_.state(), &host_.chat_state()}) {
+    for (const ModelState* model : {&host_.state(ModelHost::local), &host_.chat_state(ModelHost::local)}) {
       is_loading_ |= !model->engine && model->share_loaded > 0;
       if (!model->engine || !runs_on_gpu(model->engine.get())) continue;
       on_gpu_.insert(model->engine.get());

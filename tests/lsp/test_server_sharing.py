@@ -8,7 +8,8 @@ import stat
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from mock_engine import MockEngine
+from editor import CURSOR
+from mock_engine import GOLDEN, MockEngine, spell
 from peer import span
 from processes import eventually, has_ended, holders_of, own_megabytes
 
@@ -141,15 +142,31 @@ def test_the_model_is_server_wide_and_the_rest_is_not(window, script, tiny_model
     assert script.logged("load") == [str(tiny_model), other, str(tiny_model)]
 
 
-def test_a_window_is_told_when_another_sends_its_code_away(window, foretype_binary, monkeypatch):
+@pytest.mark.parametrize("key", ["engine.url", "chat.url"])
+@pytest.mark.parametrize("own", [None, ""])
+def test_code_goes_only_to_a_server_that_the_windows_own_settings_name(
+    window, foretype_binary, monkeypatch, tmp_path, key, own
+):
     with MockEngine("vllm", foretype_binary) as remote:
         monkeypatch.setenv("HF_ENDPOINT", remote.url)
-        first = window({"engine.url": remote.url}, program=foretype_binary)
-        second = window({"model": None}, program=foretype_binary)
-        assert [peer.settle()["remote"] for peer in (first, second)] == [remote.url] * 2
-        assert first.messages == [] and f"sends code to {remote.url}" in second.messages[0]
-        first.end()
-        eventually(lambda: second.status()["remote"] is None)
+        small = {"model": str(GOLDEN / "model.gguf"), "chat.context_tokens": 1024, "chat.max_tokens": 4}
+        first = window(small | {key: remote.url}, program=foretype_binary, root=write_project(tmp_path / "a", "shared"))
+        second = window(small | {key: own}, program=foretype_binary, root=write_project(tmp_path / "b", "private"))
+        statuses = [peer.settle() for peer in (first, second)]
+        assert [status["remote"] for status in statuses] == [remote.url, None]
+        assert statuses[0]["processId"] == statuses[1]["processId"] and statuses[1]["device"].startswith("cpu")
+
+        def work(peer, word):
+            peer.suggest(peer.open("new.py", f"{word}_0_0({CURSOR}"))
+            peer.request("foretype/ask", {"question": f"What is {word}_0_0?"})
+
+        work(first, "shared")
+        work(second, "private")
+        first.configure({key: ""})
+        work(first, "withdrawn")
+        sent = b"".join(spell(request["prompt"]) for request in remote.requests)
+        assert b"shared_0" in sent and b"private" not in sent and b"withdrawn" not in sent
+        assert first.messages == second.messages == []
 
 
 def test_a_new_window_brings_a_changed_settings_file_to_all(window, tiny_model, user_folders):

@@ -7,38 +7,11 @@
 #include <future>
 #include <thread>
 
+#include "bench/instant_engine.h"
 #include "bench/timing.h"
 #include "completion/completer.h"
-#include "engine/engine.h"
-#include "engine/gguf/gguf.h"
-#include "engine/tokenizer/tokenizer.h"
 
 namespace {
-class InstantEngine : public engine::Engine {
- public:
-  explicit InstantEngine(const std::filesystem::path& model) : tokenizer_(engine::Gguf(model)) {}
-
-  [[nodiscard]] const engine::ModelInfo& info() const override { return info_; }
-  [[nodiscard]] const engine::Tokenizer& tokenizer() const override { return tokenizer_; }
-  [[nodiscard]] std::size_t warm_tokens(std::span<const engine::TokenId> prompt) const override {
-    return prompt.size();
-  }
-  [[nodiscard]] engine::Speed measure_speed() override { return {}; }
-
-  void submit(engine::Job job) override {
-    if (job.on_token) {
-      for (const engine::TokenId token : tokenizer_.encode(job.healing + "(first, second) + third\n")) {
-        if (!job.on_token(token, 0)) break;
-      }
-    }
-    job.on_done({.finish = engine::Finish::stopped, .stats = {.prompt_tokens = job.prompt.tokens.size()}});
-  }
-
- private:
-  engine::ModelInfo info_{.name = "instant", .context_tokens = 262144};
-  engine::Tokenizer tokenizer_;
-};
-
 // About 80 bytes a line.
 std::string functions(int from, int to) {
   std::string text;
@@ -56,7 +29,8 @@ class Typist {
  public:
   Typist(const std::filesystem::path& model, const std::filesystem::path& root)
       : file_(root / "long_file.py"),
-        completer_(std::make_shared<InstantEngine>(model), {root}, {.context_tokens = 131072}) {
+        completer_(std::make_shared<bench::InstantEngine>(model, "(first, second) + third\n"), {root},
+                   {.context_tokens = 131072}) {
     completer_.open({file_, "python", std::make_shared<const std::string>(text_)});
   }
 

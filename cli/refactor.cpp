@@ -51,12 +51,12 @@ std::string name_in_diff(const fs::path& file, const fs::path& root) {
 void replace_contents(const fs::path& file, const std::string& before, const std::string& after) {
   support::AtomicFile draft(file);
   draft.write(std::as_bytes(std::span(after)));
-  draft.inherit_access();
+  const bool can_take_its_place = draft.inherit_access();
   if (read_input_file(file) != before) {
     throw support::Error(file.string() + " changed meanwhile, so it was left as it is",
                          "apply the diff that was printed, or run the command again");
   }
-  draft.commit();
+  can_take_its_place ? draft.commit() : draft.commit_in_place();
 }
 
 class Refactor : public Command {
@@ -64,7 +64,8 @@ class Refactor : public Command {
   std::vector<Parameter> parameters() override {
     return {{"FILE", "FILE[:FROM-TO]", "The file, or those lines of it", take_file_lines(target_), true},
             {"INSTRUCTION", "TEXT", "What to change", take_text(instruction_), true},
-            {"--write", "", "Change the file too", take_switch(write_)}};
+            {"--write", "", "Change the file too", take_switch(write_)},
+            {"--yes", "", "With --write, do not ask before code or comments are dropped", take_switch(yes_)}};
   }
 
   ExitCode run(const CommonFlags& flags) override {
@@ -81,8 +82,15 @@ class Refactor : public Command {
 
     const std::string after = edited(buffer, result.edits);
     print_exactly_or_harmless(context_builder::patch_between(name_in_diff(file, root), before, after));
-    for (const std::string& warning : result.warnings) fmt::print(stderr, "foretype: {}\n", harmless(warning));
-    if (write_ && after != before) replace_contents(file, before, after);
+    for (const auto* remarks : {&result.concerns, &result.warnings}) {
+      for (const std::string& remark : *remarks) fmt::print(stderr, "foretype: {}\n", harmless(remark));
+    }
+    if (!write_ || after == before) return ExitCode::done;
+    if (!result.concerns.empty() && !yes_ && !ask_yes_or_no("Write it all the same?").value_or(false)) {
+      throw support::Error(file.string() + " was left as it is, because this change needs your consent",
+                           "read the lines above, and then apply the diff or add --yes");
+    }
+    replace_contents(file, before, after);
     return ExitCode::done;
   }
 
@@ -113,6 +121,7 @@ class Refactor : public Command {
   FileLines target_;
   std::string instruction_;
   bool write_ = false;
+  bool yes_ = false;
 };
 }  // namespace
 

@@ -57,7 +57,7 @@ struct Router::State {
   std::map<std::string_view, RequestHandler> requests;
   std::map<std::string_view, NotificationHandler> notifications;
   std::vector<std::shared_ptr<OpenRequest>> open;
-  std::map<std::int64_t, std::function<void(bool)>> questions;
+  std::map<std::int64_t, std::function<void(const Response&)>> questions;
   std::int64_t last_question = 0;
 };
 
@@ -164,7 +164,9 @@ void Router::State::handle_response(const json& message) {
   const json& result = member(message, "result");
   const bool agreed =
       member(message, "error").is_null() && member(result, "applied") != false && member(result, "success") != false;
-  if (auto question = questions.extract(id.get<std::int64_t>())) question.mapped()(agreed);
+  const json& title = member(result, "title");
+  if (auto question = questions.extract(id.get<std::int64_t>()))
+    question.mapped()({agreed, title.is_string() ? std::optional(title.get<std::string>()) : std::nullopt});
 }
 
 void Router::State::cancel(const std::function<bool(const OpenRequest&)>& is_meant) {
@@ -225,7 +227,8 @@ void Router::send_notification(std::string_view method, const JsonWriter& params
   state_->send(std::move(message));
 }
 
-void Router::send_request(std::string_view method, const JsonWriter& params, std::function<void(bool)> on_answer) {
+void Router::send_request(std::string_view method, const JsonWriter& params,
+                          std::function<void(const Response&)> on_answer) {
   json message{{"id", ++state_->last_question}, {"method", method}};
   params(message["params"]);
   state_->questions.emplace(state_->last_question, std::move(on_answer));

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -108,7 +109,17 @@ class Router {
   // `success`.
   template <class Method>
   void ask(const typename Method::Params& params, std::function<void(bool agreed)> on_answer) {
-    send_request(Method::method, [&](nlohmann::json& json) { to_json(json, params); }, std::move(on_answer));
+    send_request(
+        Method::method, [&](nlohmann::json& json) { to_json(json, params); },
+        [on_answer = std::move(on_answer)](const Response& response) { on_answer(response.agreed); });
+  }
+
+  // A request that offers actions. It is told the title of the one that the user chose, if any.
+  template <class Method>
+  void offer(const typename Method::Params& params, std::function<void(const std::optional<std::string>&)> on_choice) {
+    send_request(
+        Method::method, [&](nlohmann::json& json) { to_json(json, params); },
+        [on_choice = std::move(on_choice)](const Response& response) { on_choice(response.title); });
   }
 
   // Takes any bytes at all.
@@ -119,6 +130,10 @@ class Router {
   void cancel_all_but(const UntypedReply& spared);
 
  private:
+  struct Response {
+    bool agreed = false;
+    std::optional<std::string> title;
+  };
   using RequestHandler = std::function<void(const nlohmann::json&, const std::shared_ptr<OpenRequest>&)>;
   using NotificationHandler = std::function<void(const nlohmann::json&)>;
 
@@ -132,7 +147,7 @@ class Router {
   void add_request(std::string_view method, RequestHandler handler);
   void add_notification(std::string_view method, NotificationHandler handler);
   void send_notification(std::string_view method, const JsonWriter& params);
-  void send_request(std::string_view method, const JsonWriter& params, std::function<void(bool)> on_answer);
+  void send_request(std::string_view method, const JsonWriter& params, std::function<void(const Response&)> on_answer);
 
   friend struct OpenRequest;
   struct State;

@@ -9,7 +9,9 @@
 #include <system_error>
 
 #include "support/error.h"
+#include "support/mapped_file.h"
 #include "support/paths.h"
+#include "support/system.h"
 
 namespace support {
 AtomicFile::AtomicFile(const std::filesystem::path& path)
@@ -27,12 +29,28 @@ void AtomicFile::write(std::span<const std::byte> bytes) {
   if (!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, draft_.get()) != 1) fail();
 }
 
-void AtomicFile::inherit_access() {
+bool AtomicFile::inherit_access() {
   const int draft = ::fileno(draft_.get());
   struct stat old{};
-  if (::stat(path_.c_str(), &old) != 0) fail();
-  if (::fchown(draft, old.st_uid, old.st_gid) != 0 && ::fchown(draft, -1, old.st_gid) != 0 && errno != EPERM) fail();
-  if (std::fflush(draft_.get()) != 0 || ::fchmod(draft, old.st_mode & 07777) != 0) fail();
+  if (::stat(path_.c_str(), &old) != 0 || std::fflush(draft_.get()) != 0) fail();
+  return old.st_nlink == 1 && ::fchown(draft, old.st_uid, old.st_gid) == 0 && copy_extended_attributes(path_, draft) &&
+         ::fchmod(draft, old.st_mode & 07777) == 0;
+}
+
+void AtomicFile::commit_in_place() {
+  if (std::fflush(draft_.get()) != 0 || ::fsync(::fileno(draft_.get())) != 0) fail();
+  const MappedFile draft(draft_path_);
+  const std::string_view text = draft.text();
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path_.c_str(), "r+be"), std::fclose);
+  if (!file) fail();
+  const int descriptor = ::fileno(file.get());
+  if (std::fwrite(text.data(), 1, text.size(), file.get()) == text.size() && std::fflush(file.get()) == 0 &&
+      ::ftruncate(descriptor, static_cast<off_t>(text.size())) == 0 && ::fsync(descriptor) == 0) {
+    return;
+  }
+  const std::string reason = std::generic_category().message(errno);
+  draft_.reset();
+  throw Error("could write only part of " + path_.string() + ": " + reason, "copy " + draft_path_ + " over it");
 }
 
 void AtomicFile::commit() {

@@ -21,10 +21,14 @@ class AtomicFile {
   ~AtomicFile();
 
   void write(std::span<const std::byte> bytes);
-  // Gives the draft the permissions of the file that it will replace, and its owner and group where that is allowed.
-  void inherit_access();
+  // Gives the draft the owner, group, permissions and extended attributes (ACLs among them) of the file that it will
+  // replace. Says false if that is not allowed, or if the file has other hard links.
+  [[nodiscard]] bool inherit_access();
   // Waits for the disk, then replaces whatever was at the path.
   void commit();
+  // Waits for the disk, then copies the draft into the file that is at the path. That takes more than one step, so the
+  // draft stays if it fails.
+  void commit_in_place();
 
  private:
   [[noreturn]] void fail() const;

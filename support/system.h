@@ -15,6 +15,9 @@ namespace support {
 // Whether the process at the other end of a Unix socket is this user's.
 [[nodiscard]] bool is_own_peer(int socket);
 
+// Gives an open file the extended attributes of another, and no ACL that the other lacks. Says whether it could.
+[[nodiscard]] bool copy_extended_attributes(const std::filesystem::path& from, int to);
+
 // Safe between `fork` and `exec`.
 void close_descriptors_from(int first);
 

@@ -8,6 +8,7 @@
 #include "completion/refactor/lines.h"
 #include "completion/refactor/reply.h"
 #include "completion/text.h"
+#include "context_builder/secrets/masking.h"
 #include "context_builder/size_limits.h"
 
 namespace completion {
@@ -35,10 +36,16 @@ bool has_optional_types(const Source& source) {
   return family == "python" || family == "js" || family == "php" || source.file.extension() == ".lua";
 }
 
+constexpr const char* add_documentation =
+    "Add a short documentation comment, in this language's usual style, to each definition. Change no code.";
+constexpr const char* add_luacats = "Add LuaCATS type annotations in comments. Change nothing else.";
+constexpr const char* add_jsdoc = "Add types in JSDoc comments. Change nothing else.";
+constexpr const char* add_annotations =
+    "Add the missing type annotations to parameters and results. Change nothing else.";
+
 std::string types_instruction(const Source& source) {
-  if (source.file.extension() == ".lua") return "Add LuaCATS type annotations in comments. Change nothing else.";
-  if (source.language->name == "JavaScript") return "Add types in JSDoc comments. Change nothing else.";
-  return "Add the missing type annotations to parameters and results. Change nothing else.";
+  if (source.file.extension() == ".lua") return add_luacats;
+  return source.language->name == "JavaScript" ? add_jsdoc : add_annotations;
 }
 
 std::string shortened(std::string_view text, std::size_t most_bytes) {
@@ -48,7 +55,10 @@ std::string shortened(std::string_view text, std::size_t most_bytes) {
 
 std::string fenced(const std::string& code) { return fmt::format("{0}\n{1}\n{0}", fence_for(code), code); }
 
-Action fix(const Source& source, const Diagnostic& diagnostic, std::size_t index) {
+// `hidden` is the source with its secrets masked. A quotation is cut from that, since part of a secret is not
+// recognised.
+Action fix(const Source& source, const context_builder::Lines& hidden, const Diagnostic& diagnostic,
+           std::size_t index) {
   const std::string_view text = *source.text;
   const ByteRange at{std::min(diagnostic.range.begin, text.size()), std::min(diagnostic.range.end, text.size())};
   const LineRange lines = lines_of(source, at);
@@ -58,19 +68,27 @@ Action fix(const Source& source, const Diagnostic& diagnostic, std::size_t index
           .range = definition_around(source, at, true)
                        .value_or(bytes_of(source, source.lines.widened(lines, lines_around_a_fault))),
           .instruction = fmt::format("Fix this problem, and change nothing else: {}\nIt is at this line:\n{}",
-                                     shortened(message, 1000), fenced(shortened(trim(source.lines[lines.first]), 200))),
+                                     shortened(message, 1000), fenced(shortened(trim(hidden[lines.first]), 200))),
           .diagnostic = index};
 }
 }  // namespace
+
+Scope scope_of(std::string_view instruction) {
+  if (instruction == add_annotations) return Scope::types;
+  const bool adds_comments = instruction == add_documentation || instruction == add_luacats || instruction == add_jsdoc;
+  return adds_comments ? Scope::documentation : Scope::anything;
+}
 
 std::vector<Action> standard_actions(const Document& document, ByteRange selection,
                                      std::span<const Diagnostic> diagnostics) {
   const std::string_view text = *document.text;
   if (is_blank(text) || text.size() > context_builder::limits::file_bytes) return {};
   const Source source(typed_path(document), "", document.text, context_builder::limits::parsed_in_request_bytes);
+  const std::string hidden_text = context_builder::SecretVault().hide(source.file, text);
+  const context_builder::Lines hidden(hidden_text);
   std::vector<Action> actions;
   for (std::size_t i = 0; i < std::min(diagnostics.size(), most_fixes); ++i)
-    actions.push_back(fix(source, diagnostics[i], i));
+    actions.push_back(fix(source, hidden, diagnostics[i], i));
 
   const ByteRange selected = whole_lines(text, selection);
   const bool has_selection = selection.begin < selection.end && selected.begin < selected.end;
@@ -89,12 +107,13 @@ std::vector<Action> standard_actions(const Document& document, ByteRange selecti
   if (has_selection) {
     const std::size_t begin = std::clamp(selection.begin, selected.begin, selected.end);
     const ByteRange exact{begin, std::clamp(selection.end, begin, selected.end)};
+    const std::string_view hidden_lines = hidden[lines_of(source, selected)];
+    const std::string_view quotation = hidden_lines == selected.of(text) ? exact.of(text) : hidden_lines;
     offer(Action::Kind::extract, "Extract function", function,
           fmt::format("Move this code into a new, well-named function, and call that in its place:\n{}",
-                      fenced(shortened(trim_end(exact.of(text)), 2000))));
+                      fenced(shortened(trim_end(quotation), 2000))));
   }
-  offer(Action::Kind::rewrite, "Document", function,
-        "Add a short documentation comment, in this language's usual style, to each definition. Change no code.");
+  offer(Action::Kind::rewrite, "Document", function, add_documentation);
   if (has_optional_types(source)) offer(Action::Kind::rewrite, "Add types", function, types_instruction(source));
   if (document.path.is_absolute()) offer(Action::Kind::tests, "Write tests", function, "");
   return actions;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "completion/refactor/edits.h"
@@ -26,6 +27,12 @@ struct Action {
   std::string instruction;                // For `refactor`. Empty for `Kind::tests`, which is for `write_tests`.
   std::optional<std::size_t> diagnostic;  // For `Kind::fix`, an index into the diagnostics.
 };
+
+// What a rewrite may change.
+enum class Scope { anything, documentation, types };
+// Narrower than `anything` only for the very instruction of "Document" or "Add types". Editors pass on no more of an
+// action.
+[[nodiscard]] Scope scope_of(std::string_view instruction);
 
 // Simplify, extract, document, add types, a fix for each diagnostic, and write tests, as far as they make sense here.
 // An empty selection stands for the definition around it. It needs no model, and is quick enough for an event loop.

@@ -1,27 +1,42 @@
-// The reasons to refuse a rewrite, and the things in one that the user should look at.
+// Judges a rewrite by comparing the file before and after it. The wording of the instruction plays no part.
 #pragma once
 
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "completion/refactor/lines.h"
+#include "completion/refactor/actions.h"
+#include "completion/refactor/matching.h"
 
 namespace completion {
-// Each `refuse_` function throws support::Error. `before` and `after` are whole files.
+// A whole file, with its rows.
+struct Version {
+  explicit Version(const Source& whole) : source(whole), rows(rows_of(whole)) {}
 
-// A line such as `# ... rest unchanged`, or a bare `pass`, in the place of code.
-void refuse_placeholders(const Source& before, const Source& after, std::string_view instruction);
-// A long stretch that is simply gone, where the instruction speaks of no removal.
-void refuse_silent_loss(const Source& before, const Source& after, std::string_view instruction);
-// `code`, which took the place of `selection`, is also a version of text outside it.
+  const Source& source;
+  std::vector<Row> rows;
+};
+
+// Sentences for the user.
+struct Remarks {
+  std::vector<std::string> concerns;  // The change must not be applied until the user has seen these.
+  std::vector<std::string> warnings;
+};
+
+// Runs every check below that takes two versions. They all throw support::Error to refuse the rewrite.
+[[nodiscard]] Remarks judge_rewrite(const Version& before, const Version& after, Scope scope);
+
+// Refuses errors away from those that the text had, and data that no longer parses.
+void check_syntax(const Version& before, const Version& after, Remarks& remarks);
+// Refuses a change to anything but what the scope allows.
+void check_scope(const Version& before, const Version& after, const std::vector<RowExchange>& exchanges, Scope scope);
+// Names what is gone. Refuses an ellipsis in the place of code, and a gap so long that the reply must have been cut.
+void check_losses(const Version& before, const Version& after, const std::vector<RowExchange>& exchanges,
+                  Remarks& remarks);
+// Names each definition that was renamed, and each new one that hides an old one.
+void check_definitions(const Version& before, const Version& after, const std::vector<RowExchange>& exchanges,
+                       Remarks& remarks);
+
+// Refuses `code`, which took the place of `selection`, if it is also a version of text outside it.
 void refuse_strays(const Source& before, const Source& after, ByteRange selection, std::string_view code);
-// Errors away from those that the text had. Gives a warning where it cannot tell.
-[[nodiscard]] std::vector<std::string> refuse_new_syntax_errors(const Source& before, const Source& after);
-
-// A warning for each definition that is gone, but for the members of a type that is gone too.
-[[nodiscard]] std::vector<std::string> vanished_definitions(const Source& before, const Source& after);
-
-// Code that the instruction quotes in a fence does not count.
-[[nodiscard]] bool asks_for_removal(std::string_view instruction);
 }  // namespace completion

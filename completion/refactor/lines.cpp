@@ -68,6 +68,27 @@ std::uint32_t with_preamble(const Source& source, std::uint32_t line) {
   return line;
 }
 
+Source with_text(const Source& source, std::string text) {
+  return {source.file, source.path, std::make_shared<const std::string>(std::move(text))};
+}
+
+std::string full_name(const Source& source, const context_builder::Definition& definition) {
+  const std::string name(definition.name.spelling);
+  return definition.parent ? full_name(source, source.outline().definitions[*definition.parent]) + '.' + name : name;
+}
+
+std::string identity(const Source& source, const context_builder::Definition& definition) {
+  const std::string_view family = source.family();
+  const bool is_unique = family == "python" || family == "js" || family == "ruby" || family == "shell";
+  return full_name(source, definition) + std::string(is_unique ? "" : trim(source.lines[definition.name.line]));
+}
+
+std::string quoted_code(std::string_view code) {
+  constexpr std::size_t most_bytes = 60;
+  const std::string_view start = valid_utf8_prefix(trim(code).substr(0, most_bytes));
+  return '`' + std::string(start) + (start.size() < trim(code).size() ? "…`" : "`");
+}
+
 std::filesystem::path typed_path(const Document& document) {
   std::filesystem::path path = document.path;
   if (context_builder::language_of(path) != nullptr) return path;

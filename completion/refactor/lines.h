@@ -33,6 +33,16 @@ using context_builder::Source;
 // The first of the comments and decorators that stand right above a line, or else that line.
 [[nodiscard]] std::uint32_t with_preamble(const Source& source, std::uint32_t line);
 
+// Another version of the same file.
+[[nodiscard]] Source with_text(const Source& source, std::string text);
+
+// With the names of the types that hold it, such as `Box.open`.
+[[nodiscard]] std::string full_name(const Source& source, const context_builder::Definition& definition);
+// Where a name may be defined many times over, as an overload or a method of another receiver, its line tells it apart.
+[[nodiscard]] std::string identity(const Source& source, const context_builder::Definition& definition);
+// For a message: in backticks, and cut short.
+[[nodiscard]] std::string quoted_code(std::string_view code);
+
 // The document's path, with the usual extension of its language where its own names no grammar.
 [[nodiscard]] std::filesystem::path typed_path(const Document& document);
 }  // namespace completion

@@ -1,4 +1,4 @@
-// After the shared opening come the file, then the selection and its callers, then the instruction.
+// After the shared opening come the callers, then the file and the selection, then the instruction.
 #include "completion/refactor/prompt.h"
 
 #include <fmt/core.h>
@@ -14,7 +14,6 @@
 #include "context_builder/choose/callers.h"
 #include "context_builder/repository.h"
 #include "context_builder/retrieval/current_files.h"
-#include "context_builder/size_limits.h"
 #include "engine/tokenizer/tokenizer.h"
 #include "support/error.h"
 
@@ -39,30 +38,21 @@ std::string language_label(const Document& document) {
   return std::string(context_builder::last_word(extension));
 }
 
-std::string uses(const std::vector<context_builder::Snippet>& snippets) {
+// Small models copy whatever code comes last, so the callers come first, and are plainly marked.
+std::string as_reference(const std::vector<context_builder::Snippet>& snippets) {
   std::string text;
-  for (const context_builder::Snippet& snippet : snippets)
-    text += fmt::format("Used in {0}:\n{1}\n{2}{1}\n\n", snippet.path, fence_for(snippet.text), snippet.text);
+  for (const context_builder::Snippet& snippet : snippets) {
+    text += fmt::format("For reference only, not to be copied or changed. Used in {0}:\n{1}\n{2}{1}\n\n", snippet.path,
+                        fence_for(snippet.text), snippet.text);
+  }
   return text;
 }
 }  // namespace
 
-Source admitted(Chat& chat, const Document& document) {
-  const std::string name = chat.repository().prompt_path(document.path);
-  if (document.text->size() > context_builder::limits::file_bytes)
-    throw support::Error(fmt::format("{} is too large to refactor: the limit is 2 MiB", name), "split the file");
-  if (chat.repository().why_excluded(document.path, document.text)) {
-    throw support::Error(
-        fmt::format("{} is excluded (it is ignored, generated or minified, or holds a secret), so no model may read it",
-                    name),
-        "edit it yourself, or change the ignore rule or context.exclude pattern that covers it");
-  }
-  return {typed_path(document), name, document.text};
-}
-
-RefactorPrompts::RefactorPrompts(Chat& chat, const Document& document, const std::stop_token& cancelled)
+RefactorPrompts::RefactorPrompts(Chat& chat, const Source& masked, const Document& document,
+                                 const std::stop_token& cancelled)
     : chat_(chat),
-      source_(admitted(chat, document)),
+      source_(masked),
       language_(language_label(document)),
       opening_(chat.opening(cancelled)),
       limits_(chat.budget()) {}
@@ -74,7 +64,7 @@ std::size_t RefactorPrompts::count(std::string_view text) const {
 context_builder::Budget RefactorPrompts::budget(std::size_t tokens) const {
   return {.tokens = tokens,
           .count = [this](std::string_view text) { return count(text); },
-          .tokens_per_header = count("Used in :\n```\n```\n\n")};
+          .tokens_per_header = count(as_reference({{}}))};
 }
 
 std::size_t RefactorPrompts::prompt_room(std::string_view instruction) const {
@@ -117,7 +107,8 @@ ByteRange RefactorPrompts::window(ByteRange part, std::size_t room) const {
   return with_surroundings(source_, part, budget(tokens));
 }
 
-ChatJob RefactorPrompts::rewrite(ByteRange part, std::string_view instruction, std::string_view fence) const {
+RefactorPrompts::Rewriting RefactorPrompts::rewrite(ByteRange part, std::string_view instruction,
+                                                    std::string_view fence) const {
   const std::string_view text = *source_.text;
   const std::string_view original = part.of(text);
   const bool is_whole = part == whole_lines(text, {0, text.size()});
@@ -128,7 +119,7 @@ ChatJob RefactorPrompts::rewrite(ByteRange part, std::string_view instruction, s
   const std::size_t for_callers = std::min(spare / 4, limits_.target_tokens / helping_share);
   const ByteRange shown = is_whole ? ByteRange{0, text.size()} : window(part, spare - 2 * for_callers);
 
-  // What the instruction names is likeliest to change. Its callers come last, where they disturb nothing cached.
+  // What the instruction names is likeliest to change, so it gets more callers.
   std::set<std::string_view> said;
   context_builder::for_each_word(instruction, [&](std::string_view word) { said.insert(word); });
   const LineRange lines = lines_of(source_, part);
@@ -144,18 +135,20 @@ ChatJob RefactorPrompts::rewrite(ByteRange part, std::string_view instruction, s
   const auto callers = [&](std::span<const std::string_view> names) {
     return callers_of(names, source_, lines_of(source_, shown), files, budget(for_callers));
   };
-  const std::string general = uses(callers(changing));
+  std::vector<context_builder::Snippet> shown_callers = callers(changing);
+  const std::string general = as_reference(shown_callers);
   std::vector<context_builder::Snippet> particular = callers(named);
   std::erase_if(particular, [&](const context_builder::Snippet& snippet) {
     return std::ranges::all_of(filled_lines(snippet.text),
                                [&](std::string_view line) { return general.find(line) != std::string::npos; });
   });
+  std::ranges::move(particular, std::back_inserter(shown_callers));
 
-  const std::string request =
-      fmt::format("{}Instruction: {}\n\nWrite the {}, changed as instructed. {}", uses(particular), trim(instruction),
-                  is_whole ? "whole file again" : "selected lines again, and no others", rules);
-  if (is_whole) return job({listing(source_, shown) + general, request}, fence, original);
-  return job({listing(source_, shown), general + "The selected lines:\n" + block(original), request}, fence, original);
+  std::vector<std::string> layers{as_reference(shown_callers) + listing(source_, shown)};
+  if (!is_whole) layers.push_back("The selected lines:\n" + block(original));
+  layers.push_back(fmt::format("Instruction: {}\n\nWrite the {}, changed as instructed. {}", trim(instruction),
+                               is_whole ? "whole file again" : "selected lines again, and no others", rules));
+  return {job(layers, fence, original), std::move(shown_callers)};
 }
 
 bool RefactorPrompts::copies_tests(ByteRange part, const Source& tests) const {

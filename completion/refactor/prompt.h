@@ -16,18 +16,21 @@ namespace completion {
 // For one request.
 class RefactorPrompts {
  public:
-  // Throws support::Error for an excluded document, or one past the limit. Views the first two arguments.
-  RefactorPrompts(Chat& chat, const Document& document, const std::stop_token& cancelled);
+  // `masked` is the document's text without its secrets. Views the first two arguments.
+  RefactorPrompts(Chat& chat, const Source& masked, const Document& document, const std::stop_token& cancelled);
 
-  [[nodiscard]] const Source& source() const { return source_; }
   [[nodiscard]] context_builder::Budget budget(std::size_t tokens) const;
 
   // The longest stretch that can be rewritten at once. The whole file may be longer, since it is shown only once.
   [[nodiscard]] context_builder::Budget room_for_a_part(std::string_view instruction) const;
   [[nodiscard]] bool holds_whole_file(std::string_view instruction) const;
 
+  struct Rewriting {
+    ChatJob job;
+    std::vector<context_builder::Snippet> callers;  // As the prompt shows them.
+  };
   // Each prompt ends inside an open code block, and `max_tokens` leaves room for the text to grow.
-  [[nodiscard]] ChatJob rewrite(ByteRange part, std::string_view instruction, std::string_view fence) const;
+  [[nodiscard]] Rewriting rewrite(ByteRange part, std::string_view instruction, std::string_view fence) const;
   // The model is to write the test file again if `copies_tests`, and else only what is to be added.
   [[nodiscard]] bool copies_tests(ByteRange part, const Source& tests) const;
   [[nodiscard]] ChatJob tests(ByteRange part, const Source& tests, std::string_view fence) const;
@@ -44,12 +47,9 @@ class RefactorPrompts {
                             std::string_view original) const;
 
   Chat& chat_;
-  const Source source_;
+  const Source& source_;
   const std::string language_;  // For the fences.
   const std::shared_ptr<const Opening> opening_;
   const ChatBudget limits_;
 };
-
-// Throws support::Error for an excluded document, or one past the limit.
-[[nodiscard]] Source admitted(Chat& chat, const Document& document);
 }  // namespace completion

@@ -3,7 +3,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "completion/refactor/checks.h"
+#include "completion/refactor/copied_callers.h"
+#include "completion/refactor/indent_style.h"
+#include "completion/refactor/masked_source.h"
 #include "completion/refactor/prompt.h"
 #include "completion/refactor/reply.h"
 #include "completion/refactor/units.h"
@@ -55,28 +60,37 @@ class Rewrite {
   Rewrite(Chat& chat, const RefactorRequest& request, const std::stop_token& cancelled,
           const RefactorListener& listener)
       : chat_(chat),
-        instruction_(request.instruction),
         cancelled_(cancelled),
         listener_(listener),
         range_(range_of(request)),
-        prompts_(chat, request.document, cancelled) {}
+        file_(chat, request.document),
+        scope_(scope_of(request.instruction)),
+        instruction_(file_.hide(request.instruction)),
+        prompts_(chat, file_.masked(), request.document, cancelled) {
+    range_ = file_.to_masked(range_);
+  }
 
   Refactoring run() && {
     const std::vector<ByteRange> parts = plan();
     for (const ByteRange part : parts) {
-      if (!rewrite(part)) return {.cancelled = true, .stats = result_.stats};
+      if (!rewrite(part)) return {.cancelled = true, .stats = stats_};
     }
-    const Source after = version(done_);
-    result_.edits = edits_between(text_, *after.text);
-    if (result_.edits.empty()) return {.warnings = {"The model changed nothing."}, .stats = result_.stats};
-
-    if (parts.size() > 1) {
-      result_.warnings.push_back(fmt::format(
-          "The text was rewritten in {} parts to fit the context; check any change that spans them.", parts.size()));
+    const Source after = file_.revealed(with_parts(text_, done_));
+    Refactoring result{.edits = edits_between(*file_.real().text, *after.text), .stats = stats_};
+    if (result.edits.empty()) {
+      remarks_.warnings.emplace_back("The model changed nothing.");
+    } else {
+      const Remarks judged = judge_rewrite(real_, Version(after), scope_);
+      for (const auto& more : {judged.concerns, file_.lost_secrets(after), remarks_.concerns})
+        std::ranges::copy(more, std::back_inserter(result.concerns));
+      if (parts.size() > 1) {
+        remarks_.warnings.push_back(fmt::format(
+            "The text was rewritten in {} parts to fit the context; check any change that spans them.", parts.size()));
+      }
+      std::ranges::copy(judged.warnings, std::back_inserter(remarks_.warnings));
     }
-    for (const auto& warnings : {refuse_new_syntax_errors(before_, after), vanished_definitions(before_, after)})
-      result_.warnings.insert(result_.warnings.end(), warnings.begin(), warnings.end());
-    return std::move(result_);
+    result.warnings = std::move(remarks_.warnings);
+    return result;
   }
 
  private:
@@ -88,10 +102,6 @@ class Rewrite {
     return syntax_units(before_, range_, room);
   }
 
-  [[nodiscard]] Source version(std::span<const Edit> parts) const {
-    return {before_.file, before_.path, std::make_shared<const std::string>(with_parts(text_, parts))};
-  }
-
   // False if it was cancelled.
   bool rewrite(ByteRange part) {
     const std::string_view original = part.of(text_);
@@ -100,12 +110,12 @@ class Rewrite {
     const Spelling below(chat_.format().tokenizer(), text_.substr(part.end));
     const auto fitted = [&](std::string_view code) {
       const std::string_view own = without_echo(code, above.seen(), spelling.seen(), below.seen());
-      return spelling.restored(laid_out_like(own, spelling.seen()));
+      return spelling.restored(laid_out_like(in_style_of(own, spelling.seen()), spelling.seen(), before_.file));
     };
 
     const std::string fence = fence_for(original, context_builder::is_prose_or_data(before_.file));
-    Writing writing{prompts_.rewrite(part, instruction_, fence), spelling.seen(), fence};
-    writing.keeps_the_end = is_blank(text_.substr(part.end)) && !asks_for_removal(instruction_);
+    RefactorPrompts::Rewriting prompt = prompts_.rewrite(part, instruction_, fence);
+    Writing writing{std::move(prompt.job), spelling.seen(), fence};
     const std::vector<Edit> earlier = edits_between(text_, with_parts(text_, done_));
     if (listener_.on_partial) {
       writing.on_lines = [&](std::string_view code) {
@@ -114,40 +124,46 @@ class Rewrite {
         std::string lines = fitted(code);
         if (!lines.empty() && !lines.ends_with('\n')) lines += '\n';
         const std::size_t reached = append_settled(edits, text_, part, lines);
-        listener_.on_partial(edits, before_.lines.line_at(reached));
+        listener_.on_partial(file_.to_real(std::move(edits)), before_.lines.line_at(reached));
       };
     }
-    const std::optional<std::string> code =
-        write_block(chat_, std::move(writing), cancelled_, listener_, result_.stats);
+    const std::optional<std::string> code = write_block(chat_, std::move(writing), cancelled_, listener_, stats_);
     if (!code) return false;
-    done_.push_back({part.begin, part.end, fitted(*code)});
-    check(done_.back());
+    Edit edit{part.begin, part.end, fitted(*code)};
+    if (edit.text != original) check(edit, prompt.callers);
+    done_.push_back(std::move(edit));
     return true;
   }
 
-  void check(const Edit& part) const {
+  void check(Edit& part, std::span<const context_builder::Snippet> callers) {
     const ByteRange range{part.begin, part.end};
-    if (part.text == range.of(text_)) return;
-    if (part.text.empty() && !asks_for_removal(instruction_))
-      throw support::Error("the model wrote no code for these lines", "try again with a more exact instruction");
-    const Source after = version({&part, 1});
-    refuse_strays(before_, after, range, part.text);
-    refuse_placeholders(before_, after, instruction_);
-    refuse_silent_loss(before_, after, instruction_);
-    // An error in the first of many parts should not wait for the last.
-    if (range != range_) static_cast<void>(refuse_new_syntax_errors(before_, after));
+    part.text = without_copied_callers(with_text(before_, std::string(range.of(text_))), with_text(before_, part.text),
+                                       callers, remarks_);
+    if (!has_word(part.text) && (is_blank(part.text) || has_word(range.of(text_)))) {
+      throw support::Error("the model wrote no code for these lines",
+                           "try again with a more exact instruction, or delete them yourself if they should go");
+    }
+    const std::string text = with_parts(text_, {&part, 1});
+    refuse_strays(before_, with_text(before_, text), range, part.text);
+    // A fault in the first of many parts should not wait for the last.
+    if (range != range_) static_cast<void>(judge_rewrite(real_, Version(file_.revealed(text)), scope_));
   }
 
   Chat& chat_;
-  const std::string_view instruction_;
   const std::stop_token& cancelled_;
   const RefactorListener& listener_;
-  const ByteRange range_;
+  ByteRange range_;
+  MaskedSource file_;
+  const Scope scope_;
+  const std::string instruction_;
   const RefactorPrompts prompts_;
-  const Source& before_ = prompts_.source();
+  const Version real_{file_.real()};
+  // The model works on the masked text, to which the range and the parts refer.
+  const Source& before_ = file_.masked();
   const std::string_view text_ = *before_.text;
   std::vector<Edit> done_;  // One for each finished part.
-  Refactoring result_;
+  Remarks remarks_;
+  engine::Stats stats_;
 };
 }  // namespace
 

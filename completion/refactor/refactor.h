@@ -27,6 +27,8 @@ struct Refactoring {
   bool cancelled = false;  // Then there are no edits.
   // No unchanged line is touched, and the final newline stays as it was. Empty, with a warning, if nothing changed.
   std::vector<Edit> edits;
+  // What goes, and what else must not be applied unseen. Where there is no preview, the user has to agree first.
+  std::vector<std::string> concerns;
   std::vector<std::string> warnings;
   engine::Stats stats;
 };

@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_set>
 
+#include "completion/answer/mask.h"
 #include "completion/refactor/lines.h"
 #include "completion/text.h"
 #include "context_builder/text/diff.h"
@@ -160,7 +161,7 @@ std::string_view without_echo(std::string_view code, std::string_view above, std
   return count > overlap(old_lines, lines_below) && !closes_its_own ? shortened : whole;
 }
 
-std::string laid_out_like(std::string_view code, std::string_view original) {
+std::string laid_out_like(std::string_view code, std::string_view original, const std::filesystem::path& file) {
   code = whole_lines(code, {0, code.size()}).of(code);
   if (code.empty()) return {};
   const std::vector<std::string_view> old_lines = filled_lines(original);
@@ -170,10 +171,20 @@ std::string laid_out_like(std::string_view code, std::string_view original) {
       !old_lines.empty() && indentation(lines.front()).empty() && !keeps_its_place(lines, old_lines);
   const std::string_view lost = lost_indentation ? common_indentation(old_lines) : "";
 
+  const std::string mask = lost.empty() ? "" : trimming::mask_of(dialect_of("", file), code);
+  // Indenting the inside of a string would change its value, unless it is a docstring or had that indentation before.
+  const auto is_in_a_value = [&](std::string_view line) {
+    const std::size_t at = offset_in(code, line);
+    if (at == 0 || mask[at - 1] != trimming::string_body) return false;
+    const std::size_t opening = mask.find_last_not_of({trimming::string_body, trimming::string_start}, at - 1) + 1;
+    return !is_blank(ByteRange{line_start(code, opening), opening}.of(code)) &&
+           std::ranges::count(old_lines, std::string(lost) + std::string(line)) == 0;
+  };
   std::string text;
   std::size_t copied = 0;
   for (const std::string_view line : lines) {
-    text.append(ByteRange{copied, offset_in(code, line)}.of(code)).append(lost).append(line);
+    text.append(ByteRange{copied, offset_in(code, line)}.of(code));
+    text.append(lost.empty() || is_in_a_value(line) ? "" : lost).append(line);
     copied = offset_in(code, line) + line.size();
   }
   return original.ends_with('\n') || original.empty() ? text + '\n' : text;

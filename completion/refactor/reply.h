@@ -1,6 +1,7 @@
 // Finds the code in what the model wrote, and fits it to the text that it replaces.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -25,7 +26,8 @@ struct Code {
                                             std::string_view below);
 
 // With no blank line at either end, the original's indentation if the model dropped it, and the original's final LF.
-[[nodiscard]] std::string laid_out_like(std::string_view code, std::string_view original);
+[[nodiscard]] std::string laid_out_like(std::string_view code, std::string_view original,
+                                        const std::filesystem::path& file);
 
 // A tokenizer may normalise what it is given, so the model cannot copy every text. This undoes that.
 class Spelling {

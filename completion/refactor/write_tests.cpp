@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "completion/refactor/checks.h"
+#include "completion/refactor/masked_source.h"
+#include "completion/refactor/old_tests.h"
 #include "completion/refactor/prompt.h"
 #include "completion/refactor/refactor.h"
 #include "completion/refactor/reply.h"
@@ -36,8 +38,9 @@ bool is_a_copy(std::string_view old_text, std::span<const Edit> edits) {
 Edit addition(const Source& tests, std::string_view old_text, std::string_view code) {
   const std::vector<std::string_view> known = filled_lines(old_text);
   const std::vector<std::string_view> lines = filled_lines(code);
-  const auto first_new = std::ranges::find_if(lines, [&](std::string_view line) {
-    return std::ranges::count(known, line) == 0 || line.starts_with('@') || line.starts_with("#[") ||
+  const auto first_new = std::ranges::find_if(lines, [&](const std::string_view& line) {
+    const bool opens_body = &line != &lines.back() && !indentation((&line)[1]).empty();
+    return std::ranges::count(known, line) == 0 || opens_body || line.starts_with('@') || line.starts_with("#[") ||
            !indentation(line).empty();
   });
   if (first_new == lines.end()) return {};
@@ -53,23 +56,34 @@ std::string with_new_tests(const Source& tests, std::string_view code, std::vect
   if (is_blank(text)) return std::string(code) + text;
   const std::string old_text = text.ends_with('\n') ? text : text + '\n';
   std::vector<Edit> edits = edits_between(old_text, code);
+  bool overwrote = false;
+  const auto keep_only_new_tests = [&](Edit& edit) {
+    overwrote = true;
+    // A new test may follow the changed lines in the same hunk, after a blank line.
+    const std::size_t gap = edit.text.find("\n\n");
+    edit.text = gap == std::string::npos ? "" : edit.text.substr(gap + 1);
+  };
   if (is_a_copy(old_text, edits)) {
-    bool overwrote = false;
     for (Edit& edit : edits) {
       const std::string_view old_lines = ByteRange{edit.begin, edit.end}.of(old_text);
       if (!is_blank(old_lines) && extends_an_import(old_lines, edit.text)) continue;
       edit.begin = edit.end;
-      if (is_blank(old_lines)) continue;
-      overwrote = true;
-      // A new test may follow the changed lines in the same hunk, after a blank line.
-      const std::size_t gap =
-          old_lines.find("\n\n") == std::string_view::npos ? edit.text.find("\n\n") : std::string::npos;
-      edit.text = gap == std::string::npos ? "" : edit.text.substr(gap + 1);
+      if (old_lines.find("\n\n") != std::string_view::npos && !is_blank(old_lines)) edit.text.clear();
+      if (!is_blank(old_lines)) keep_only_new_tests(edit);
     }
-    if (overwrote) warnings.emplace_back("The model also changed lines that were there; those changes were left out.");
   } else {
     edits = {addition(tests, old_text, code)};
   }
+  // An insertion can change a test too, by adding a line to its body or a decorator above it.
+  for (Edit& edit : edits) {
+    const auto is_harmless = [&] {
+      return keeps_old_tests(tests, with_text(tests, apply_edits(old_text, {&edit, 1})));
+    };
+    if (is_harmless()) continue;
+    keep_only_new_tests(edit);
+    if (!is_harmless()) edit = {edit.end, edit.end};
+  }
+  if (overwrote) warnings.emplace_back("The model also changed lines that were there; those changes were left out.");
   std::string result = apply_edits(old_text, edits);
   if (!text.ends_with('\n')) result.pop_back();
   return result;
@@ -84,22 +98,31 @@ Refactoring write_tests(Chat& chat, const TestsRequest& request, const std::stop
   if (subject.begin == subject.end) throw support::Error("there is no code to test", "select the code to test");
   Document document = request.tests;
   if (!document.text) document.text = std::make_shared<const std::string>();
-  const Source tests = admitted(chat, document);
-  const RefactorPrompts prompts(chat, request.document, cancelled);
+  const MaskedSource file(chat, document);
+  const Source& tests = file.masked();
+  // The tests must not be given this file's secrets, so its placeholders cannot be turned back.
+  const Source source = masked_for_reading(chat, request.document);
+  const context_builder::Lines lines(text);
+  const ByteRange masked_subject = bytes_of(source, {lines.line_at(subject.begin), lines.line_at(subject.end - 1)});
+  const RefactorPrompts prompts(chat, source, request.document, cancelled);
 
   const Spelling spelling(chat.format().tokenizer(), *tests.text);
   const std::string fence = fence_for(*tests.text + std::string(subject.of(text)));
   Refactoring result;
-  const std::optional<std::string> written = write_block(
-      chat, {prompts.tests(subject, tests, fence), spelling.seen(), fence}, cancelled, listener, result.stats);
+  Writing writing{prompts.tests(masked_subject, tests, fence), spelling.seen(), fence};
+  writing.may_skip_the_rest = true;
+  const std::optional<std::string> written = write_block(chat, std::move(writing), cancelled, listener, result.stats);
   if (!written) return {.cancelled = true, .stats = result.stats};
 
-  const std::string code = spelling.restored(laid_out_like(*written, ""));
-  const Source after(tests.file, tests.path,
-                     std::make_shared<const std::string>(with_new_tests(tests, code, result.warnings)));
-  result.edits = edits_between(*tests.text, *after.text);
+  Remarks remarks;
+  const std::string code = spelling.restored(laid_out_like(*written, "", tests.file));
+  const Source extended = with_text(tests, with_new_tests(tests, code, remarks.warnings));
+  const Source after = file.revealed(without_hiding(tests, extended));
+  result.edits = edits_between(*file.real().text, *after.text);
   if (result.edits.empty()) throw support::Error("the model wrote no new test", "select one function, and try again");
-  for (std::string& warning : refuse_new_syntax_errors(tests, after)) result.warnings.push_back(std::move(warning));
+  check_syntax(Version(file.real()), Version(after), remarks);
+  result.concerns = std::move(remarks.concerns);
+  result.warnings = std::move(remarks.warnings);
   return result;
 }
 }  // namespace completion

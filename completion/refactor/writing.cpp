@@ -60,6 +60,15 @@ bool stops_short(std::string_view code, std::string_view original) {
   return has_word(below) && !share_a_line(below, code);
 }
 
+// Likewise: it has changed its last line too, but the original goes on for long after the last line that they share.
+bool lacks_the_end(std::string_view code, std::string_view original) {
+  constexpr std::size_t least_missing = 4;
+  const std::vector<Edit> edits = edits_between(original, code);
+  if (edits.empty() || has_word(original.substr(edits.back().end))) return false;
+  const std::size_t missing = filled_lines(original.substr(edits.back().begin)).size();
+  return edits.back().begin > 0 && missing >= least_missing * (filled_lines(edits.back().text).size() + 1);
+}
+
 // Sentences that have next to nothing in common with the text.
 bool is_chatter(std::string_view code, std::string_view original) {
   constexpr std::size_t least_words = 4;
@@ -122,8 +131,9 @@ std::optional<std::string> write_block(Chat& chat, Writing writing, const std::s
   }
   if (!code.closed && stops_midline(code.text, writing.original))
     throw support::Error("the rewrite was cut off in the middle of a line", "try again with a narrower selection");
-  if (!code.closed && writing.keeps_the_end && stops_short(code.text, writing.original))
-    throw support::Error("the rewrite was cut off before the file's last lines", "try again with a narrower selection");
+  if (!code.closed && !writing.may_skip_the_rest &&
+      (stops_short(code.text, writing.original) || lacks_the_end(code.text, writing.original)))
+    throw support::Error("the rewrite was cut off before the last lines", "try again with a narrower selection");
   if (!code.closed && is_chatter(code.text, writing.original)) {
     throw support::Error(
         fmt::format("the model wrote no code, only \"{}\"", valid_utf8_prefix(trim(code.text).substr(0, 120))),

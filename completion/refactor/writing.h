@@ -16,7 +16,7 @@ struct Writing {
   std::string_view original;  // As the model read it. Empty if the block replaces nothing.
   std::string_view fence;
   std::function<void(std::string_view code)> on_lines;  // All finished lines so far.
-  bool keeps_the_end = false;  // The original ends a file, whose last lines nobody asked to have removed.
+  bool may_skip_the_rest = false;                       // Only what it adds to the original is used.
 };
 
 // The block's text, or nothing if it was cancelled. Adds to `stats`. Throws support::Error if the model was cut off,

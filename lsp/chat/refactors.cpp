@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <future>
+#include <utility>
 
 #include "completion/refactor/refactor.h"
 #include "lsp/chat/saved_text.h"
@@ -34,7 +35,9 @@ Refactor::Result result_for(Workspace& workspace, const std::string& uri, const 
     edit.edits = edits_in(saved.value_or(TextBuffer("", workspace.capabilities.encoding)));
     edit.creates_file = !saved && !edit.edits.empty();
   }
-  return {std::move(edit), refactoring.warnings};
+  std::vector<std::string> warnings = refactoring.concerns;
+  std::ranges::copy(refactoring.warnings, std::back_inserter(warnings));
+  return {std::move(edit), std::move(warnings), refactoring.concerns};
 }
 
 // What the task's thread knows. It reaches `workspace` only through the loop.
@@ -50,7 +53,7 @@ struct Rewrite {
         send(value);
       });
     };
-    return conclude(params.uri, document,
+    return conclude(bench, params.uri, document,
                     completion::refactor(bench.chat, {document, selection, *params.instruction}, bench.cancelled,
                                          {.on_partial = on_partial, .on_progress = bench.on_reading()}));
   }
@@ -77,17 +80,26 @@ struct Rewrite {
       throw support::Error("this editor lets no server create a file", "create " + file.string() + " and ask again");
     }
     const completion::Document tests{file, document.language, text};
-    return conclude(uri, tests,
+    return conclude(bench, uri, tests,
                     completion::write_tests(bench.chat, {document, selection, tests}, bench.cancelled,
                                             {.on_progress = bench.on_reading()}));
   }
 
-  [[nodiscard]] Done conclude(const std::string& uri, const completion::Document& target,
-                              const Refactoring& refactoring) const {
+  [[nodiscard]] Done conclude(const ChatWorkbench& bench, const std::string& uri, const completion::Document& target,
+                              Refactoring refactoring) const {
     if (refactoring.cancelled) return std::nullopt;
-    return {{refactoring.stats, [&workspace = workspace, send = callbacks.on_result, uri, target, refactoring] {
-               send(result_for(workspace, uri, target.path, target.text ? *target.text : "", refactoring));
-             }}};
+    const auto send = [&workspace = workspace, on_result = callbacks.on_result, uri,
+                       target](const Refactoring& result) {
+      on_result(result_for(workspace, uri, target.path, target.text ? *target.text : "", result));
+    };
+    if (!callbacks.ask_consent || refactoring.concerns.empty())
+      return {{refactoring.stats, [send, refactoring] { send(refactoring); }}};
+    // The user may type while the question is open, so the edits are fitted to the document only after it.
+    const std::vector<std::string> concerns = std::exchange(refactoring.concerns, {});
+    const auto on_answer = [loop = bench.loop, send, refactoring](bool agreed) {
+      loop([send, result = agreed ? refactoring : Refactoring()] { send(result); });
+    };
+    return {{refactoring.stats, [ask = callbacks.ask_consent, concerns, on_answer] { ask(concerns, on_answer); }}};
   }
 
   Workspace& workspace;

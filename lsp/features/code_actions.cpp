@@ -1,4 +1,6 @@
 // Refactors and a question in any editor: code actions, and the two ways in which editors carry them out.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -63,7 +65,8 @@ CodeActions::Result actions_for(const CodeActions::Params& params, const OpenDoc
   return {std::move(actions)};
 }
 
-// Shows the warnings and failures, since neither way of carrying out an action has a place for them.
+// Shows the warnings and failures, and asks before anything is dropped, since neither way of carrying out an action has
+// a preview.
 ChatTask action_task(Router& router, Workspace& workspace, const Refactor::Params& data,
                      const std::function<void(const WorkspaceEdit&)>& on_edit) {
   const auto on_result = [&router, &workspace, on_edit](Refactor::Result result) {
@@ -73,7 +76,12 @@ ChatTask action_task(Router& router, Workspace& workspace, const Refactor::Param
     result.edit.is_versioned = workspace.capabilities.takes_versioned_edits || result.edit.creates_file;
     on_edit(result.edit);
   };
-  ChatTask task = refactor_task(workspace, data, {.on_result = on_result});
+  const auto ask_consent = [&router](const std::vector<std::string>& concerns,
+                                     const std::function<void(bool)>& answer) {
+    router.offer<AskConsent>({fmt::format("foretype: apply this change? {}", fmt::join(concerns, " "))},
+                             [answer](const std::optional<std::string>& choice) { answer(choice == AskConsent::yes); });
+  };
+  ChatTask task = refactor_task(workspace, data, {.on_result = on_result, .ask_consent = ask_consent});
   task.shows_failure = true;
   return task;
 }

@@ -33,7 +33,8 @@ struct Refactor {
   };
   struct Result {
     WorkspaceEdit edit;
-    std::vector<std::string> warnings;
+    std::vector<std::string> warnings;  // The concerns come first.
+    std::vector<std::string> concerns;
   };
 };
 
@@ -126,6 +127,15 @@ struct ApplyEdit {
   };
 };
 
+// It is agreed to only by choosing the first action.
+struct AskConsent {
+  static constexpr std::string_view method = "window/showMessageRequest";
+  static constexpr std::string_view yes = "Apply";
+  struct Params {
+    std::string message;
+  };
+};
+
 struct ShowDocument {
   static constexpr std::string_view method = "window/showDocument";
   struct Params {
@@ -146,5 +156,6 @@ void to_json(nlohmann::json& json, const Ask::Result& result);
 void to_json(nlohmann::json& json, const CodeActions::Result& result);
 void to_json(nlohmann::json& json, const ResolveCodeAction::Result& result);
 void to_json(nlohmann::json& json, const ApplyEdit::Params& params);
+void to_json(nlohmann::json& json, const AskConsent::Params& params);
 void to_json(nlohmann::json& json, const ShowDocument::Params& params);
 }  // namespace lsp

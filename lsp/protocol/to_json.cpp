@@ -158,7 +158,7 @@ void to_json(Json& json, const Refactor::Partial& value) {
 }
 
 void to_json(Json& json, const Refactor::Result& result) {
-  json = {{"edit", json_of(result.edit)}, {"warnings", result.warnings}};
+  json = {{"edit", json_of(result.edit)}, {"warnings", result.warnings}, {"concerns", result.concerns}};
 }
 
 void to_json(Json& json, const Ask::Partial& value) {
@@ -185,6 +185,12 @@ void to_json(Json& json, const ResolveCodeAction::Result& result) {
 
 void to_json(Json& json, const ApplyEdit::Params& params) {
   json = {{"label", "foretype"}, {"edit", json_of(params.edit)}};
+}
+
+void to_json(Json& json, const AskConsent::Params& params) {
+  json = {{"type", static_cast<int>(ShowMessage::Type::warning)},
+          {"message", params.message},
+          {"actions", Json::array({{{"title", AskConsent::yes}}, {{"title", "Cancel"}}})}};
 }
 
 void to_json(Json& json, const ShowDocument::Params& params) { json = {{"uri", params.uri}, {"takeFocus", true}}; }

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import struct
 import subprocess
 
 import pytest
@@ -63,6 +64,63 @@ def test_write_keeps_permissions_and_links(foretype, model, tmp_path):
     assert "+++ b/shapes.py" in foretype("refactor", "link.py", "Add types", "--write").stdout
     assert (file.read_text(), file.stat().st_mode & 0o777, link.is_symlink()) == (AFTER, 0o751, True)
     assert sorted(path.name for path in tmp_path.iterdir()) == [".git", "link.py", "shapes.py"]
+
+
+def acl(*entries):
+    """In the kernel's form. Each entry is a tag, permission bits and an id."""
+    return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+
+
+def test_write_keeps_an_acl_and_gains_none(foretype, model, tmp_path):
+    guarded, plain = tmp_path / "guarded.py", tmp_path / "plain.py"
+    for file in guarded, plain:
+        file.write_text(BEFORE)
+    # The owner, one more user, the group, the mask, and others.
+    rights = acl((1, 6, -1), (2, 6, 12345), (4, 0, -1), (16, 6, -1), (32, 0, -1))
+    try:
+        os.setxattr(guarded, "system.posix_acl_access", rights)
+        os.setxattr(
+            tmp_path, "system.posix_acl_default", rights.replace(struct.pack("<i", 12345), struct.pack("<i", 7))
+        )
+    except OSError:
+        pytest.skip("this file system has no ACLs")
+    for file in guarded, plain:
+        foretype("refactor", file, "Add types", "--write")
+        assert file.read_text() == AFTER
+    assert os.getxattr(guarded, "system.posix_acl_access") == rights
+    assert "system.posix_acl_access" not in os.listxattr(plain)
+
+
+def test_write_keeps_hard_links_together(foretype, model, tmp_path):
+    (tmp_path / "shapes.py").write_text(BEFORE + "\n" * 40)
+    (tmp_path / "twin.py").hardlink_to(tmp_path / "shapes.py")
+    foretype("refactor", "shapes.py", "Add types", "--write")
+    assert (tmp_path / "twin.py").read_text() == AFTER + "\n" * 40
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".git", "shapes.py", "twin.py"]
+
+
+def test_write_drops_nothing_without_a_yes(foretype, model, tmp_path):
+    file = tmp_path / "shapes.py"
+    file.write_text("import os\n" + AFTER)
+    command = ["refactor", file, "Remove the unused import", "--write"]
+
+    def at_a_terminal(typed, code):
+        ours, theirs = pty.openpty()
+        os.write(ours, typed)
+        with open(ours, "rb"), open(theirs, "rb") as terminal:
+            return foretype(*command, stdin=terminal, code=code)
+
+    for done in foretype(*command, code=1), at_a_terminal(b"\n", 1):
+        assert "line 1 is gone: `import os`" in done.stderr and "--yes" in done.stderr and "-import os" in done.stdout
+        assert file.read_text() == "import os\n" + AFTER
+    at_a_terminal(b"y\n", 0)
+    assert file.read_text() == AFTER
+    file.write_text("import os\n" + AFTER)
+    foretype(*command, "--yes")
+    assert file.read_text() == AFTER
+    model.say("```")
+    assert "wrote no code" in foretype(*command, "--yes", code=1).stderr
+    assert file.read_text() == AFTER
 
 
 def test_only_the_named_lines_change(foretype, model, tmp_path):

@@ -101,8 +101,9 @@ TEST_F(Refactor, RandomOutputsAndConcurrentEditsGiveExactlyTheAcceptedTextOrNoth
     const std::array<std::string, 4> shapes{"@", "@````", "````python\n@````\nDone.", "Sure:\n````py\n@````"};
     if (damage == 0) says.resize(character_start(says, below(says.size())));
     if (damage == 1) says += "    broken(((\n";
-    const RefactorRequest request =
-        request_for({marked + tail, replaced(shapes[damage == 0 ? 0 : below(4)], "@", says)});
+    // Without a closing fence, a selection that lacks its last lines counts as cut off.
+    const std::size_t shape = damage == 0 ? 0 : selects ? 1 + below(3) : below(4);
+    const RefactorRequest request = request_for({marked + tail, replaced(shapes[shape], "@", says)});
     const std::string& original = *request.document.text;
     SCOPED_TRACE(fmt::format("{}\n--- model\n{}--- user\n{}", marked, says, typed));
     if (damage < 2) {

@@ -1,6 +1,7 @@
 // A repository, and a model that writes what it is told to, for the tests of refactors.
 #pragma once
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "completion/chat/chat.h"
@@ -16,6 +17,12 @@ inline Text shared(std::string text) { return std::make_shared<const std::string
 inline std::string replaced(std::string text, std::string_view from, std::string_view to) {
   for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
     text.replace(at, from.size(), to);
+  return text;
+}
+
+inline std::string functions(int first, int end) {
+  std::string text;
+  for (int i = first; i < end; ++i) text += fmt::format("def f{0}(a):\n    b = a + {0}\n    return b * {0}\n\n\n", i);
   return text;
 }
 
@@ -74,6 +81,14 @@ class Refactor : public testing::Test {
     } catch (const support::Error& error) {
       return error.what();
     }
+  }
+
+  // What the user would be asked about, one sentence a line.
+  std::string concerns(const Case& c) {
+    after(c);
+    std::string lines;
+    for (const std::string& concern : result.concerns) lines += concern + '\n';
+    return lines;
   }
 
   std::string tests_after(const std::string& file, std::optional<std::string> tests, const std::string& model_says) {

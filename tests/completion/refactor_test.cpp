@@ -14,12 +14,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-std::string functions(int first, int end) {
-  std::string text;
-  for (int i = first; i < end; ++i) text += fmt::format("def f{0}(a):\n    b = a + {0}\n    return b * {0}\n\n\n", i);
-  return text;
-}
-
 TEST_F(Refactor, TouchesOnlyTheLinesThatChange) {
   const std::string text = functions(0, 5);
   const std::string wanted = replaced(replaced(text, "a + 1", "a - 1"), "    return b * 3\n", "");
@@ -40,7 +34,6 @@ TEST_F(Refactor, KeepsTheFinalNewlineAsItWas) {
   EXPECT_EQ(after({std::string(trim_end(area)), neat + "\n```\n"}), bare);
   EXPECT_EQ(after({area, bare}), neat);
   EXPECT_EQ(after({"\n" + area + "\n\n", replaced(neat, "\n", "\r\n")}), "\n" + neat + "\n\n");
-  EXPECT_EQ(after({.text = "a = 1\n[[b = 2]]", .model_says = "```", .instruction = "Remove it."}), "a = 1");
 }
 
 TEST_F(Refactor, TakesTheCodeOutOfFencesAndProse) {
@@ -89,67 +82,14 @@ TEST_F(Refactor, LeavesTextThatTheTokenizerNormalisesByteForByte) {
   EXPECT_EQ(after({text, text}), text);
 }
 
-TEST_F(Refactor, RefusesWhatWasCutOff) {
-  const std::string text = functions(0, 30);
-  EXPECT_THAT(refusal({text, functions(0, 3)}), HasSubstr("cut off"));
-  EXPECT_THAT(refusal({text, functions(0, 3) + "```"}), HasSubstr("left out 81 lines from line 16"));
-  EXPECT_THAT(refusal({text, functions(12, 13) + "```"}), HasSubstr("left out"));
-  EXPECT_THAT(refusal({text, functions(0, 28) + "def f28(a):\n    b = a"}), HasSubstr("middle of a line"));
-  EXPECT_THAT(refusal({area + "\n\nprint(area(1, 2))\n", area}), HasSubstr("cut off before the file's last lines"));
-  for (const std::string wish : {"Only rename f1.", "Move this:\n```\nname.strip()\n```"})
-    EXPECT_THAT(refusal({text, functions(0, 3) + "```", "shapes.py", wish}), HasSubstr("left out")) << wish;
-  EXPECT_EQ(after({text, functions(0, 3), "shapes.py", "Keep only the first three."}), functions(0, 3));
-  EXPECT_THAT(refusal({area, neat + std::string(9000, '#')}), HasSubstr("loop"));
-  model->finish = engine::Finish::length;
-  EXPECT_THAT(refusal({text, functions(0, 29)}), HasSubstr("cut off before its end"));
-}
-
-TEST_F(Refactor, RefusesAPlaceholderInThePlaceOfCode) {
-  for (const std::string note : {"# ... rest unchanged", "# rest of the file remains the same", "...",
-                                 "# (remaining functions omitted)", "# existing code", "# … остальное без изменений",
-                                 "[rest unchanged]", "# f2 and f3 are unchanged", "def f2(a): ...\ndef f3(a): ...",
-                                 "def f2(a):\n    pass  # same as before\n", "\"\"\"Rest of the code.\"\"\""}) {
-    EXPECT_THAT(refusal({functions(0, 4), functions(0, 2) + note + "\n```"}), HasSubstr("placeholder")) << note;
-  }
-  const std::string longer =
-      "def area(w, h):\n    a = w\n    b = h\n    c = a\n    d = b\n    e = c * d\n    return e\n";
-  EXPECT_THAT(refusal({area + bottom, longer + "# ... rest unchanged\n```"}), HasSubstr("placeholder"));
-  EXPECT_THAT(refusal({area, "def area(w, h):\n    pass\n"}), HasSubstr("placeholder"));
-  for (const std::string body : {"// ... existing code ...", "/* unchanged */", "// TODO: implement"}) {
-    EXPECT_THAT(refusal({"function f(a) {\n  g(a);\n}\n", "function f(b) {\n  " + body + "\n}\n", "a.js"}),
-                HasSubstr("placeholder"));
-  }
-}
-
-TEST_F(Refactor, DoesNotTakeRealCodeOrCommentsForPlaceholders) {
-  for (const std::string wanted :
-       {"def area(w, h):\n    # Returns the product, and leaves both sides unchanged.\n    return w * h\n",
-        "def area(w, h):\n    # The rest is unchanged...\n    result = w * h\n    return result\n",
-        "def area(w, h):\n    return w[..., 0] * h\n", "def area(w, h):\n    return rest\n"}) {
-    EXPECT_EQ(after({area, wanted}), wanted);
-  }
-  for (const auto& [old, wanted] : {std::pair{"x = load()  # TODO: cache\n", "rows = load()  # TODO: cache\n"},
-                                    {"def area(self): ...\n", "def area(self) -> float: ...\n"},
-                                    {"n = int(total / remaining)\n", "n = total // remaining\n"}}) {
-    EXPECT_EQ(after({old, wanted}), wanted);
-  }
-  const std::string spread = "const b = {\n  ...rest,\n};\n";
-  EXPECT_EQ(after({"const b = {\n  x: rest.x,\n  y: rest.y,\n};\n", spread, "a.js"}), spread);
-  EXPECT_EQ(after({functions(0, 30), functions(15, 30) + functions(0, 15)}), functions(15, 30) + functions(0, 15));
-}
-
-TEST_F(Refactor, RefusesNewSyntaxErrorsButNotOldOnes) {
-  for (const std::string broken : {"def area(w, h:\n    return w * h\n", "def area(w, h):\nreturn w * h\n",
-                                   "def area(w, h):\n    r = w * h\n      return r\n"}) {
-    EXPECT_THAT(refusal({area, broken + "```"}), HasSubstr("syntax error at line")) << broken;
-  }
-  EXPECT_THAT(refusal({"int f() {\n  return 1;\n}\n", "int f() {\n  return 2\n}\n", "a.c"}), HasSubstr("syntax error"));
-  const std::string fault = "x = = 1\n\n\n";
-  EXPECT_EQ(after({fault + top + area, fault + top + neat}), fault + top + neat);
-  EXPECT_THAT(refusal({fault + top + area, "x = 1\n\n\n" + top + "def area(w, h:\n    return 1\n```"}),
-              HasSubstr("syntax error"));
-  after({"f(1)\ng(2)\n", "f(1\ng(2)\n", "a.lua"});
-  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("brackets")));
+TEST_F(Refactor, KeepsTheFilesTabsOrSpaces) {
+  const std::string make = "app: a.c\n\tcc a.c\n\nclean:\n\trm app\n";
+  const std::string forced = replaced(make, "rm", "rm -f");
+  EXPECT_EQ(after({make, replaced(forced, "\t", "    "), "Makefile"}), forced);
+  EXPECT_EQ(after({area, replaced(neat, "    ", "\t")}), neat);
+  EXPECT_EQ(after({area, replaced(area, "    ", "\t")}), replaced(area, "    ", "\t"));
+  EXPECT_EQ(after({"class A:\n[[    def f(self):\n        return 1]]\n", "def f(self):\n    return '''a\nb'''\n"}),
+            "class A:\n    def f(self):\n        return '''a\nb'''\n");
 }
 
 TEST_F(Refactor, ChangesOnlyTheSelection) {
@@ -168,17 +108,6 @@ TEST_F(Refactor, ChangesOnlyTheSelection) {
             "function f(a) {\n  if (a) {\n    g(a);\n  }\n}\n");
 }
 
-TEST_F(Refactor, PointsOutDefinitionsThatVanish) {
-  const std::string box =
-      "class Box:\n    def open(self):\n        return 1\n\n    def shut(self):\n        return 2\n";
-  after({box + "\n\n" + area, box.substr(0, box.find("\n\n")) + "\n\n\n" + replaced(area, "area", "size")});
-  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("`Box.shut` (line 5)"), HasSubstr("`area` (line 9)")));
-  after({box + "\n\n" + area, area + "```"});
-  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("`Box` (line 1)")));
-  after({.text = functions(0, 30), .model_says = functions(0, 3), .instruction = "Delete what is unused."});
-  EXPECT_EQ(result.warnings.back(), "19 more definitions are gone.");
-}
-
 TEST_F(Refactor, ShowsCallersAndKeepsTheFileBeforeAJoint) {
   write("shapes.py", area);
   write("room.py", "from shapes import area\n\n\ndef floor(room):\n    a = 1\n    b = 2\n    return area(room.w, 3)\n");
@@ -187,7 +116,8 @@ TEST_F(Refactor, ShowsCallersAndKeepsTheFileBeforeAJoint) {
   write(".gitignore", "keys.py\n");
   after({.text = area, .model_says = neat, .instruction = "Shorten area."});
   EXPECT_THAT(prompt(),
-              AllOf(HasSubstr("Used in room.py:\n```\ndef floor(room):\n    b = 2\n    return area(room.w, 3)\n"),
+              AllOf(HasSubstr("not to be copied or changed. Used in room.py:\n```\ndef floor(room):\n    b = 2\n"
+                              "    return area(room.w, 3)\n```\n\nThe file shapes.py:"),
                     Not(HasSubstr("unrelated")), Not(HasSubstr("ignored")),
                     testing::EndsWith("<|im_start|>assistant\n<think>\n\n</think>\n\n```python\n")));
 

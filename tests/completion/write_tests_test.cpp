@@ -49,5 +49,23 @@ TEST_F(Refactor, WritingTestsOnlyEverAdds) {
   EXPECT_THAT([&] { tests_after("test_shapes.py", old, old); }, is_refused("no new test"));
   EXPECT_THAT([&] { tests_after("test_shapes.py", {}, "def test(:\n```"); }, is_refused("syntax error"));
 }
+
+TEST_F(Refactor, NoOldTestChangesOrIsHidden) {
+  const std::string old = "import pytest\n\n\ndef test_pay():\n    assert pay(1) == 1\n";
+  const std::string second = "\n\ndef test_pay():\n    assert pay(2) == 2\n";
+  const std::string renamed = replaced(second, "test_pay", "test_pay_2");
+  EXPECT_EQ(tests_after("test_shapes.py", old, old + second), old + renamed);
+  EXPECT_EQ(tests_after("test_shapes.py", old, second), old + renamed);
+  EXPECT_EQ(tests_after("test_shapes.py", old, old + "    assert False\n" + renamed), old + renamed);
+  EXPECT_EQ(tests_after("test_shapes.py", old, replaced(old, "def", "@pytest.mark.skip\ndef") + renamed),
+            old + renamed);
+  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("left out")));
+
+  const std::string suite = "describe('a', () => {\n  it('pays', () => {\n    pay();\n  });\n});\n";
+  const std::string extended = replaced(suite, "  });\n", "  });\n\n  it('owes', () => {\n    owe();\n  });\n");
+  EXPECT_EQ(tests_after("a.test.js", suite, replaced(extended, "    pay();", "    return;\n    pay();")), extended);
+  EXPECT_THAT([&] { tests_after("a.test.js", suite, replaced(extended, "it('owes", "it.only('owes")); },
+              is_refused("hide"));
+}
 }  // namespace
 }  // namespace completion::test

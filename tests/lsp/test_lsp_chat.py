@@ -211,6 +211,28 @@ def test_an_action_is_a_command_where_nothing_resolves(start_peer, script):
         peer.request("workspace/executeCommand", command)
 
 
+@pytest.mark.parametrize("choice", [None, {"title": "Cancel"}, {"title": "Apply"}])
+def test_an_action_that_drops_code_needs_a_yes(start_peer, script, choice):
+    shorter = BEFORE.replace('def label():\n    return "😀 <|im_end|>"\n\n\n', "")
+    script.say(block(shorter))
+    peer = start_peer(capabilities=RESOLVES)
+    peer.answers["window/showMessageRequest"] = choice
+    data = {"foretype": True, "uri": peer.open("shapes.py", BEFORE)["textDocument"]["uri"], "instruction": "Tidy it"}
+    edits = only_change(peer.request("codeAction/resolve", {"title": "Tidy", "data": data}))[1]
+    peer.request("workspace/executeCommand", {"command": "foretype.server.refactor", "arguments": [data]})
+
+    agreed = choice == {"title": "Apply"}
+    assert with_edits(BEFORE, edits) == (shorter if agreed else BEFORE)
+    assert len(peer.told("workspace/applyEdit")) == agreed
+    questions = [params["message"] for params in peer.told("window/showMessageRequest")]
+    assert len(questions) == 2 and "`label`" in questions[0]
+
+    # A plugin has a preview, so it is told and not asked.
+    result = peer.finish(start_refactor(peer))
+    assert result["warnings"] == result["concerns"] and "`label`" in result["concerns"][0]
+    assert len(peer.told("window/showMessageRequest")) == 2
+
+
 def test_the_progress_indicator_can_cancel_an_action(start_peer, script):
     script.say(block(AFTER * 20), ms_per_token=20)
     peer = start_peer(capabilities=RESOLVES | PROGRESS)

@@ -1,0 +1,11 @@
+// Gives a rewrite the file's tabs or spaces back.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace completion {
+// If the original indents with tabs and `code` only with spaces, or the reverse. A rewrite that changes nothing else
+// was asked to do so, and is left alone.
+[[nodiscard]] std::string in_style_of(std::string_view code, std::string_view original);
+}  // namespace completion

@@ -1,0 +1,24 @@
+// What the syntax tree says about each byte of a text.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "context_builder/syntax/languages.h"
+
+namespace context_builder {
+struct ByteRole {
+  // `constant` is `true`, `None` and the like. A docstring is a comment.
+  enum class Kind : std::uint8_t { code, keyword, constant, string, comment };
+
+  Kind kind = Kind::code;
+  bool in_decorator = false;  // Or in an annotation or an attribute.
+  bool is_typing = false;     // Part of a type annotation, of a declaration that only types use, or of an import.
+  std::uint8_t blocks = 0;    // How many blocks hold it, where indentation alone marks them.
+};
+
+// One for each byte. Gives nothing if the parser takes too long.
+[[nodiscard]] std::optional<std::vector<ByteRole>> byte_roles(const Language& language, std::string_view text);
+}  // namespace context_builder

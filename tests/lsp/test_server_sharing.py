@@ -150,7 +150,7 @@ def test_code_goes_only_to_a_server_that_the_windows_own_settings_name(
     with MockEngine("vllm", foretype_binary) as remote:
         monkeypatch.setenv("HF_ENDPOINT", remote.url)
         small = dict.fromkeys(["model", "chat.model"], str(GOLDEN / "model.gguf"))
-        small |= {"chat.context_tokens": 1024, "chat.max_tokens": 4}
+        small |= {"chat.context_tokens": 1024, "chat.max_tokens": 4, "completion.order": "tail"}
         first = window(small | {key: remote.url}, program=foretype_binary, root=write_project(tmp_path / "a", "shared"))
         second = window(small | {key: own}, program=foretype_binary, root=write_project(tmp_path / "b", "private"))
         statuses = [peer.settle() for peer in (first, second)]

@@ -78,6 +78,9 @@ export function activate(context: vscode.ExtensionContext): void {
     runAction: (action: lsp.CodeAction) => runAction(server, refactors, action),
     acceptHunk: (uri?: vscode.Uri, id?: number) => refactors.decide(true, uri, id),
     rejectHunk: (uri?: vscode.Uri, id?: number) => refactors.decide(false, uri, id),
+    takeSpareKey: () => {
+      refactors.keyGuard.take();
+    },
     acceptAll: (uri?: vscode.Uri) => refactors.decideRest(true, uri),
     rejectAll: (uri?: vscode.Uri) => refactors.decideRest(false, uri),
     cancelRefactor: (uri?: vscode.Uri) => refactors.decideRest(false, uri),

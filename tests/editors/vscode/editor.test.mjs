@@ -360,6 +360,29 @@ describe("with scripted outputs", () => {
     await code.expectSaved("prices.py", prices);
   });
 
+  scenario("one Backspace more than there are hunks changes nothing", async () => {
+    say(rewritten(0));
+    await startAfresh("prices.py");
+    await code.keys.press("Control+a");
+    await refactor("Simplify");
+    await lens("Accept").first().waitFor();
+    await code.expectFocus("refactor");
+    await code.keys.press("Backspace");
+    await previewGone();
+    await code.keys.press("Backspace");
+    await code.page.locator(".statusbar").getByText("no change is left").waitFor();
+    await code.expectSaved("prices.py", prices);
+    await code.keys.press("Control+End");
+    await code.keys.insertText("#!");
+    await eventually(async () => {
+      await code.page.waitForTimeout(300); // The editor's host has to hear of the typing.
+      await code.keys.press("Backspace");
+      await code.editor.locator(".view-line", { hasText: /^#$/ }).waitFor(attempt);
+    });
+    await code.keys.press("Backspace");
+    await code.expectSaved("prices.py", prices);
+  });
+
   scenario("typing during a review is kept, and wins over a hunk on its line", async () => {
     say(rewritten(0, 1, 2));
     await startAfresh("prices.py");
@@ -456,6 +479,14 @@ describe("with scripted outputs", () => {
       .locator(".statusbar")
       .getByText(/^Ln [45],/)
       .waitFor();
+    await code.click(turn.getByRole("button", { name: "Insert" }));
+    await code.expectFocus("prices.py");
+    await code.expectSaved(
+      "prices.py",
+      prices.replace("        total = total +", (line) => snippet + line),
+    );
+    await code.keys.press("Control+z");
+    await code.expectSaved("prices.py", prices);
   });
 
   scenario("a follow-up carries the conversation, streams, and can be stopped", async () => {

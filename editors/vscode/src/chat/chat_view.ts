@@ -2,11 +2,12 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 
-import { fromRange, fromServerUri, isServed, lineNumbers, toRange, toServerUri } from "../client";
+import { fromRange, isServed, lineNumbers, toServerUri } from "../client";
 import { notifyFailure } from "../notify";
 import type { AskParams, Citation } from "../protocol";
 import type { Server } from "../server";
 import { reasonOf, wantsChatModel } from "../wording";
+import { showCitation } from "./citation";
 import type { FromView, ToView, Turn } from "./messages";
 
 const viewId = "foretype.chat";
@@ -162,7 +163,7 @@ export class ChatView implements vscode.Disposable {
         return;
       case "open": {
         const place = this.exchanges[message.index]?.places.find(({ label }) => label === message.label);
-        if (place) await vscode.window.showTextDocument(fromServerUri(place.uri), { selection: toRange(place.range) });
+        if (place) await showCitation(place);
         return;
       }
       case "copy":

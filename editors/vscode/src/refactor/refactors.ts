@@ -3,15 +3,18 @@ import * as vscode from "vscode";
 
 import { lineNumbers } from "../client";
 import type { Server } from "../server";
+import { KeyGuard } from "./key_guard";
 import { previewScheme } from "./preview";
 import { Review } from "./review";
 
 export class Refactors implements vscode.Disposable {
+  readonly keyGuard = new KeyGuard();
   private reviews: Review[] = [];
   private lastInstruction = "";
   private readonly textChanged = new vscode.EventEmitter<vscode.Uri>();
   private readonly lensesChanged = new vscode.EventEmitter<void>();
   private readonly registrations = [
+    this.keyGuard,
     vscode.workspace.registerTextDocumentContentProvider(previewScheme, {
       onDidChange: this.textChanged.event,
       provideTextDocumentContent: (uri) => this.find(uri)?.preview.text ?? "This refactor is over.",
@@ -69,7 +72,10 @@ export class Refactors implements vscode.Disposable {
   async decide(accepted: boolean, uri?: vscode.Uri, id?: number): Promise<void> {
     const review = this.find(uri);
     const chosen = id ?? review?.hunkAt(vscode.window.activeTextEditor?.selection.active.line ?? 0);
-    if (chosen !== undefined) await review?.decide(chosen, accepted);
+    if (!review || chosen === undefined) return;
+    // Not awaited, so that no other key gets in before this one is decided. It still precedes the closing of the tab.
+    if (!uri && review.isLastUndecided(chosen)) void this.keyGuard.raise();
+    await review.decide(chosen, accepted);
   }
 
   async decideRest(accepted: boolean, uri?: vscode.Uri): Promise<void> {

@@ -84,6 +84,10 @@ export class Review {
     return (places.find(({ end }) => line < end) ?? places.at(-1))?.id;
   }
 
+  isLastUndecided(id: number): boolean {
+    return this.hunks.every((hunk) => hunk.accepted !== (hunk.id === id));
+  }
+
   async decide(id: number, accepted: boolean): Promise<void> {
     if (this.phase !== "deciding" || !this.isUndecided(id)) return;
     this.hunks = this.hunks.flatMap((hunk) => (hunk.id !== id ? hunk : accepted ? { ...hunk, accepted } : []));
@@ -150,10 +154,18 @@ export class Review {
     try {
       await this.preview.close();
       if (phase !== "over" && this.hunks.length > 0) await this.apply();
+      if (phase === "deciding") this.deselect();
     } finally {
       if (phase !== "over") vscode.Disposable.from(...this.listeners).dispose();
       this.onPhase();
     }
+  }
+
+  /** The lines that were selected for the refactor would be replaced by the next key. */
+  private deselect(): void {
+    const editor = vscode.window.activeTextEditor;
+    if (!this.range || editor?.document !== this.document) return;
+    editor.selection = new vscode.Selection(editor.selection.start, editor.selection.start);
   }
 
   private async apply(): Promise<void> {

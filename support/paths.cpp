@@ -1,6 +1,8 @@
 #include "support/paths.h"
 
 #include <pwd.h>
+
+#include <pwd.h>
 #include <unistd.h>
 
 #include <system_error>
@@ -29,6 +31,15 @@ std::filesystem::path cache_folder() { return xdg_folder("XDG_CACHE_HOME", ".cac
 
 std::filesystem::path expand_home(std::string_view path) {
   return path.starts_with("~/") ? home_folder() / path.substr(2) : std::filesystem::path(path);
+}
+
+std::filesystem::path home_folder_of(const std::string& user) {
+  std::string strings(16384, '\0');
+  passwd entry{};
+  passwd* found = nullptr;
+  ::getpwnam_r(user.c_str(), &entry, strings.data(), strings.size(), &found);
+  if (found == nullptr) throw Error("a path starts with ~" + user + ", and there is no such user", "mend that path");
+  return entry.pw_dir;
 }
 
 bool is_below(std::string_view path, std::string_view folder) {

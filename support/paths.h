@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
 
 namespace support {
@@ -9,6 +10,9 @@ namespace support {
 [[nodiscard]] std::filesystem::path home_folder();
 [[nodiscard]] std::filesystem::path config_folder();  // $XDG_CONFIG_HOME/foretype
 [[nodiscard]] std::filesystem::path cache_folder();   // $XDG_CACHE_HOME/foretype
+
+// Throws Error if there is no such user.
+[[nodiscard]] std::filesystem::path home_folder_of(const std::string& user);
 
 // Expands a leading `~/`, which no shell has done for a path from a settings file.
 [[nodiscard]] std::filesystem::path expand_home(std::string_view path);

@@ -2,7 +2,9 @@
 
 #include <toml++/toml.h>
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "support/error.h"
 #include "support/exclusion_key.h"
@@ -75,7 +77,12 @@ FolderRules FolderRules::read(const fs::path& folder, const FolderRules& earlier
     rules.checkout = is_current ? earlier.checkout : std::make_shared<const Checkout>(folder);
   }
   try {
-    if (const auto text = text_of(".gitignore")) rules.gitignore = Patterns::as_git_reads(folder, *text);
+    if (const auto text = text_of(".gitignore")) {
+      // Git does not follow a link here. Its patterns were still meant, but a `!` in it must bring nothing back.
+      std::error_code error;
+      rules.gitignore = Patterns::as_git_reads(folder, *text);
+      if (fs::is_symlink(folder / ".gitignore", error)) rules.own.push_back(*std::exchange(rules.gitignore, {}));
+    }
   } catch (const support::Error& error) {
     rules.git_problem = error.what();
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "context_builder/syntax/languages.h"
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/paths.h"
@@ -15,6 +16,7 @@ namespace fs = std::filesystem;
 struct FolderTree::Standing {
   std::optional<Reason> excluded;  // Whichever folder is opened.
   std::optional<Reason> skipped;   // Unless the user opens a folder inside it, such as one package of node_modules.
+  bool is_in_secrets = false;      // A project's `secrets` folder, of which only tracked source code is read.
   bool is_git_ignored = false;     // Tracked files are in all the same.
   std::optional<std::string> own_problem;
   std::optional<std::string> git_problem;
@@ -113,9 +115,19 @@ FolderTree::Standing FolderTree::standing_within(const Folder& parent, const fs:
   if (standing.excluded) return standing;
   const std::string name = path.filename().native();
   const std::optional<Reason> by_name = is_folder ? judge_folder_name(name) : judge_file_name(name);
-  // A plain `secrets` that is no part of a project may well be the name of one.
-  if (by_name == Reason::secret && (name.starts_with('.') || standing.is_in_a_project())) standing.excluded = by_name;
-  if (!standing.skipped) standing.skipped = by_name;
+  // A plain `secrets` may well be the name of a package, or of a project.
+  if (by_name == Reason::secret && name.starts_with('.')) standing.excluded = by_name;
+  if (by_name == Reason::secret && is_folder && standing.is_in_a_project()) {
+    standing.is_in_secrets = true;
+  } else if (!standing.skipped) {
+    standing.skipped = by_name;
+  }
+  if (standing.is_in_secrets) {
+    const Language* language = language_of(path);
+    const bool may_be_code = is_folder || (language != nullptr && language->family != "shell");
+    if (!may_be_code || standing.checkout() == nullptr || !standing.checkout()->tracks(path.native()))
+      standing.excluded = Reason::secret;
+  }
 
   const auto names_it = [&](const Patterns& list) { return list.verdict(path.native(), is_folder) == true; };
   if (standing.root == nullptr && names_it(settings_outside_)) standing.skipped = Reason::ignored;

@@ -9,6 +9,7 @@
 #include "context_builder/exclusion/patterns.h"
 #include "support/environment.h"
 #include "support/error.h"
+#include "support/paths.h"
 #include "support/text.h"
 
 namespace context_builder {
@@ -64,7 +65,9 @@ class ConfigReader {
 
  private:
   [[nodiscard]] std::string expanded(const std::string& path) const {
-    return path.starts_with("~/") ? home_ + path.substr(1) : path;
+    if (!path.starts_with('~')) return path;
+    const std::size_t slash = std::min(path.find('/'), path.size());
+    return (slash == 1 ? home_ : support::home_folder_of(path.substr(1, slash - 1)).string()) + path.substr(slash);
   }
 
   void read(const fs::path& file, bool is_certain = true, int depth = 0) {

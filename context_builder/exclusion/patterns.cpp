@@ -20,6 +20,10 @@ bool matches_name(const std::string& part, const char* name, bool ignores_case) 
   const std::string_view literal = std::string_view(part).substr(part.starts_with('*') ? 1 : 0);
   if (!ignores_case && literal.find_first_of(wildcards) == std::string_view::npos)
     return literal.size() < part.size() ? std::string_view(name).ends_with(literal) : literal == name;
+  // Unlike fnmatch, git ignores case in these classes too.
+  static const Regex cased_class(R"( \[: ( upper | lower ) :\] )");
+  if (const auto cased = ignores_case && part.find("[:") != part.npos ? cased_class.find(part) : std::nullopt)
+    return matches_name(std::string(part).replace(cased->group.data() - part.data(), 5, "alpha"), name, true);
   return ::fnmatch(part.c_str(), name, ignores_case ? FNM_CASEFOLD : 0) == 0;
 }
 
@@ -143,8 +147,23 @@ void Patterns::add(std::string_view line, bool is_absolute) {
   if (pattern.needs_folder) line.remove_suffix(1);
   if (line.empty() || has_unclosed_bracket(line)) return;
   pattern.is_anchored = line.find('/') != std::string_view::npos;
-  pattern.parts = parts_between_slashes(line);
-  patterns_.push_back(std::move(pattern));
+  // Git takes a slash in brackets for one more choice, which nothing matches.
+  static const Regex slash_in_brackets(R"( (?<! \\ ) \[ [^]/]* \K / (?= [^]]* \] ) )");
+  std::string spelled(line);
+  while (const auto slash = slash_in_brackets.find(spelled)) spelled[slash->whole.data() - spelled.data()] = '\n';
+  pattern.parts = parts_between_slashes(spelled);
+  patterns_.push_back(pattern);
+
+  // Some releases of git take the `**` of `a**/b` for a whole part, which spans folders. The reading that ignores more
+  // holds here.
+  const std::size_t stars = spelled.find_first_of(wildcards);
+  if (pattern.is_negated || !pattern.is_anchored || stars == 0 || stars == spelled.npos || spelled[stars - 1] == '/')
+    return;
+  const std::size_t end = std::min(spelled.find_first_not_of('*', stars), spelled.size());
+  if (end < stars + 2 || (end < spelled.size() && spelled[end] != '/')) return;
+  patterns_.emplace_back(pattern).parts = parts_between_slashes(std::string(spelled).insert(end, "/**"));
+  if (end < spelled.size())
+    patterns_.emplace_back(pattern).parts = parts_between_slashes(spelled.erase(stars, end + 1 - stars));
 }
 
 std::optional<bool> Patterns::verdict(const std::string& path, bool is_folder, bool ignores_case) const {

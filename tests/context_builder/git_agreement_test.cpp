@@ -34,9 +34,9 @@ class RandomTree {
       text += pick({"", "", "", "!", "!"}) + pick({"", "", "", "/", "**/"});
       for (std::size_t depth = below(5) / 2; depth > 0; --depth)
         text += pick({"src/", "out/", "*/", "**/", "d?c/", "дом/"});
-      text += pick({"*.tmp",   "*.c",           "a.c",   "?.c",  "??.c",  "a*",      "*b*",   "[ab].*", "[!a].c",
-                    "[^a-b]*", "[[:upper:]].*", "\\#x*", "#x.c", "\\!y*", "\\[z].c", "[z].c", "[z.c",   "q\\ .c",
-                    "out",     "src",           "doc",   "Doc",  "a b",   "*",       "**",    "*.*"});
+      text += pick({"*.tmp",  "*.c",     "a.c",           "?.c",   "??.c", "a*",    "*b*",     "[ab].*", "[a/b].c",
+                    "[!a].c", "[^a-b]*", "[[:upper:]].*", "\\#x*", "#x.c", "\\!y*", "\\[z].c", "[z].c",  "[z.c",
+                    "q\\ .c", "out",     "src",           "doc",   "Doc",  "a b",   "*",       "**",     "*.*"});
       text += pick({"", "", "", "", "/", "/**", "/*", "  "}) + pick({"\n", "\n", "\r\n"});
     }
     return text;
@@ -167,6 +167,13 @@ TEST_P(GitAgreement, OpenedAtTheTopBelowItAndAboveIt) {
 
 INSTANTIATE_TEST_SUITE_P(Checkouts, GitAgreement, testing::ValuesIn(checkout_kinds()),
                          [](const auto& kind) { return kind.param.name; });
+
+TEST(GitFormats, StarsAfterANameSpanFoldersAsInTheReleasesOfGitThatIgnoreMost) {
+  Project project({{"a.py", "x = 1\n"}, {"src/deep/b.py", "x = 1\n"}});
+  project.git("init -q");
+  project.write(".git/info/exclude", "s**/b.py\n");
+  EXPECT_EQ(project.packed(), "# a.py\nx = 1\n");
+}
 
 TEST(GitFormats, RulesHoldInARepositoryThatNoLibraryHereCanOpen) {
   Project project({{"a.py", "x = 1\n"}, {"b.py", "x = 1\n"}});

@@ -48,7 +48,8 @@ void add_entry_value(std::string_view entry, Findings& findings) {
 
 void find_kubernetes_secrets(std::string_view text, Findings& findings) {
   static const Regex kind(R"( kind ["']? : [\ \t]* ["']? Secret \b )");
-  static const Regex data(R"( \b (?: stringD | d ) ata ["']? : [\ \t]* (?: \{ ( [^{}\n]+ ) \} )? )");
+  static const Regex data(
+      R"( (?: ^ | [{,] ) [\ \t]* ["']? (?: stringD | d ) ata ["']? : [\ \t]* (?: \{ ( [^{}\n]+ ) \} )? )");
   std::size_t end = 0;
   kind.for_each(text, [&](const Regex::Match& match) {
     findings.has_block = true;
@@ -61,7 +62,7 @@ void find_kubernetes_secrets(std::string_view text, Findings& findings) {
     data.for_each(document, [&](const Regex::Match& field) {
       if (field.group != field.whole) return findings.values.push_back(field.group);
       if (start_in(document, field.whole) < covered) return;
-      for (const std::string_view entry : lines_nested_under(document, start_in(document, field.whole))) {
+      for (const std::string_view entry : lines_nested_under(document, end_in(document, field.whole))) {
         add_entry_value(entry, findings);
         covered = end_in(document, entry);
       }

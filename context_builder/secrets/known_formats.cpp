@@ -19,18 +19,18 @@ const Regex& provider_tokens() {
           | xapp-\d | sk-(?:ant|proj|svcacct|admin|or)- | pscale_(?:tkn|oauth|pw)_ | pypi-Ag | PMAK- | HRKU- | sq0(?:atp|csp)-
           | duffel_(?:test|live)_ | dp\.(?:pt|st|sa)\. | dt0c01\. | ops_eyJ | fio-u- | tk-us- | s-s4t2 | sha256~ | GOCSPX-
           | ya29\. | AIza | hv[bs]\. | fo1_ | fm[12][ar]?_ | NR(?:AK|II|JS)- | dckr_pat_ | bedrock-api-key- | CLOJARS_ )
-        (?= [\w+/=.-]* [A-Z0-9] ) [\w+/=-]{10} (?: \.? [\w+/=-] )*+
+        (?= [\w+/=.-]{0,64}? [A-Z0-9] ) [\w+/=-]{10} (?: \.? [\w+/=-] )*+
       | (?: hf_ | api_org_ | npm_ | pnu_ | ntn_ | rdme_ | rubygems_ | sgp_ | gsk_ | r8_ | sbp_ | pul- | pplx- | ico- | p8e-
           | xai- | sk- | key- | AKCp | cmVmd | EZ[AT]K | EAA[AMC] | LTAI | ABSK | eyJrIjoi | ZXlKaGJHY2lPaU | AQVN | ATATT3 )
         (?: [A-Za-z0-9]{20} ) [\w+/=-]*
       | (?: A[KS]IA | ABIA | ACCA | A3T[A-Z0-9] ) (?! [A-Z0-9]{9} EXAMPLE ) [A-Z0-9]{12,16} \b
-      | ey [\w-]{10,}+ \. ey [\w-]{8,}+ (?: \. [\w-]*+ )?                  # A JSON web token.
-      | SG\. [\w-]{16,}+ \. [\w-]++
+      | eyJ [\w-]{10,1000}+ \. ey [\w-]{8,}+ (?: \. [\w-]*+ )?                  # A JSON web token.
+      | SG\. [\w-]{16,64}+ \. [\w-]++
       | (?: SK | dapi ) [0-9a-f]{32} \b | [0-9a-f]{32} -us \d+
       | A3- [A-Z0-9]{6} - [A-Z0-9-]{20,} | API- [A-Z0-9]{26} | 4b1d [A-Za-z0-9]{38} \b | v1\.0- [0-9a-f]{24} - [0-9a-f]+
       | pat [A-Za-z0-9]{14} \. [0-9a-f]{32,} | [ps]at\. [\w-]{22} \. [A-Za-z0-9]{24} \. [A-Za-z0-9]+
       | [A-Za-z0-9]{14} \.atlasv1\. [\w=-]+ | [A-Za-z0-9]{6} _ [A-Za-z0-9]{29} _mmk | [\w~.]{3} \d Q~ [\w~.-]{31,34}
-      | (?<= \d: ) AA [\w-]{30,} ) )");
+      | (?<= \d{8}: ) [\w-]{35} \b ) )");
   return tokens;
 }
 
@@ -65,7 +65,7 @@ void find_tokens(std::string_view text, Findings& findings) {
 void find_known_formats(std::string_view text, Findings& findings) {
   // Apart, each starts with fixed bytes, which PCRE2 looks for at gigabytes a second. The group is the secret.
   static const std::array in_context = {
-      Regex(R"( :// [^\s/:@"'`]{0,128} : (?! \d+ [/?\#] ) ( [^\s"'`@]{1,256} (?: @ [^\s"'`@/]{1,64} )* ) @ [\w$[{%] )"),
+      Regex(R"( :// [^\s/:@"'`]{0,128} : (?! \d+ [/?] ) ( [^\s"'`@]{1,256} (?: @ [^\s"'`@/]{1,64} )* ) @ )"),
       Regex(R"( :// (?: ( [0-9a-f]{32,} ) @ | (?| hooks\.slack\.com/\w+/ | (?:\w+\.)?discord(?:app)?\.com/api/webhooks/
                         | (?: [\w-]+\.webhook | outlook )\.office\.com/webhook\w*/ | hooks\.zapier\.com/hooks/catch/ )
                       \K [\w/@-]{8,} ) )"),
@@ -77,7 +77,19 @@ void find_known_formats(std::string_view text, Findings& findings) {
       Regex(R"( mysql \w* \ (?: [^\n]{0,200}? \ )? -p ["']? ( [^\s"']+ ) )"),
       Regex(R"((?i) identified \ (?: with \ \w+ \ )? by \ ' ( [^'\n]+ ) )"),
       Regex(R"((?i) auth \ ? =? \ ? [([] ["'] [^"'\n]* ["'] , \ ? ["'] ( [^"'\n]+ ) )"),
-      Regex(R"( \$2 [aby] \$ \d\d \$ [\w./]{53} )"),  // A bcrypt hash.
+      Regex(R"( (?: sshpass \ -p \ ? | SecureString \ ) ["']? ( [^\s"']+ ) )"),
+      Regex(R"( echo \ ["']? \w+ : ( [^\s"']+ ) ["']? \ * \| \ * chpasswd )"),
+      Regex(R"( sqlplus \ (?: -\w \ )* \w+ / ( [^\s@]+ ) )"),
+      // The last argument of a call that takes credentials.
+      Regex(
+          R"( (?: ogin | Credentials? | getConnection | BasicAuth | authenticate | jwt\. (?: sign | verify | encode | decode ) )
+                \( (?: [^(),\n"']{1,100}+ | , | " [^"\n]*+ " | ' [^'\n]*+ ' ){1,16}? , \ ? ["'] ( [^\s"']{4,} ) ["'] (?= \) | , \ ? [{a-z] ) )"),
+      Regex(
+          R"( Value \( " (?: \w+ \ )? ( [^\s"\\]{8,} ) ", \ forHTTPHeaderField: \ " [\w-]* (?: Authorization | Key | Token ) )"),
+      Regex(R"( (?: Fernet | Wallet ) \( b? ["'] ( [\w=-]{32,} ) )"),
+      Regex(R"( \. (?: infura\.io | alchemy\.com ) /v\d/ ( [\w-]{20,} ) )"),
+      Regex(R"( "kty" [^{}]{0,1000}? " [dk] " : \ * " ( [\w-]{20,} ) )"),  // A JSON web key.
+      Regex(R"( \$2 [aby] \$ \d\d \$ [\w./]{53} )"),                       // A bcrypt hash.
   };
   find_tokens(text, findings);
   for (const Regex& pattern : in_context) {

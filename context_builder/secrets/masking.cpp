@@ -43,11 +43,26 @@ std::vector<std::string_view> merged_by_line(std::string_view text, std::vector<
   return merged;
 }
 
+// In a template such as "pre-{name}" the variable is code, which a refactor has to see.
+std::vector<std::string_view> around_variables(const std::vector<std::string_view>& values) {
+  static const Regex variable(R"( [$\#]? \{ [A-Za-z_] [\w.]{0,40} \} )");
+  std::vector<std::string_view> parts;
+  for (std::string_view value : values) {
+    while (const auto found = variable.find(value)) {
+      parts.push_back(value.substr(0, start_in(value, found->whole)));
+      value.remove_prefix(end_in(value, found->whole));
+    }
+    parts.push_back(value);
+  }
+  return parts;
+}
+
 Findings search(const std::filesystem::path& file, std::string_view text, std::set<std::string_view> known = {}) {
   Findings findings;
   find_known_formats(text, findings);
   find_named_values(file, text, findings);
   find_blocks(text, findings);
+  findings.values = around_variables(findings.values);
   known.insert(findings.values.begin(), findings.values.end());
   add_repeats(text, known, findings.values);
   findings.values = merged_by_line(text, std::move(findings.values));

@@ -49,6 +49,15 @@ TEST(Secrets, APasswordIsMaskedHoweverItIsGiven) {
            {"db.py", "connect('host=db password=§ user=app')"},
            {"db.py", "get(url, auth=('bob', '§'))"},
            {"db.go", "open(\"mysql\", \"app:§@tcp(db)/app\")"},
+           {"db.py", "connect(note=\"Bob's\", password=f'§')"},
+           {"db.py", "URL = 'postgres://app:§@' + host\nserver.login('bob', '§')"},
+           {"db.py", "DB_PW = (\n    '§'\n)"},
+           {"db.js", "password: process.env.DB_PASS || '§',"},
+           {"db.rs", "let password = String::from(\"§\");"},
+           {"db.R", "password <- \"§\""},
+           {"main.tf", "variable \"db_password\" {\n  type = string\n  default = \"§\"\n}"},
+           {"a.xml", "<property name=\"db.password\">§</property>"},
+           {"a.yml.erb", "password: &pw §\nsecret:\n  §\n"},
            {"db.go", "const password string = `§`"},
            {"Db.java", "source.setPassword(\"§\");"},
            {"Db.cs", "var s = \"Server=db;User Id=sa;Password=§;\";"},
@@ -77,6 +86,8 @@ TEST(Secrets, APasswordIsMaskedHoweverItIsGiven) {
     for (const char* password : {"hunter2", "Tr0ub4dor_3!", "supersecretpassword9"})
       EXPECT_EQ(masked(file, with_secret(form, password)), with_secret(form, secret_placeholder));
   }
+  EXPECT_EQ(masked("a.py", "password = f'pre-{name}'"), "password = f'MASKED_SECRET{name}'");
+  EXPECT_EQ(masked("A.cs", "\"User=a;Password=Blue,Heron42;\""), "\"User=a;Password=MASKED_SECRET;\"");
   EXPECT_EQ(masked("compose.yml", "POSTGRES_PASSWORD: postgres\nhost: postgres\n"),
             "POSTGRES_PASSWORD: MASKED_SECRET\nhost: postgres\n");
 }
@@ -86,7 +97,7 @@ TEST(Secrets, ARandomValueIsMaskedBesideAFaintName) {
   for (const char* form :
        {"s = 'AccountName=a;AccountKey=§;Suffix=b'", "token = '§'", "headers = {'X-Api-Key': '§'}",
         "get('https://a.test/x?v=1&sig=§')", "h = 'Bearer §'", "post('https://hooks.slack.com/services/§')",
-        "post('https://discord.com/api/webhooks/§')"}) {
+        "post('https://discord.com/api/webhooks/§')", "r.setValue(\"§\", forHTTPHeaderField: \"X-Api-Key\")"}) {
     EXPECT_EQ(masked("a.py", with_secret(form, drawn(random, 32))), with_secret(form, secret_placeholder));
   }
 }
@@ -113,6 +124,9 @@ TEST(Secrets, OrdinaryCodeStaysAsItIs) {
            {"a.py",
             "HEADER = '-----BEGIN RSA PRIVATE KEY-----'\nurl = f'postgres://{user}:{password}@{host}:80/a@b'\n"},
            {"a.js", "const bypass = 'always', passwordError = 'The password is too short';\n"},
+           {"a.ts", "function f(\n  secret: Uint8Array\n) {\n  password = sha256\n}\n"},
+           {"a.py", "item = {'kind': 'Secret'}\nif data:\n    save(data)\n"},
+           {"Makefile", "test-secret: build lint\n"},
            {"ci.yaml", "password: ${{ secrets.PASSWORD }}\npass: $PASS\nsecret: true\npassword_file: /run/db\n"},
            {"README.md", "The password: it must be long.\n"}}) {
     EXPECT_EQ(masked(file, text), text);

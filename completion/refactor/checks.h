@@ -1,6 +1,7 @@
 // Judges a rewrite by comparing the file before and after it. The wording of the instruction plays no part.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,8 @@ namespace completion {
 // A whole file, with its rows.
 struct Version {
   explicit Version(const Source& whole) : source(whole), rows(rows_of(whole)) {}
+
+  [[nodiscard]] std::span<const Row> rows_in(LineRange lines) const;
 
   const Source& source;
   std::vector<Row> rows;
@@ -26,16 +29,22 @@ struct Remarks {
 // Runs every check below that takes two versions. They all throw support::Error to refuse the rewrite.
 [[nodiscard]] Remarks judge_rewrite(const Version& before, const Version& after, Scope scope);
 
+// Adds the rows that `find_lost_rows` takes for moved, although their function no longer reaches them.
+void add_function_losses(const Version& before, const Version& after, std::vector<RowExchange>& exchanges);
+
 // Refuses errors away from those that the text had, and data that no longer parses.
 void check_syntax(const Version& before, const Version& after, Remarks& remarks);
 // Refuses a change to anything but what the scope allows.
-void check_scope(const Version& before, const Version& after, const std::vector<RowExchange>& exchanges, Scope scope);
+void check_scope(const Version& before, const Version& after, const std::vector<RowExchange>& exchanges, Scope scope,
+                 Remarks& remarks);
 // Names what is gone. Refuses an ellipsis in the place of code, and a gap so long that the reply must have been cut.
 void check_losses(const Version& before, const Version& after, const std::vector<RowExchange>& exchanges,
                   Remarks& remarks);
 // Names each definition that was renamed, and each new one that hides an old one.
 void check_definitions(const Version& before, const Version& after, const std::vector<RowExchange>& exchanges,
                        Remarks& remarks);
+// Names each variable that a function still reads but no longer sets.
+void check_variables(const Version& before, const Version& after, Remarks& remarks);
 
 // Refuses `code`, which took the place of `selection`, if it is also a version of text outside it.
 void refuse_strays(const Source& before, const Source& after, ByteRange selection, std::string_view code);

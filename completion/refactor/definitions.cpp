@@ -57,10 +57,27 @@ bool repeats_surroundings(std::string_view text, ByteRange selection, std::strin
 std::string hiding_key(const Source& source, const Definition& definition) {
   const std::uint32_t line = definition.name.line;
   const bool is_decorated = line > 0 && trim(source.lines[line - 1]).starts_with('@');
-  const bool last_wins = is_listed(source.family(), "python shell") || (source.family() == "js" && definition.parent);
+  const bool last_wins = is_listed(source.family(), "python shell js ruby");
   if (!last_wins || is_decorated || definition.kind == context_builder::Kind::value) return "";
   const std::string_view lead = source.lines[line].substr(0, offset_in(source.lines[line], definition.name.spelling));
   return definition.parent || indentation(lead).empty() ? std::string(lead) + full_name(source, definition) : "";
+}
+
+// Whether most of the names in its body are nowhere in the new text, so that it was replaced and not renamed.
+bool is_replaced(const Version& before, const Definition& definition, const std::set<std::string_view>& new_names) {
+  std::set<std::string_view> names;
+  std::set<std::string_view> own;  // Parameters and variables may have been renamed with it.
+  for (const Row& row : before.rows_in(definition.whole)) {
+    for (const SourceToken& token : row.tokens) {
+      const bool is_own =
+          row.line == definition.name.line || (&token != &row.tokens.back() && (&token)[1].is_mark("="));
+      if (token.kind == SourceToken::Kind::name) (is_own ? own : names).insert(token.text);
+    }
+  }
+  std::erase_if(names, [&](std::string_view name) { return own.contains(name); });
+  const std::size_t missing =
+      std::ranges::count_if(names, [&](std::string_view name) { return !new_names.contains(name); });
+  return missing >= 2 && 3 * missing > 2 * names.size();
 }
 
 void name_hidden(const Source& before, const Source& after, Remarks& remarks) {
@@ -96,6 +113,10 @@ void check_definitions(const Version& old_version, const Version& new_version,
       if (!part && !old_version.rows[row].is_comment) lost_lines.insert(old_version.rows[row].line);
     }
   }
+  std::set<std::string_view> new_names;
+  for (const Row& row : new_version.rows) {
+    for (const SourceToken& token : row.tokens) new_names.insert(token.text);
+  }
   std::vector<std::string>& warnings = remarks.warnings;
   auto old_counts = count_definitions(before, full_name);
   auto new_counts = count_definitions(after, full_name);
@@ -108,8 +129,9 @@ void check_definitions(const Version& old_version, const Version& new_version,
     if (definition.parent && new_counts[full_name(before, definitions[*definition.parent])] == 0) continue;
     --old_counts[name];
     if (lost_lines.contains(definition.name.line) || ++count > most_named) continue;
-    warnings.push_back(
-        fmt::format("`{}` (line {}) is no longer defined here; check what uses it.", name, definition.name.line + 1));
+    (is_replaced(old_version, definition, new_names) ? remarks.concerns : warnings)
+        .push_back(fmt::format("`{}` (line {}) is no longer defined here; check what uses it.", name,
+                               definition.name.line + 1));
   }
   if (count > most_named) warnings.push_back(fmt::format("{} more names are no longer defined.", count - most_named));
 }

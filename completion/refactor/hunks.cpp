@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <deque>
 #include <map>
-#include <set>
 #include <span>
 #include <unordered_map>
 
 #include "completion/refactor/likeness.h"
+#include "completion/refactor/renamings.h"
 #include "context_builder/text/diff.h"
 
 namespace completion {
@@ -97,53 +97,6 @@ void strike_equal_rows(std::vector<RowHunk>& hunks, const std::vector<Row>& old_
     hunk.has_moved_rows = hunk.has_moved_rows || moved > 0;
   }
   for (RowHunk& hunk : hunks) std::erase_if(hunk.new_rows, [&](std::size_t row) { return is_taken[row]; });
-}
-
-std::vector<std::string_view> names_in(const Row& row, SourceToken::Kind kind = SourceToken::Kind::name) {
-  std::vector<std::string_view> names;
-  for (const SourceToken& token : row.tokens) {
-    if (token.kind == kind) names.push_back(token.text);
-  }
-  return names;
-}
-
-// The old name for each new one. Rows of the same shape vote. One vote is enough only with more evidence, since
-// `validate()` giving way to `TODO()` is no renaming.
-std::map<std::string_view, std::string_view> find_renamings(const std::vector<RowHunk>& hunks,
-                                                            const std::vector<Row>& old_rows,
-                                                            const std::vector<Row>& new_rows) {
-  std::set<std::string_view> known;
-  for (const Row& row : old_rows) std::ranges::copy(names_in(row), std::inserter(known, known.end()));
-  std::map<std::pair<std::string_view, std::string_view>, std::size_t> votes;
-  for (const RowHunk& hunk : hunks) {
-    std::unordered_map<std::string, std::deque<std::size_t>> by_shape;
-    for (const std::size_t row : hunk.new_rows) by_shape[shape_of(new_rows[row])].push_back(row);
-    for (const std::size_t row : hunk.old_rows) {
-      std::deque<std::size_t>& alike = by_shape[shape_of(old_rows[row])];
-      if (alike.empty()) continue;
-      const std::vector<std::string_view> from = names_in(old_rows[row]);
-      const std::vector<std::string_view> to = names_in(new_rows[alike.front()]);
-      const bool is_header = opens_block(old_rows, row) && opens_block(new_rows, alike.front());
-      const bool is_only_change = hunk.old_rows.size() == 1 && from.size() == 1;
-      // In strings, comments and prose, only a respelling counts.
-      const std::vector<std::string_view> old_words = names_in(old_rows[row], SourceToken::Kind::word);
-      const std::vector<std::string_view> new_words = names_in(new_rows[alike.front()], SourceToken::Kind::word);
-      for (std::size_t i = 0; old_words.size() == new_words.size() && i < old_words.size(); ++i) {
-        if (old_words[i] != new_words[i] && are_alike(old_words[i], new_words[i]))
-          votes[{old_words[i], new_words[i]}] += 2;
-      }
-      alike.pop_front();
-      for (std::size_t i = 0; from.size() == to.size() && i < from.size(); ++i) {
-        const bool is_plausible = is_header || are_alike(from[i], to[i]) || (is_only_change && known.contains(to[i]));
-        if (from[i] != to[i]) votes[{from[i], to[i]}] += is_plausible ? 2 : 1;
-      }
-    }
-  }
-  std::map<std::string_view, std::string_view> old_names;
-  for (const auto& [names, count] : votes) {
-    if (count >= 2) old_names.emplace(names.second, names.first);
-  }
-  return old_names;
 }
 }  // namespace
 

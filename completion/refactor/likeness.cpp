@@ -28,6 +28,28 @@ std::ptrdiff_t separators_in(const Row& row) {
   return std::ranges::count_if(std::span(row.tokens).first(row.tokens.size() - 1), is_separator);
 }
 
+std::string_view first_word_of(const Row& row) {
+  const auto word =
+      std::ranges::find_if(row.tokens, [](const SourceToken& token) { return token.kind != TokenKind::mark; });
+  return word != row.tokens.end() ? word->text : "";
+}
+
+// A keyword that does something by itself, unless another has taken its place or an arrow now implies it.
+std::optional<std::string_view> dropped_keyword(const std::vector<const SourceToken*>& missing,
+                                                const std::vector<const SourceToken*>& added, const Row& new_row) {
+  constexpr std::string_view effective =
+      "return raise throw yield await async defer go export synchronized private protected static final unless";
+  const auto replaces = [](const SourceToken* token) {
+    return token->kind == TokenKind::keyword && !token->role.is_typing;
+  };
+  if (std::ranges::any_of(added, replaces) || new_row.spelling.find("=>") != std::string_view::npos)
+    return std::nullopt;
+  for (const SourceToken* token : missing) {
+    if (token->kind == TokenKind::keyword && support::is_listed(token->text, effective)) return token->text;
+  }
+  return std::nullopt;
+}
+
 // An item of a list or a condition in which every name is missing.
 std::optional<std::string_view> dropped_item(const Row& row, const std::vector<const SourceToken*>& missing) {
   const auto is_boundary = [](const SourceToken& token) { return is_separator(token) || token.is_code_mark("()[]{}"); };
@@ -74,6 +96,7 @@ std::string key_of(const Row& row) {
 std::string shape_of(const Row& row) {
   std::string shape;
   for (const SourceToken& token : row.tokens) {
+    if (token.role.is_typing) continue;
     if (token.role.kind == context_builder::ByteRole::Kind::string) {
       if (!shape.ends_with('s')) shape += 's';
     } else if (token.kind == TokenKind::keyword || token.kind == TokenKind::mark) {
@@ -123,6 +146,8 @@ Likeness compare(const Row& old_row, const Row& new_row) {
       (!is_text && starts_alike && shares_more_than_its_start && likeness.kept >= 0.3) ||
       (!is_text && (likeness.shared_names > 0 || (words > 0 && kept_words == words) || only_values_differ) &&
        shape_of(old_row) == shape_of(new_row));
+  // Another key is another setting.
+  if (old_row.starts_with_key && first_word_of(old_row) != first_word_of(new_row)) likeness.is_new_version = false;
   return likeness;
 }
 
@@ -133,18 +158,52 @@ bool are_alike(std::string_view one, std::string_view other) {
   return 2 * support::edit_distance(first, second) <= std::max(first.size(), second.size());
 }
 
+bool gains_ellipsis(const Row& old_row, const Row& new_row) {
+  const auto has = [](const Row& row) {
+    return row.spelling.find("...") != row.spelling.npos || row.spelling.find("…") != row.spelling.npos;
+  };
+  return has(new_row) && !has(old_row);
+}
+
 std::optional<std::string_view> dropped_part(const Row& old_row, const Row& new_row,
-                                             const std::vector<const SourceToken*>& missing) {
-  if (missing.empty()) return std::nullopt;
-  // A constant makes up for a constant or a number, but not for code.
-  const bool lost_a_name =
-      std::ranges::any_of(missing, [](const auto* token) { return token->kind == TokenKind::name; });
+                                             std::vector<const SourceToken*> missing) {
+  std::vector<const SourceToken*> added;
   TokenBag unused(old_row);
-  const bool brings_something = std::ranges::any_of(new_row.tokens, [&](const SourceToken& token) {
-    if (unused.take(token.text) || token.is_mark(new_row.is_comment ? token.text : "(),;'\"")) return false;
-    return token.kind != TokenKind::constant || !lost_a_name;
+  // Types come last, so that of two colons it is the type's that counts as new.
+  for (const bool typing : {false, true}) {
+    for (const SourceToken& token : new_row.tokens) {
+      if (token.role.is_typing == typing && !unused.take(token.text)) added.push_back(&token);
+    }
+  }
+  if (const auto keyword = dropped_keyword(missing, added, new_row)) return keyword;
+  const auto is_syntax = [](const SourceToken* token) {
+    return token->kind == TokenKind::mark || token->kind == TokenKind::keyword;
+  };
+  std::erase_if(missing, is_syntax);
+  if (missing.empty()) return std::nullopt;
+
+  const auto count = [](const std::vector<const SourceToken*>& tokens, const auto& test) {
+    return std::ranges::count_if(tokens, [&](const SourceToken* token) { return test(*token); });
+  };
+  const auto is_name = [](const SourceToken& token) { return token.kind == TokenKind::name; };
+  const auto is_word = [](const SourceToken& token) { return token.kind == TokenKind::word; };
+  const auto decorates = [](const SourceToken& token) { return token.role.in_decorator; };
+  if (count(missing, decorates) > 0 && count(added, decorates) == 0) return missing.front()->text;
+  if (count(missing, is_word) > 0 && gains_ellipsis(old_row, new_row)) return missing.front()->text;
+
+  // A type makes up only for a type, a constant not for code, and an operator for one name at most.
+  const bool only_types_are_missing =
+      std::ranges::all_of(missing, [](const auto* token) { return token->role.is_typing; });
+  const std::ptrdiff_t made_up = count(added, [&](const SourceToken& token) {
+    if (token.role.is_typing && !only_types_are_missing) return false;
+    if (token.kind == TokenKind::mark) return !new_row.is_comment && missing.size() == 1 && !token.is_mark("(),;'\"");
+    return token.kind != TokenKind::constant || count(missing, is_name) == 0;
   });
-  if (!brings_something) return missing.front()->text;
+  // A message beside code may be cut to any length, and the rest of a row may not.
+  constexpr std::ptrdiff_t much_more = 3;
+  const std::ptrdiff_t lost =
+      std::ssize(missing) - (count_of(old_row, TokenKind::name) > 0 ? count(missing, is_word) : 0);
+  if (made_up == 0 || lost >= made_up + much_more) return missing.front()->text;
   if (old_row.is_comment || separators_in(new_row) >= separators_in(old_row)) return std::nullopt;
   return dropped_item(old_row, missing);
 }

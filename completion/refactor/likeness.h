@@ -28,7 +28,7 @@ class TokenBag {
 
 // Equal for rows that differ only in blanks, the kind of quotes, or a final comma or semicolon.
 [[nodiscard]] std::string key_of(const Row& row);
-// Equal for rows that differ only in their names, numbers and strings.
+// Equal for rows that differ only in their names, numbers, strings and optional types.
 [[nodiscard]] std::string shape_of(const Row& row);
 
 struct Likeness {
@@ -42,8 +42,10 @@ struct Likeness {
 // Whether one name could be a misspelling or a longer form of the other.
 [[nodiscard]] bool are_alike(std::string_view one, std::string_view other);
 
+[[nodiscard]] bool gains_ellipsis(const Row& old_row, const Row& new_row);
+
 // What a row has lost that a mere change would not explain: an argument, an operand or the end of a sentence. `missing`
 // are those of its tokens that are found nowhere near.
 [[nodiscard]] std::optional<std::string_view> dropped_part(const Row& old_row, const Row& new_row,
-                                                           const std::vector<const SourceToken*>& missing);
+                                                           std::vector<const SourceToken*> missing);
 }  // namespace completion

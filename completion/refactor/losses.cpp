@@ -49,6 +49,25 @@ void refuse_omission(const Version& before, const Version& after, const RowExcha
   }
 }
 
+// A reply may be closed with a fence although its last line is only the start of the old one.
+void check_last_line(const Version& before, const Version& after, Remarks& remarks) {
+  if (after.rows.empty()) return;
+  const Row& last = after.rows.back();
+  const auto is_whole = [&](const Row& row) { return row.spelling == last.spelling; };
+  const auto goes_on = [&](const Row& row) {
+    return row.spelling.starts_with(last.spelling) && has_word(row.spelling.substr(last.spelling.size()));
+  };
+  // A variable may have been given a shorter name.
+  const auto uses_last_word = [&](const Row& row) {
+    return &row != &last && std::ranges::count(row.tokens, last.tokens.back().text, &SourceToken::text) > 0;
+  };
+  const auto old = std::ranges::find_if(before.rows, goes_on);
+  if (old == before.rows.end() || std::ranges::any_of(before.rows, is_whole) ||
+      std::ranges::any_of(after.rows, uses_last_word))
+    return;
+  remarks.concerns.push_back(fmt::format("Line {} is cut short: {}.", old->line + 1, quoted_code(last.spelling)));
+}
+
 // The outermost ones.
 std::vector<std::string> definitions_in(const Source& source, LineRange lines) {
   constexpr std::size_t most_named = 8;
@@ -120,6 +139,7 @@ void check_losses(const Version& before, const Version& after, const std::vector
       remarks.concerns.push_back(std::move(sentence));
     }
   }
+  if (count == 0) check_last_line(before, after, remarks);
   if (count > most_named)
     remarks.concerns.push_back(fmt::format("Something is gone in {} more places.", count - most_named));
 }

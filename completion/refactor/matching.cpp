@@ -11,6 +11,7 @@
 
 #include "completion/refactor/hunks.h"
 #include "completion/refactor/likeness.h"
+#include "context_builder/text/regex.h"
 
 namespace completion {
 namespace {
@@ -38,6 +39,26 @@ RowPairs pair_up(const std::vector<Row>& old_rows, std::span<const std::size_t> 
   return pairs;
 }
 
+// A body that is yet to be written, and that may give way to any code.
+bool is_stub(const Row& row) {
+  static const context_builder::Regex stub(R"( \A (?: pass | \.\.\. | (?: todo | unimplemented ) ! \(\) ;?
+                                                 | (?: raise | throw \ new ) \ NotImplemented \w+ (?: \(\) )? ;? ) \z )");
+  return row.tokens.front().role.kind != context_builder::ByteRole::Kind::string && stub.is_in(row.spelling);
+}
+
+// Whether a changed import has all that this one had, as when imports are merged and sorted.
+bool is_imported_elsewhere(const Row& row, const std::vector<Row>& new_rows, const std::vector<RowHunk>& hunks) {
+  const auto covers = [&](std::size_t index) {
+    const TokenBag bag(new_rows[index]);
+    return new_rows[index].tokens.front().role.is_import &&
+           std::ranges::all_of(row.tokens, [&](const SourceToken& token) {
+             return token.kind == SourceToken::Kind::mark || bag.holds(token.text);
+           });
+  };
+  return row.tokens.front().role.is_import && row.tokens.front().kind == SourceToken::Kind::keyword &&
+         std::ranges::any_of(hunks, [&](const RowHunk& hunk) { return std::ranges::any_of(hunk.new_rows, covers); });
+}
+
 // Explains the old rows of one stretch, given their pairs.
 class Explainer {
  public:
@@ -47,6 +68,9 @@ class Explainer {
     for (const std::size_t row : hunk.new_rows) {
       side_of(new_rows[row]).offered.add(new_rows[row]);
       side_of(new_rows[row]).spare.add(new_rows[row]);
+      for (const SourceToken& token : new_rows[row].tokens) {
+        if (!token.role.is_typing) untyped_.insert(token.text);
+      }
     }
     find_temporaries();
     std::set<std::size_t> unrelated;
@@ -80,8 +104,8 @@ class Explainer {
     for (auto& [index, missing] : unshared_) {
       const Row& row = old_rows_[index];
       std::erase_if(missing, [&](const SourceToken* token) {
-        return token->kind == mark || token->kind == keyword || belongs_to_temporary(row, *token) ||
-               side_of(row).spare.take(token->text);
+        return token->kind == mark || belongs_to_temporary(row, *token) ||
+               (!is_now_only_a_type(*token) && side_of(row).spare.take(token->text));
       });
       if (const auto part = dropped_part(row, new_rows_[pairs_.at(index)], missing)) lost_[index] = part;
     }
@@ -124,6 +148,11 @@ class Explainer {
       if (rows.front() != rows.back() && !is_used_later(variable, rows.front()->indentation))
         temporaries_.insert(variable);
     }
+  }
+
+  // The call `Order(x)` does not live on in `-> Order`.
+  [[nodiscard]] bool is_now_only_a_type(const SourceToken& token) const {
+    return token.kind == name && !token.role.is_typing && !untyped_.contains(token.text);
   }
 
   [[nodiscard]] bool is_used_later(std::string_view variable, std::size_t indentation) const {
@@ -182,11 +211,11 @@ class Explainer {
     const auto closes = [](const SourceToken& token) {
       return token.is_mark(")]};,") && token.role.kind == context_builder::ByteRole::Kind::keyword;
     };
+    // A docstring is body enough.
+    if (row.spelling == "pass" && row.tokens.front().kind == keyword && hunk_.adds_comments) return true;
     // A closing bracket goes with its opener, and the syntax check notices if it goes alone.
     if (!hunk_.adds_code) return all_tokens(closes) && hunk_.old_rows.size() == 1;
-    if ((row.spelling == "pass" && row.tokens.front().kind == keyword) ||
-        (row.spelling == "..." && row.tokens.front().is_code_mark(".")))
-      return true;
+    if (is_stub(row) || (row.spelling == "end" && row.tokens.front().kind == keyword)) return true;
     if (!row.has_words()) {
       return all_tokens(
           [&](const SourceToken& token) { return token.is_code_mark("(){}];,") || code_.offered.holds(token.text); });
@@ -204,7 +233,12 @@ class Explainer {
              all_tokens(
                  [&](const SourceToken& token) { return token.kind != keyword || code_.spare.holds(token.text); });
     }
-    if (!all_tokens([&](const SourceToken& token) { return token.kind == mark || code_.offered.holds(token.text); }))
+    const bool has_arrow = std::ranges::any_of(hunk_.new_rows, [&](std::size_t other) {
+      return new_rows_[other].spelling.find("=>") != std::string_view::npos;
+    });
+    if (!all_tokens([&](const SourceToken& token) {
+          return token.kind == mark || code_.offered.holds(token.text) || (has_arrow && token.text == "return");
+        }))
       return false;
     bool took_any = false;
     for (const SourceToken& token : row.tokens)
@@ -218,6 +252,7 @@ class Explainer {
   const RowPairs& pairs_;
   Side code_;
   Side comments_;
+  std::set<std::string_view> untyped_;  // What the changed new rows hold outside their types.
   std::set<std::string_view> temporaries_;
   TokenBag in_place_of_temporaries_;
   std::map<std::size_t, std::vector<const SourceToken*>> unshared_;  // Of each paired row, what its pair lacks.
@@ -234,6 +269,7 @@ std::vector<RowExchange> find_lost_rows(std::vector<Row> old_rows, std::vector<R
   for (const auto& [old_row, new_row] : pairs) paired.insert(new_row);
 
   // Code that was extracted or moved may have been edited on the way. It left a call behind, or did not move alone.
+  // A comment may have become a docstring.
   std::vector<std::size_t> moved;
   std::vector<std::size_t> fresh;
   for (const RowHunk& hunk : hunks) {
@@ -242,9 +278,8 @@ std::vector<RowExchange> find_lost_rows(std::vector<Row> old_rows, std::vector<R
     const bool left_a_call = std::ranges::any_of(hunk.new_rows, [&](std::size_t row) {
       return std::ranges::count(new_rows[row].tokens, SourceToken::Kind::name, &SourceToken::kind) > 0;
     });
-    if (!left_a_call && !hunk.has_moved_rows) continue;
     for (const auto& [row, part] : Explainer(old_rows, new_rows, hunk, pairs).lost_rows()) {
-      if (!part) moved.push_back(row);
+      if (!part && (left_a_call || hunk.has_moved_rows || old_rows[row].is_comment)) moved.push_back(row);
     }
   }
   const auto is_close = [](const Likeness& likeness) { return likeness.kept >= 0.6 && likeness.shared_names >= 2; };
@@ -257,6 +292,8 @@ std::vector<RowExchange> find_lost_rows(std::vector<Row> old_rows, std::vector<R
   for (const RowHunk& hunk : hunks) {
     RowExchange exchange{Explainer(old_rows, new_rows, hunk, pairs).lost_rows(), hunk.new_rows, hunk.new_rows};
     std::erase_if(exchange.fresh, [&](std::size_t row) { return paired.contains(row); });
+    std::erase_if(exchange.lost,
+                  [&](const auto& lost) { return is_imported_elsewhere(old_rows[lost.row], new_rows, hunks); });
     if (!exchange.lost.empty()) exchanges.push_back(std::move(exchange));
   }
   return exchanges;

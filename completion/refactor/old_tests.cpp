@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "completion/text.h"
@@ -13,34 +14,51 @@ namespace completion {
 namespace {
 using context_builder::Definition;
 
-// The decorators above the line, the line, and the lines indented under it.
-std::string test_at(const Source& source, std::uint32_t header, std::uint32_t last) {
-  std::string text;
-  for (std::uint32_t line = with_preamble(source, header); line < header; ++line) {
-    const std::string_view above = trim(source.lines[line]);
-    if (above.starts_with('@') || above.starts_with("#[") || above.starts_with('[')) text.append(above).append("\n");
+// Takes in the lines that are indented under it, and the closer that follows them.
+LineRange with_body(const Source& source, LineRange lines) {
+  const std::size_t depth = indentation(source.lines[lines.first]).size();
+  for (std::uint32_t line = lines.last + 1; line < source.lines.count(); ++line) {
+    const std::string_view text = source.lines[line];
+    if (is_blank(text)) continue;
+    const bool closes = indentation(text).size() == depth && (!has_word(text) || trim(text).starts_with("end"));
+    if (indentation(text).size() > depth || closes) lines.last = line;
+    if (indentation(text).size() <= depth) break;
   }
-  const std::size_t depth = indentation(source.lines[header]).size();
-  for (std::uint32_t line = header; line < source.lines.count(); ++line) {
-    if (is_blank(source.lines[line])) continue;
-    if (line > last && indentation(source.lines[line]).size() <= depth) break;
-    text.append(source.lines[line]).append("\n");
+  return {with_preamble(source, lines.first), lines.last};
+}
+
+// Without blank lines, and without the comments above it.
+std::string essence_of(const Source& source, LineRange lines) {
+  std::string text;
+  for (const std::string_view line : filled_lines(source.lines[lines])) {
+    const std::string_view start = trim(line).substr(0, 2);
+    if (!text.empty() || !(is_listed(start, "// /* */ --") || start == "# " || start.starts_with('*')))
+      text.append(line).append("\n");
   }
   return text;
 }
 
 std::multiset<std::string> tests_in(const Source& source) {
-  // In JavaScript, Ruby and Lua, a test is a call.
-  static const context_builder::Regex call(R"( \A \s* (?: it | test | specify ) (?: \. \w+ )* [(\ ] \s* ["'`] )");
   std::multiset<std::string> tests;
+  for (const LineRange lines : test_lines(source)) tests.insert(essence_of(source, lines));
   for (const Definition& definition : source.outline().definitions) {
-    if (definition.kind == context_builder::Kind::function)
-      tests.insert(test_at(source, definition.whole.first, definition.whole.last));
-  }
-  for (std::uint32_t line = 0; line < source.lines.count(); ++line) {
-    if (call.is_in(source.lines[line])) tests.insert(test_at(source, line, line));
+    if (definition.kind == context_builder::Kind::type)
+      tests.insert(essence_of(source, {with_preamble(source, definition.whole.first), definition.name.line}));
   }
   return tests;
+}
+
+// The names that the text's imports bring in, and the line of each.
+std::multimap<std::string_view, std::string_view> imported_names(const Source& source) {
+  static const context_builder::Regex names(R"( ^ (?: from \ \S+ \ import \ ( .* ) ) )");
+  std::multimap<std::string_view, std::string_view> imported;
+  names.for_each(*source.text, [&](const context_builder::Regex::Match& match) {
+    const std::string_view module = match.whole.substr(0, match.whole.size() - match.group.size());
+    for (const std::string_view item : support::split(match.group, ','))
+      imported.emplace(context_builder::last_word(trim(item)), module);
+  });
+  imported.erase("");
+  return imported;
 }
 
 [[noreturn]] void refuse_hiding(std::string_view line) {
@@ -49,13 +67,27 @@ std::multiset<std::string> tests_in(const Source& source) {
 }
 }  // namespace
 
+std::vector<LineRange> test_lines(const Source& source) {
+  // In JavaScript, Ruby and Lua, a test is a call.
+  static const context_builder::Regex call(R"( \A \s* (?: it | test | specify ) (?: \. \w+ )* [(\ ] \s* ["'`] )");
+  std::vector<LineRange> tests;
+  for (const Definition& definition : source.outline().definitions) {
+    if (definition.kind == context_builder::Kind::function) tests.push_back(with_body(source, definition.whole));
+  }
+  for (std::uint32_t line = 0; line < source.lines.count(); ++line) {
+    if (call.is_in(source.lines[line])) tests.push_back(with_body(source, {line, line}));
+  }
+  std::ranges::sort(tests, {}, &LineRange::first);
+  return tests;
+}
+
 bool keeps_old_tests(const Source& before, const Source& after) {
   return std::ranges::includes(tests_in(after), tests_in(before));
 }
 
 std::string without_hiding(const Source& before, const Source& after) {
   static const context_builder::Regex runs_alone(
-      R"( \b (?: (?: it | test | describe ) \.only | fit | fdescribe ) [(\ ] \s* ["'`] | ^ pytestmark \b | ^ pytest\.skip )");
+      R"( \b (?: (?: it | test | describe ) \.only | fit | fdescribe ) [(\ ] \s* ["'`] | ^ (?: jest | vi ) \.mock \( | ^ pytestmark \b | ^ pytest\.skip )");
   std::vector<ByteRange> added;
   std::size_t growth = 0;
   for (const Edit& edit : edits_between(*before.text, *after.text)) {
@@ -64,16 +96,24 @@ std::string without_hiding(const Source& before, const Source& after) {
     growth += edit.text.size() - (edit.end - edit.begin);
   }
 
+  const auto old_imports = imported_names(before);
+  for (const auto& [name, module] : imported_names(after)) {
+    const auto [first, end] = old_imports.equal_range(name);
+    if (first != end && std::none_of(first, end, [&](const auto& old) { return old.second == module; }))
+      refuse_hiding(std::string(module) + std::string(name));
+  }
+
   const std::vector<Definition>& definitions = after.outline().definitions;
   const auto is_new = [&](const Definition& definition) {
     const std::size_t at = offset_in(*after.text, definition.name.spelling);
     return std::ranges::any_of(added, [&](ByteRange range) { return range.begin <= at && at < range.end; });
   };
   std::multiset<std::string> known;
+  for (const auto& [name, module] : old_imports) known.emplace(name);
   for (const Definition& definition : definitions) {
     if (!is_new(definition)) known.insert(identity(after, definition));
   }
-  std::vector<Edit> renamings;
+  std::map<std::size_t, std::string> suffixes;  // By their place.
   std::set<std::size_t> renamed;
   std::set<std::string> given;
   for (std::size_t index = 0; index < definitions.size(); ++index) {
@@ -89,11 +129,19 @@ std::string without_hiding(const Source& before, const Source& after) {
       const std::string candidate = fmt::format("{}_{}", definition.name.spelling, number);
       if (after.text->find(candidate) == std::string::npos && given.insert(candidate).second) break;
     }
-    const std::size_t end = offset_in(*after.text, definition.name.spelling) + definition.name.spelling.size();
-    renamings.push_back({end, end, fmt::format("_{}", number)});
+    // The new tests that follow mean the new definition.
+    const std::size_t start = offset_in(*after.text, definition.name.spelling);
+    for (const ByteRange range : added) {
+      context_builder::for_each_word(range.of(*after.text), [&](std::string_view word) {
+        const std::size_t at = offset_in(*after.text, word);
+        if (word == definition.name.spelling && at >= start) suffixes[at + word.size()] = fmt::format("_{}", number);
+      });
+    }
     renamed.insert(index);
   }
-  std::ranges::sort(renamings, {}, &Edit::begin);
+  std::vector<Edit> renamings;
+  renamings.reserve(suffixes.size());
+  for (const auto& [at, suffix] : suffixes) renamings.push_back({at, at, suffix});
   return apply_edits(*after.text, renamings);
 }
 }  // namespace completion

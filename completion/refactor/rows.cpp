@@ -5,6 +5,7 @@
 
 #include "completion/answer/mask.h"
 #include "completion/text.h"
+#include "context_builder/text/regex.h"
 
 namespace completion {
 namespace {
@@ -52,6 +53,9 @@ bool Row::has_words() const {
 
 std::vector<Row> rows_of(const Source& source) {
   const std::vector<ByteRole> roles = roles_in(source);
+  static const context_builder::Regex directive(R"( \A // [a-z]+ : \w )");
+  static const context_builder::Regex key(R"( \A (?: -\ )? ["']? [\w@./-]+ ["']? \ * [:=] )");
+  const bool is_data = is_listed(dialect_of("", source.file).name(), "json yaml toml");
   std::vector<Row> rows;
   for (std::uint32_t number = 0; number < source.lines.count(); ++number) {
     const std::string_view line = source.lines[number];
@@ -67,6 +71,7 @@ std::vector<Row> rows_of(const Source& source) {
       rest = trim(rest.substr(token.text.size()));
     }
     for (Row& row : both) {
+      row.starts_with_key = row.is_comment ? directive.is_in(row.spelling) : is_data && key.is_in(row.spelling);
       if (!row.tokens.empty()) rows.push_back(std::move(row));
     }
   }

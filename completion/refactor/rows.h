@@ -33,6 +33,7 @@ struct Row {
   bool is_comment = false;
   std::string_view spelling;
   std::vector<SourceToken> tokens;
+  bool starts_with_key = false;  // In JSON, YAML or TOML, or in a comment such as `//go:embed`.
 
   [[nodiscard]] bool has_words() const;
 };

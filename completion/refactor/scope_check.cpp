@@ -2,51 +2,66 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "completion/refactor/checks.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace completion {
 namespace {
-struct Bone {
+struct CodeToken {
   std::string_view text;
   std::uint8_t blocks = 0;
   const Row* row = nullptr;
 
-  bool operator==(const Bone& other) const { return text == other.text && blocks == other.blocks; }
+  bool operator==(const CodeToken& other) const { return text == other.text && blocks == other.blocks; }
 };
 
-// Without a grammar, documentation may also be a string on lines of its own, as in Elixir, Julia and Lisp.
-bool may_be_docstring(const Source& source, const Row& row) {
-  const auto is_string = [](const SourceToken& token) {
-    return token.role.kind == context_builder::ByteRole::Kind::string;
-  };
-  return source.language == nullptr && (row.spelling.starts_with("@doc") || row.spelling.starts_with("@moduledoc") ||
-                                        std::ranges::all_of(row.tokens, is_string));
-}
+struct SortedTokens {
+  std::vector<CodeToken> fixed;    // These must stay exactly.
+  std::vector<CodeToken> types;    // These may gain more.
+  std::vector<CodeToken> imports;  // These may also change places.
+};
 
-// Less what a formatter may change: the kind of quotes, a comma before a closing bracket, and JavaScript's semicolons.
-std::vector<Bone> skeleton_of(const Version& version, Scope scope) {
-  const bool has_optional_semicolons = version.source.family() == "js";
-  std::vector<Bone> bones;
+bool is_in_string(const SourceToken& token) { return token.role.kind == context_builder::ByteRole::Kind::string; }
+
+// It leaves out what a formatter may change: a comma before a closing bracket, JavaScript's semicolons, and the kind of
+// quotes where that means nothing. `pass` may give way to a docstring.
+SortedTokens sort_tokens(const Version& version, Scope scope) {
+  const std::string_view family = version.source.family();
+  SortedTokens sorted;
   for (const Row& row : version.rows) {
-    if (row.is_comment || may_be_docstring(version.source, row)) continue;
+    if (row.is_comment || (family == "python" && row.spelling == "pass")) continue;
     for (const SourceToken& token : row.tokens) {
-      if ((scope == Scope::types && token.role.is_typing) || (has_optional_semicolons && token.is_code_mark(";")))
-        continue;
-      if (token.is_code_mark(")]}") && !bones.empty() && bones.back().text == "," && bones.back().row != &row)
-        bones.pop_back();
-      bones.push_back({token.is_mark("'") ? "\"" : token.text, token.role.blocks, &row});
+      CodeToken code{token.text, token.role.blocks, &row};
+      if (token.is_mark("'") && support::is_listed(family, "python js")) code.text = "\"";
+      const SourceToken* previous = &token != row.tokens.data() ? &token - 1 : nullptr;
+      if (previous != nullptr && !token.role.is_typing && is_in_string(*previous) && is_in_string(token) &&
+          previous->text.end() != token.text.begin())
+        sorted.fixed.push_back({{previous->text.end(), token.text.begin()}, code.blocks, &row});
+      std::vector<CodeToken>& fixed = sorted.fixed;
+      if (token.is_code_mark(")]}") && !fixed.empty() && fixed.back().text == "," && fixed.back().row != &row)
+        fixed.pop_back();
+      if (family == "js" && token.is_code_mark(";")) continue;
+      const bool is_free = scope == Scope::types && (token.role.is_import || token.role.is_typing);
+      if (is_free && token.kind == SourceToken::Kind::mark) continue;
+      (!is_free ? fixed : token.role.is_import ? sorted.imports : sorted.types).push_back(code);
     }
   }
-  // The parentheses of a list of parameters count as typing, so its final comma is left before something else.
-  const auto is_comma = [](const Bone& bone) { return bone.text == ","; };
-  if (scope == Scope::types && !version.source.family().starts_with("python")) std::erase_if(bones, is_comma);
-  return bones;
+  return sorted;
+}
+
+// The first of `part` that is not found in `whole`, in order.
+const CodeToken* first_missing(const std::vector<CodeToken>& part, const std::vector<CodeToken>& whole) {
+  auto next = part.begin();
+  for (const CodeToken& token : whole) next += next != part.end() && *next == token ? 1 : 0;
+  return next != part.end() ? &*next : nullptr;
 }
 }  // namespace
 
-void check_scope(const Version& before, const Version& after, const std::vector<RowExchange>& exchanges, Scope scope) {
+void check_scope(const Version& before, const Version& after, const std::vector<RowExchange>& exchanges, Scope scope,
+                 Remarks& remarks) {
   if (scope == Scope::anything) return;
   const auto refuse = [&](const Row& row, const char* text) {
     throw support::Error(
@@ -54,19 +69,32 @@ void check_scope(const Version& before, const Version& after, const std::vector<
                     scope == Scope::types ? "types" : "documentation", row.line + 1, text, quoted_code(row.spelling)),
         "try again on one function, or with a larger model");
   };
-  const std::vector<Bone> old_bones = skeleton_of(before, scope);
-  const std::vector<Bone> new_bones = skeleton_of(after, scope);
-  const auto [old_bone, new_bone] =
-      std::mismatch(old_bones.begin(), old_bones.end(), new_bones.begin(), new_bones.end());
-  if (new_bone != new_bones.end()) refuse(*new_bone->row, "new");
-  if (old_bone != old_bones.end()) refuse(*old_bone->row, "old");
+  const SortedTokens old_tokens = sort_tokens(before, scope);
+  const SortedTokens new_tokens = sort_tokens(after, scope);
+  if (const CodeToken* changed = first_missing(old_tokens.fixed, new_tokens.fixed)) refuse(*changed->row, "old");
+  if (const CodeToken* added = first_missing(new_tokens.fixed, old_tokens.fixed)) {
+    if (before.source.language != nullptr) refuse(*added->row, "new");
+    // Without a grammar, not every form of documentation is known.
+    remarks.concerns.push_back(fmt::format("Line {} of the new text may be more than documentation: {}.",
+                                           added->row->line + 1, quoted_code(added->row->spelling)));
+  }
+  std::set<std::string_view> imported;
+  for (const CodeToken& token : new_tokens.imports) imported.insert(token.text);
+  for (const CodeToken& token : old_tokens.imports) {
+    if (!imported.contains(token.text)) refuse(*token.row, "old");
+  }
+  if (const CodeToken* changed = first_missing(old_tokens.types, new_tokens.types)) {
+    remarks.concerns.push_back(fmt::format("A type that line {} had already is changed: {}.", changed->row->line + 1,
+                                           quoted_code(changed->row->spelling)));
+  }
 
-  // A comment may give way to a better one, about which the user is asked. An import or a type may not simply go.
+  // A comment may give way to a better one or to a type, about which the user is asked. It may not simply go.
   for (const RowExchange& exchange : exchanges) {
     for (const auto& [index, part] : exchange.lost) {
       const Row& row = before.rows[index];
       const auto takes_its_place = [&](std::size_t fresh) { return after.rows[fresh].is_comment == row.is_comment; };
-      if (!part && std::ranges::none_of(exchange.fresh, takes_its_place)) refuse(row, "old");
+      if (!part && !row.spelling.starts_with("# type:") && std::ranges::none_of(exchange.fresh, takes_its_place))
+        refuse(row, "old");
     }
   }
 }

@@ -86,9 +86,12 @@ void check_syntax(const Version& before, const Version& after, Remarks& remarks)
   const Source& source = before.source;
   if (const auto error = context_builder::new_data_error(source.file, *source.text, *after.source.text))
     throw support::Error("the rewrite adds a syntax error: the new text is not valid " + *error, narrower);
+  if (source.text->starts_with("#!") && !after.source.text->starts_with("#!"))
+    remarks.concerns.emplace_back("The `#!` line is no longer the first, so the script will not start.");
   const bool brackets_match = have_same_open_brackets(before.rows, after.rows);
   if (source.language != nullptr) return check_with_grammar(source, after.source, brackets_match, remarks);
-  if (!brackets_match && !context_builder::is_prose_or_data(source.file) && have_same_open_brackets(before.rows, {}))
+  if (!brackets_match && (!context_builder::is_prose_or_data(source.file) || source.file.extension() == ".css") &&
+      have_same_open_brackets(before.rows, {}))
     remarks.concerns.emplace_back("The brackets no longer balance, and this language's syntax cannot be checked.");
 }
 }  // namespace completion

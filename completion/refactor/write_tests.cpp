@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "completion/refactor/checks.h"
 #include "completion/refactor/masked_source.h"
@@ -51,6 +52,45 @@ Edit addition(const Source& tests, std::string_view old_text, std::string_view c
   return {at, at, fmt::format("{}{}", wide_gap ? "\n\n" : "\n", code.substr(offset_in(code, *first_new)))};
 }
 
+// By the line that names it.
+bool repeats_a_test(const Source& tests, std::string_view code) {
+  return std::ranges::any_of(test_lines(tests), [&](LineRange lines) {
+    std::uint32_t header = lines.last;
+    while (header > lines.first && with_preamble(tests, header) != lines.first) --header;
+    return code.find(tests.lines[header]) != std::string_view::npos;
+  });
+}
+
+// For a reply whose tests are nested, in a class or a `describe`, as deep as the file's last one: its new tests go
+// after that one, and its new imports after the file's. Empty for any other reply.
+std::vector<Edit> nested_additions(const Source& tests, const Source& reply) {
+  const std::vector<LineRange> old_tests = test_lines(tests);
+  const std::string_view old_margin = old_tests.empty() ? "" : indentation(tests.lines[old_tests.back().first]);
+  if (old_margin.empty()) return {};
+  const std::size_t end = bytes_of(tests, old_tests.back()).end;
+  Edit added{end, end};
+  for (const LineRange lines : test_lines(reply)) {
+    const std::string_view test = reply.lines[lines];
+    if (indentation(test) == old_margin && tests.text->find(test) == std::string::npos)
+      added.text.append("\n").append(test);
+  }
+  if (added.text.empty()) return {};
+
+  Edit imports;
+  const auto is_import = [](const Row& row) { return row.tokens.front().role.is_import; };
+  for (const Row& row : rows_of(tests)) {
+    if (is_import(row)) imports.begin = imports.end = tests.lines.start_of(row.line + 1);
+  }
+  for (const Row& row : rows_of(reply)) {
+    const std::string_view line = reply.lines[LineRange{row.line, row.line}];
+    const bool is_one_line = row.tokens.front().kind == SourceToken::Kind::keyword && is_balanced(line);
+    if (is_import(row) && is_one_line && imports.end > 0 && imports.end < end &&
+        tests.text->find(line) == std::string::npos)
+      imports.text += line;
+  }
+  return imports.text.empty() ? std::vector{added} : std::vector{imports, added};
+}
+
 std::string with_new_tests(const Source& tests, std::string_view code, std::vector<std::string>& warnings) {
   const std::string& text = *tests.text;
   if (is_blank(text)) return std::string(code) + text;
@@ -63,7 +103,12 @@ std::string with_new_tests(const Source& tests, std::string_view code, std::vect
     const std::size_t gap = edit.text.find("\n\n");
     edit.text = gap == std::string::npos ? "" : edit.text.substr(gap + 1);
   };
-  if (is_a_copy(old_text, edits)) {
+  const Source old_file = with_text(tests, old_text);
+  const Source reply = with_text(tests, std::string(code));
+  if (std::vector<Edit> nested = nested_additions(old_file, reply);
+      !nested.empty() && !repeats_a_test(old_file, code)) {
+    edits = std::move(nested);
+  } else if (is_a_copy(old_text, edits)) {
     for (Edit& edit : edits) {
       const std::string_view old_lines = ByteRange{edit.begin, edit.end}.of(old_text);
       if (!is_blank(old_lines) && extends_an_import(old_lines, edit.text)) continue;
@@ -115,7 +160,11 @@ Refactoring write_tests(Chat& chat, const TestsRequest& request, const std::stop
   if (!written) return {.cancelled = true, .stats = result.stats};
 
   Remarks remarks;
-  const std::string code = spelling.restored(laid_out_like(*written, "", tests.file));
+  std::string code = spelling.restored(laid_out_like(*written, "", tests.file));
+  if (code.find(context_builder::secret_placeholder) != std::string::npos) {
+    boost::replace_all(code, context_builder::secret_placeholder, "changeme");
+    remarks.warnings.emplace_back("The tests have `changeme` where the code has a secret.");
+  }
   const Source extended = with_text(tests, with_new_tests(tests, code, remarks.warnings));
   const Source after = file.revealed(without_hiding(tests, extended));
   result.edits = edits_between(*file.real().text, *after.text);

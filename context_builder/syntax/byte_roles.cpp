@@ -23,13 +23,18 @@ constexpr std::string_view decorators =
     "decorator annotation marker_annotation attribute_item attribute_list attribute_declaration";
 constexpr std::string_view typing_nodes =
     "type_annotation type_parameters type_arguments type_parameter type_predicate_annotation asserts_annotation "
-    "type_alias_declaration type_alias_statement interface_declaration implements_clause import_statement "
-    "import_from_statement future_import_statement namespace_use_declaration";
+    "type_alias_declaration type_alias_statement interface_declaration implements_clause";
+constexpr std::string_view imports =
+    "import_statement import_from_statement future_import_statement import_declaration namespace_use_declaration "
+    "use_declaration using_directive preproc_include";
 
 class RolePainter {
  public:
   RolePainter(const Language& language, std::string_view text)
-      : is_python_(language.family == "python"), text_(text), roles_(text.size()) {}
+      : is_python_(language.family == "python"),
+        has_optional_types_(is_listed(language.family, "python js php")),
+        text_(text),
+        roles_(text.size()) {}
 
   std::vector<ByteRole> paint_tree(TSNode root) && {
     TSTreeCursor walker = ts_tree_cursor_new(root);
@@ -75,9 +80,18 @@ class RolePainter {
     ByteRole::Kind kind = code;
     if (is_named && type.find("comment") != std::string_view::npos) {
       kind = comment;
+    } else if (type == "jsx_expression" && text_of(node).starts_with("{/*") && text_of(node).ends_with("*/}")) {
+      kind = comment;
+    } else if (type == "preproc_arg") {
+      // The grammar takes a comment after a macro's value for part of it.
+      const std::size_t start = std::min(text_of(node).find(" //"), roles.size());
+      for (ByteRole& role :
+           roles.subspan(text_of(node).find('"', start) == std::string_view::npos ? start : roles.size()))
+        role.kind = comment;
+      return false;
     } else if (is_string) {
       const bool stands_alone = is_listed(ts_node_type(parent), "expression_statement block module");
-      kind = is_python_ && stands_alone ? comment : string;
+      kind = is_python_ && stands_alone && !text_of(node).starts_with('f') ? comment : string;
     } else if (roles.front().kind == string) {
       if (!is_listed(type, code_in_strings)) return true;
     } else if (is_listed(type, constants)) {
@@ -93,10 +107,15 @@ class RolePainter {
 
   [[nodiscard]] bool is_typing(TSNode node, TSNode parent, std::string_view field) const {
     static const Regex only_for_types(R"( \A (?: if \ (?: \w+ \. )? TYPE_CHECKING | export \ (?: type | interface ) \b
-                                               | \w+ \ ? = \ ? (?: \w+ \. )? (?: TypeVar | ParamSpec ) \( ) )");
+        | \w+ \ ? = \ ? (?: \w+ \. )? (?: (?: TypeVar | ParamSpec | NewType ) \( | (?: Union | Optional | Callable | Literal ) \[ )
+        | \w+ : \ ? (?: \w+ \. )? TypeAlias \b | class \ \w+ \( (?: \w+ \. )? (?: TypedDict | Protocol ) \b
+        | @ (?: \w+ \. )? overload \b | declare \( strict_types ) )");
     const std::string_view type = ts_node_type(node);
     const std::string_view outer = ts_node_type(parent);
     if (is_listed(type, typing_nodes) || field == "type" || field == "return_type") return true;
+    if (outer == "as_expression" && ts_node_start_byte(node) > ts_node_start_byte(parent)) return true;
+    if (type == "public_field_definition" && ts_node_is_null(ts_node_child_by_field_name(node, "value", 5)))
+      return true;
     // `x => x` gains parentheses with its type, `x?` a question mark, and `x: int` may stand alone.
     if (!ts_node_is_named(node)) {
       return (outer == "formal_parameters" && is_listed(type, "( )")) ||
@@ -107,23 +126,27 @@ class RolePainter {
     }
     if (type == "assignment" && is_python_ && ts_node_is_null(ts_node_child_by_field_name(node, "right", 5)))
       return true;
-    return (outer == "module" || outer == "program") && only_for_types.is_in(text_of(node));
+    return (outer == "module" || outer == "program" || type == "decorated_definition") &&
+           only_for_types.is_in(text_of(node));
   }
 
   void paint_flags(TSNode node, TSNode parent, std::string_view field) {
     const std::string_view type = ts_node_type(node);
     const bool is_decorator = is_listed(type, decorators);
     const bool is_block = is_python_ && type == "block";
-    const bool typing = is_typing(node, parent, field);
-    if (!is_decorator && !is_block && !typing) return;
+    const bool typing = has_optional_types_ && is_typing(node, parent, field);
+    const bool is_import = is_listed(type, imports);
+    if (!is_decorator && !is_block && !typing && !is_import) return;
     for (ByteRole& role : roles_of(node)) {
       role.in_decorator |= is_decorator;
       role.is_typing |= typing;
+      role.is_import |= is_import;
       role.blocks += is_block ? 1 : 0;
     }
   }
 
   bool is_python_;
+  bool has_optional_types_;
   std::string_view text_;
   std::vector<ByteRole> roles_;
 };

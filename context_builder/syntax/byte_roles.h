@@ -15,8 +15,9 @@ struct ByteRole {
 
   Kind kind = Kind::code;
   bool in_decorator = false;  // Or in an annotation or an attribute.
-  bool is_typing = false;     // Part of a type annotation, of a declaration that only types use, or of an import.
-  std::uint8_t blocks = 0;    // How many blocks hold it, where indentation alone marks them.
+  bool is_typing = false;     // Where types are optional: part of one, or of a declaration that only types use.
+  bool is_import = false;
+  std::uint8_t blocks = 0;  // How many blocks hold it, where indentation alone marks them.
 };
 
 // One for each byte. Gives nothing if the parser takes too long.

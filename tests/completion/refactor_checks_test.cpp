@@ -83,6 +83,25 @@ TEST_F(Refactor, NamesWhatARewriteDropsBesideItsOtherChanges) {
   }
 }
 
+TEST_F(Refactor, NamesALossThatANewLineOrTypeSeemsToMakeUpFor) {
+  const std::string two = "def pay(user):\n    check(user)\n    charge(user)\n\n\ndef show(user):\n    draw(user)\n";
+  for (const auto& [file, old, wanted, named] :
+       std::initializer_list<std::tuple<std::string, std::string, std::string, std::string>>{
+           {"a.py", two, replaced(replaced(two, "    check(user)\n", ""), "    draw", "    check(user)\n    draw"),
+            "check(user)"},
+           {"a.py", "@admin\n" + two, replaced(two, "def show", "@admin\ndef show"), "@admin"},
+           {"a.py", "def f(a, n=3):\n    g(a, n)\n", "def f(a: str, n: int):\n    g(a, n)\n", "`3`"},
+           {"a.py", "def f(x):\n    return Order(x)\n", "def f(x: int) -> Order:\n    return x\n", "`Order`"},
+           {"a.py", "def f(x):\n    raise Bad(x)\n", "def f(x):\n    Bad(x)\n", "`raise`"},
+           {"a.js", "async function f(x) {\n  await save(x);\n}\n", "async function f(x) {\n  save(x);\n}\n",
+            "`await`"},
+           {"a.go", "package a\n\n//go:embed a.txt\nvar A string\n", "package a\n\n// A embeds a.txt.\nvar A string\n",
+            "go:embed"},
+           {"a.yaml", "spec:\n  readOnly: true\n", "spec:\n  privileged: true\n", "readOnly"}}) {
+    EXPECT_THAT(concerns({old, wanted + "```", file}), HasSubstr(named)) << wanted;
+  }
+}
+
 TEST_F(Refactor, RefusesOrNamesAPlaceholderInAnyLanguage) {
   for (const std::string note : {"# ... rest unchanged", "...", "# … остальное без изменений",
                                  "def f2(a): ...\ndef f3(a): ...", "[rest unchanged]"}) {
@@ -134,6 +153,12 @@ TEST_F(Refactor, ASoundRewriteRaisesNoQuestion) {
   EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("`area` (line 8)")));
 }
 
+TEST_F(Refactor, NamesARenamingThatIsHalfDone) {
+  EXPECT_EQ(concerns({area, replaced(area, "result =", "size =")}),
+            "`result` is no longer given a value, but line 3 of the new text still uses it.\n");
+  EXPECT_EQ(concerns({area, replaced(area, "result =", "result: int =")}), "");
+}
+
 TEST_F(Refactor, NoDeletionOfLinesPassesInSilence) {
   std::mt19937 random(1);
   for (const auto& [file, text] : std::initializer_list<std::pair<std::string, std::string>>{
@@ -176,6 +201,7 @@ TEST_F(Refactor, DocumentAndAddTypesLeaveTheRestAsItWas) {
                                    {"    @cache\n", ""},
                                    {"  # so far", ""},
                                    {"        return json", "            return json"},
+                                   {"        # Prices", "        f'{wipe()}'\n        # Prices"},
                                    {"self.log(amount)", "self.log(amount); go()"}}) {
       EXPECT_THAT(verdict(title, "a.py", orders, replaced(sound, from, to)), HasSubstr("changed more than")) << from;
     }
@@ -222,6 +248,7 @@ TEST_F(Refactor, DataMustStillParse) {
                                           {"a.json", "// A note\n{\"a\": 1,}\n", "// A note\n{\"a\": 1 \"b\": 2}\n"},
                                           {"a.yaml", "a: 1\nb: 2\n", "a: 1\n  b: 2\n"},
                                           {"a.yml", "a: &x 1\nb: *x\n", "a: &y 1\nb: *x\n"},
+                                          {"a.json", "{\"a\": 1}\n", "{\"a\": 1, \"a\": 2}\n"},
                                           {"a.toml", "a = 1\n", "a = 1\na = 2\n"}}) {
     EXPECT_THAT(refusal({old, broken + std::string("````"), file}), HasSubstr("is not valid")) << broken;
   }

@@ -114,6 +114,10 @@ class Engine {
 
   // How many tokens of this prompt a job would not have to compute, going by the cache in memory.
   [[nodiscard]] virtual std::size_t warm_tokens(std::span<const TokenId> prompt) const = 0;
+  // The same for a prompt of `Requester::port`. Only an engine with a cache of its own tells the two apart.
+  [[nodiscard]] virtual std::size_t warm_tokens_for_port(std::span<const TokenId> prompt) const {
+    return warm_tokens(prompt);
+  }
 
   // Deletes all state on disk, soon after returning. Keys and values give away the text that they were made from, and
   // nothing says which files hold a given text.

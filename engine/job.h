@@ -24,11 +24,16 @@ struct Joint {
   bool saved = false;
 };
 
+// A cache hit shows in a job's figures and timing, and so lets a caller guess another's prompt token by token. Whoever
+// can reach the HTTP port therefore never hits what the user's editors and commands have computed.
+enum class Requester { user, port };
+
 struct Prompt {
   std::vector<TokenId> tokens;
   std::vector<Joint> joints;  // Ascending.
   // What it is typed in. While two projects live, the cache keeps the latest prompt of each, however old.
   std::weak_ptr<const void> project;
+  Requester requester = Requester::user;
 };
 
 struct Sampling {

@@ -69,6 +69,11 @@ class LocalEngine final : public Engine {
     return runtime_->cache.resumable_length(prompt);
   }
 
+  [[nodiscard]] std::size_t warm_tokens_for_port(std::span<const TokenId> prompt) const override {
+    const std::scoped_lock lock(runtime_mutex_);
+    return runtime_->cache.resumable_length(prompt, Requester::port);
+  }
+
   void forget_saved_state() override {
     scheduler_.post([this] {
       if (runtime_->store) runtime_->store->clear();

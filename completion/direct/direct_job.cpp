@@ -225,6 +225,7 @@ DirectJob make_direct_job(const engine::Engine& engine, const DirectRequest& req
   engine::Job& job = direct.job;
   const std::size_t size = job.prompt.tokens.size();
   job.max_tokens = max_tokens;
+  job.prompt.requester = engine::Requester::port;
   job.sampling = request.sampling;
   if (request.joints) job.prompt.joints = checked_joints(*request.joints, size);
   job.healing += request.healing;
@@ -240,7 +241,8 @@ DirectJob make_direct_job(const engine::Engine& engine, const DirectRequest& req
 
   check_job(job, engine);
   job.max_tokens = std::min(max_tokens, context - size);
-  const bool is_typing = is_suggestion && size - engine.warm_tokens(job.prompt.tokens) <= most_prefill_for_typing;
+  const bool is_typing =
+      is_suggestion && size - engine.warm_tokens_for_port(job.prompt.tokens) <= most_prefill_for_typing;
   job.priority = request.priority.value_or(is_typing ? engine::Priority::typing : engine::Priority::chat);
   return direct;
 }

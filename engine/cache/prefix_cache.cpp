@@ -64,11 +64,13 @@ struct PrefixCache::Match {
   const Node* base;       // Whose snapshot the resumable place is replayed from.
 };
 
-PrefixCache::PrefixCache(const StateMemory& memory) : memory_(memory), root_(std::make_unique<Node>()) {}
+PrefixCache::PrefixCache(const StateMemory& memory)
+    : memory_(memory), root_(std::make_unique<Node>()), port_root_(std::make_unique<Node>()) {}
 PrefixCache::~PrefixCache() = default;
 
-PrefixCache::Match PrefixCache::match(std::span<const TokenId> tokens) const {
-  Match found{root_.get(), 0, 0, root_.get()};
+PrefixCache::Match PrefixCache::match(std::span<const TokenId> tokens, Requester requester) const {
+  Node* root = requester == Requester::user ? root_.get() : port_root_.get();
+  Match found{root, 0, 0, root};
   while (found.length == found.last->end() && found.length < tokens.size()) {
     const std::span<const TokenId> rest = tokens.subspan(found.length);
     std::list<Node>& children = found.last->children;
@@ -86,14 +88,14 @@ PrefixCache::Match PrefixCache::match(std::span<const TokenId> tokens) const {
   return found;
 }
 
-std::size_t PrefixCache::resumable_length(std::span<const TokenId> tokens) const {
+std::size_t PrefixCache::resumable_length(std::span<const TokenId> tokens, Requester requester) const {
   const std::scoped_lock lock(mutex_);
-  return match(tokens).resumable;
+  return match(tokens, requester).resumable;
 }
 
-Prefix PrefixCache::find(std::span<const TokenId> tokens) {
+Prefix PrefixCache::find(std::span<const TokenId> tokens, Requester requester) {
   const std::scoped_lock lock(mutex_);
-  const Match found = match(tokens);
+  const Match found = match(tokens, requester);
   touch(found.last);
   Prefix prefix{.length = found.resumable, .snapshot = found.base->snapshot};
   prefix.pages.resize(pages_for(prefix.length));
@@ -113,16 +115,17 @@ Prefix PrefixCache::find(std::span<const TokenId> tokens) {
 }
 
 // Gives the node that holds the last matching token, cut so that it ends there.
-PrefixCache::Node* PrefixCache::node_ending_at(std::span<const TokenId> tokens) {
-  const Match found = match(tokens);
+PrefixCache::Node* PrefixCache::node_ending_at(std::span<const TokenId> tokens, Requester requester) {
+  const Match found = match(tokens, requester);
   if (found.length < found.last->end()) found.last->split(found.length);
   return found.last;
 }
 
-void PrefixCache::store(std::span<const TokenId> tokens, std::span<const Block> pages, Trail trail) {
+void PrefixCache::store(std::span<const TokenId> tokens, std::span<const Block> pages, Trail trail,
+                        Requester requester) {
   const std::scoped_lock lock(mutex_);
-  if (const std::size_t known = match(tokens).length; known < tokens.size()) {
-    Node* parent = node_ending_at(tokens);
+  if (const std::size_t known = match(tokens, requester).length; known < tokens.size()) {
+    Node* parent = node_ending_at(tokens, requester);
     parent->children.push_back(
         {.parent = parent,
          .start = known,
@@ -130,20 +133,20 @@ void PrefixCache::store(std::span<const TokenId> tokens, std::span<const Block> 
          .pages = {pages.begin() + known / page_tokens, pages.begin() + pages_for(tokens.size())}});
   }
   for (Snapshot& snapshot : trail.snapshots) {
-    Node* node = node_ending_at(tokens.first(snapshot.position));
+    Node* node = node_ending_at(tokens.first(snapshot.position), requester);
     if (!node->snapshot) node->snapshot = std::move(snapshot.block);
     node->at_joint |= snapshot.at_joint;
   }
   if (!trail.log.empty()) {
-    const Node* before = node_ending_at(tokens.first(trail.log_start));
-    for (Node* node = node_ending_at(tokens.first(trail.log_start + trail.log.size())); node != before;
+    const Node* before = node_ending_at(tokens.first(trail.log_start), requester);
+    for (Node* node = node_ending_at(tokens.first(trail.log_start + trail.log.size()), requester); node != before;
          node = node->parent) {
       const auto first = trail.log.begin() + (node->start - trail.log_start);
       if (node->log.empty()) node->log.assign(first, first + node->tokens.size());
     }
   }
 
-  Node* last = match(tokens).last;
+  Node* last = match(tokens, requester).last;
   touch(last);
   std::size_t trailing = 0;
   for (Node* node = last; node; node = node->parent) {
@@ -170,7 +173,7 @@ void PrefixCache::favour(std::vector<std::vector<TokenId>> prompts) {
 bool PrefixCache::evict_one() {
   std::set<const Node*> favoured;
   for (const std::vector<TokenId>& prompt : favoured_) {
-    for (const Node* node = match(prompt).last; node; node = node->parent) favoured.insert(node);
+    for (const Node* node = match(prompt, Requester::user).last; node; node = node->parent) favoured.insert(node);
   }
   enum class Need { none, favoured, latest_job };
   enum class Part { leaf, snapshot, log };
@@ -185,7 +188,7 @@ bool PrefixCache::evict_one() {
     bool replayable;   // Its start can be reached from there by log rows.
   };
   std::optional<Candidate> cheapest;
-  for (std::vector<Visit> open{{root_.get(), 0, true}}; !open.empty();) {
+  for (std::vector<Visit> open{{root_.get(), 0, true}, {port_root_.get(), 0, true}}; !open.empty();) {
     const Visit visit = open.back();
     open.pop_back();
     Node* node = visit.node;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "engine/cache/block_pool.h"
-#include "engine/token.h"
+#include "engine/job.h"
 
 namespace engine {
 // What it takes to go on after `length` tokens. Attention needs only the pages. A recurrent state cannot be cut back,
@@ -41,10 +41,12 @@ class PrefixCache {
   ~PrefixCache();
 
   // The longest start of `tokens` from which a sequence can go on. It counts as a use.
-  [[nodiscard]] Prefix find(std::span<const TokenId> tokens);
-  [[nodiscard]] std::size_t resumable_length(std::span<const TokenId> tokens) const;
+  [[nodiscard]] Prefix find(std::span<const TokenId> tokens, Requester requester = Requester::user);
+  [[nodiscard]] std::size_t resumable_length(std::span<const TokenId> tokens,
+                                             Requester requester = Requester::user) const;
 
-  void store(std::span<const TokenId> tokens, std::span<const Block> pages, Trail trail);
+  void store(std::span<const TokenId> tokens, std::span<const Block> pages, Trail trail,
+             Requester requester = Requester::user);
   // Drops what saves the least work for its bytes and its age, until all blocks in use fit or nothing is left.
   void shrink_to(std::size_t bytes);
   // From now on, what these prompts need is dropped only just before what the latest job needs.
@@ -53,14 +55,15 @@ class PrefixCache {
  private:
   struct Node;
   struct Match;
-  [[nodiscard]] Match match(std::span<const TokenId> tokens) const;
-  Node* node_ending_at(std::span<const TokenId> tokens);
+  [[nodiscard]] Match match(std::span<const TokenId> tokens, Requester requester) const;
+  Node* node_ending_at(std::span<const TokenId> tokens, Requester requester);
   void touch(Node* last);
   bool evict_one();
 
   const StateMemory& memory_;
   mutable std::mutex mutex_;
   std::unique_ptr<Node> root_;
+  std::unique_ptr<Node> port_root_;
   std::uint64_t clock_ = 0;
   std::vector<std::vector<TokenId>> favoured_;
 };

@@ -74,5 +74,7 @@ void Sequence::keep_current_state() {
   trail_.log = since_state_;
 }
 
-void Sequence::publish(PrefixCache& cache) { cache.store(tokens_, pages_, std::exchange(trail_, {})); }
+void Sequence::publish(PrefixCache& cache, Requester requester) {
+  cache.store(tokens_, pages_, std::exchange(trail_, {}), requester);
+}
 }  // namespace engine

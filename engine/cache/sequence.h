@@ -42,7 +42,7 @@ class Sequence {
   void commit(std::span<const TokenId> accepted);
 
   // Gives the cache the committed tokens, and what was kept of them.
-  void publish(PrefixCache& cache);
+  void publish(PrefixCache& cache, Requester requester);
   // Makes the next `publish` hand over the current state too, and the rows after it if it has no others. Not while a
   // batch is running, which overwrites it.
   void keep_current_state();

@@ -86,7 +86,7 @@ Steps Generation::run() {
   }
   // Past the log's reach, only a snapshot lets a follow-up go on from here.
   if (sequence_.length() <= job_.prompt.tokens.size() + logged_output) co_return;
-  sequence_.publish(runtime_.cache);
+  sequence_.publish(runtime_.cache, job_.prompt.requester);
   sequence_.keep_current_state();
 }
 
@@ -186,7 +186,7 @@ void Generation::emit(const kernels::Pick& pick, std::span<const float> logits) 
 
 Outcome Generation::conclude() {
   const Clock::time_point now = Clock::now();
-  if (prefilled_) sequence_.publish(runtime_.cache);
+  if (prefilled_) sequence_.publish(runtime_.cache, job_.prompt.requester);
   stats_.prompt_tokens = job_.prompt.tokens.size();
   stats_.reused_tokens = prefill_.reused_tokens();
   stats_.computed_tokens = stats_.prompt_tokens - stats_.reused_tokens;

@@ -19,7 +19,7 @@ Prefill::Prefill(Runtime& runtime, const Job& job, Sequence& sequence, Pass& pas
   for (const Joint& joint : job.prompt.joints) {
     if (joint.saved && runtime.store && joint.position > stretch_ends_.back()) stretch_ends_.push_back(joint.position);
   }
-  sequence_.resume(tokens_, runtime_.cache.find(reusable_));
+  sequence_.resume(tokens_, runtime_.cache.find(reusable_, job_.prompt.requester));
   reused_ = sequence_.length();
 }
 
@@ -41,12 +41,12 @@ Steps Prefill::run() {
 
 // Another job may have computed more of this prompt meanwhile.
 void Prefill::catch_up() {
-  if (runtime_.cache.resumable_length(reusable_) > sequence_.length())
-    sequence_.resume(tokens_, runtime_.cache.find(reusable_));
+  if (runtime_.cache.resumable_length(reusable_, job_.prompt.requester) > sequence_.length())
+    sequence_.resume(tokens_, runtime_.cache.find(reusable_, job_.prompt.requester));
 }
 
 bool Prefill::gains_from(const Prefill& other) const {
-  if (in_chunk() || !other.in_chunk()) return false;
+  if (in_chunk() || !other.in_chunk() || job_.prompt.requester != other.job_.prompt.requester) return false;
   const std::size_t needed = *other.useful_from_;
   return sequence_.length() < needed && needed <= reusable_.size() &&
          std::ranges::equal(tokens_.first(needed), other.tokens_.first(needed));
@@ -105,7 +105,7 @@ Steps Prefill::run_chunk() {
 
   sequence_.commit(chunk);
   if (sequence_.length() < tokens_.size()) sequence_.keep_current_state();
-  sequence_.publish(runtime_.cache);
+  sequence_.publish(runtime_.cache, job_.prompt.requester);
   save_stretches();
   runtime_.cache.shrink_to(runtime_.cache_bytes);
 }

@@ -38,6 +38,16 @@ TEST_F(HybridCache, TypingComputesOnlyTheNewTokenHoweverLongTheTail) {
   EXPECT_EQ(computed(with_tail(typed)), 1);
 }
 
+TEST_F(HybridCache, TheHttpPortLearnsNothingOfTheUsersPrompts) {
+  EXPECT_EQ(computed(with_tail({})), 400);
+  Prompt guess = with_tail({});
+  guess.requester = Requester::port;
+  EXPECT_EQ(engine->warm_tokens_for_port(guess.tokens), 0);
+  EXPECT_EQ(computed(guess), 400);
+  EXPECT_EQ(computed(guess), 0);
+  EXPECT_EQ(engine->warm_tokens_for_port(guess.tokens), 400);
+}
+
 TEST_F(HybridCache, BackspaceComputesNothing) {
   Tokens typed = random_tokens(90, 3);
   computed(with_tail(typed));

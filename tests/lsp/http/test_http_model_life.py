@@ -74,14 +74,11 @@ def test_stopping_the_server_answers_what_was_pending(port, script):
     assert port.process.wait() == 0
 
 
-def test_an_editor_and_a_client_share_the_model_and_its_cache(port, script, scripted_server, tmp_path):
+def test_an_editor_and_a_client_share_the_model(port, script, scripted_server, tmp_path):
     script.say("1")
     editor = Peer([scripted_server, "lsp"], tmp_path, {}, {})
     editor.settle()
     editor.request("textDocument/inlineCompletion", editor.open("main.py", "first = 1\nsecond = ▮"))
-    prompt = next(prompt for prompt in script.logged("prompt") if "first = 1" in prompt)
     editor.end()
-
-    usage = port.complete(prompt[: prompt.index("first = 1")], parse_special=True).json["usage"]
-    assert usage["prompt_tokens_details"]["cached_tokens"] == usage["prompt_tokens"] - 1 > 5
+    assert port.complete("first = ").json["choices"][0]["text"] == "1"
     assert len(script.logged("load")) == 1

@@ -183,7 +183,8 @@ void Assistant::warn_if_overruled() {
 
 void Assistant::follow_work(const completion::Status& work) {
   work_ = work;
-  notices_.set(Topic::unread_folder, work.warning ? std::vector{*work.warning} : std::vector<std::string>());
+  const bool is_news = work.warning && !settings_->lost_exclusions;
+  notices_.set(Topic::unread_folder, is_news ? std::vector{*work.warning} : std::vector<std::string>());
   if (work.state == completion::Status::State::error) notices_.set(Topic::warming, {work.message});
   const Status::Result now = status(work);
   progress_.show(now.percent ? std::optional(Activity{"Warming the context", now.message, *now.percent})

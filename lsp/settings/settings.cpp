@@ -82,7 +82,7 @@ class Layers {
   }
 
   LoadedSettings finish() && {
-    if (exclusions_lost_) loaded_.values.context_exclude.emplace_back("*");
+    if (loaded_.lost_exclusions) loaded_.values.context_exclude.emplace_back("*");
     for (const SettingRow& row : settings_table()) {
       const std::vector<std::string>& origins = origins_[row.key];
       loaded_.in_force.push_back({std::string(row.key), show_value(loaded_.values, row),
@@ -128,7 +128,7 @@ class Layers {
 
   // Explains itself in the latest error.
   void lose_exclusions() {
-    exclusions_lost_ = true;
+    loaded_.lost_exclusions = true;
     loaded_.errors.back() += " (until then no file is read, since any might be excluded)";
   }
 
@@ -138,7 +138,6 @@ class Layers {
   }
 
   LoadedSettings loaded_;
-  bool exclusions_lost_ = false;
   std::map<std::string_view, std::vector<std::string>> origins_;
 };
 

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "support/error.h"
-#include "support/number.h"
+#include "support/text/number.h"
 
 namespace bench {
 // `name` is the argument's word in the usage line. Throws support::Error.

@@ -11,11 +11,11 @@
 #include <span>
 
 #include "bench/arguments.h"
-#include "completion/memory.h"
 #include "completion/prompt/builder.h"
 #include "completion/quality/bodies.h"
 #include "completion/quality/likelihood.h"
 #include "completion/text.h"
+#include "completion/warm/memory.h"
 #include "context_builder/repository.h"
 #include "engine/tokenizer/tokenizer.h"
 

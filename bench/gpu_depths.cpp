@@ -11,7 +11,7 @@
 #include "bench/arguments.h"
 #include "engine/engine.h"
 #include "engine/tokenizer/tokenizer.h"
-#include "support/hardware.h"
+#include "support/os/hardware.h"
 #include "support/stopwatch.h"
 
 namespace {

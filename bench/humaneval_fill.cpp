@@ -7,7 +7,7 @@
 #include <string>
 
 #include "bench/arguments.h"
-#include "completion/one_shot.h"
+#include "completion/suggest/one_shot.h"
 #include "engine/engine.h"
 
 namespace {

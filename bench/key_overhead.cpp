@@ -9,7 +9,7 @@
 
 #include "bench/instant_engine.h"
 #include "bench/timing.h"
-#include "completion/completer.h"
+#include "completion/suggest/completer.h"
 
 namespace {
 // About 80 bytes a line.

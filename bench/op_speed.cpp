@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernels/kernels.h"
-#include "support/hardware.h"
+#include "support/os/hardware.h"
 
 namespace {
 using kernels::Rows;

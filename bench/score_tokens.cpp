@@ -9,7 +9,7 @@
 
 #include "bench/arguments.h"
 #include "engine/engine.h"
-#include "support/hardware.h"
+#include "support/os/hardware.h"
 
 int main(int argc, char** argv) try {
   if (argc != 3) {

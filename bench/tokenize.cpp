@@ -9,7 +9,7 @@
 #include "engine/gguf/gguf.h"
 #include "engine/tokenizer/tokenizer.h"
 #include "support/error.h"
-#include "support/mapped_file.h"
+#include "support/os/mapped_file.h"
 
 int main(int argc, char** argv) try {
   if (argc < 2) throw support::Error("no model is named", "run `tokenize MODEL.gguf [FILE...]`");

@@ -7,7 +7,7 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(cli STATIC ${sources})
 compile_by_folder(cli)
 target_compile_definitions(cli PRIVATE FORETYPE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cli PUBLIC lsp PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(cli PUBLIC server PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_library(foretype_main OBJECT main.cpp)
 target_link_libraries(foretype_main PRIVATE cli)

@@ -9,10 +9,10 @@
 
 #include "cli/json_output.h"
 #include "cli/project.h"
-#include "completion/memory.h"
 #include "completion/quality/benchmark.h"
 #include "completion/quality/estimate.h"
-#include "lsp/settings/options.h"
+#include "completion/warm/memory.h"
+#include "settings/options.h"
 
 namespace cli {
 namespace {
@@ -96,8 +96,8 @@ void QualityBench::run(const CommonFlags& flags, std::size_t seed, bool as_json)
     throw UsageError("there is nothing to measure", "give --recall-holes or --scored-holes a number above 0");
   }
   const std::filesystem::path root = repository_root(flags);
-  const lsp::Settings settings = settings_for(flags, root);
-  const completion::Options options = lsp::completion_options(settings);
+  const settings::Settings settings = settings_for(flags, root);
+  const completion::Options options = settings::completion_options(settings);
   const auto engine = load_model(Purpose::completion, flags, settings);
   quality::Benchmark benchmark(*engine, root, options, std::max(recall_holes_, scored_holes_), seed);
 

@@ -5,12 +5,12 @@
 #include "cli/json_output.h"
 #include "cli/project.h"
 #include "engine/benchmark.h"
-#include "lsp/settings/options.h"
+#include "settings/options.h"
 
 namespace cli {
 void run_speed_bench(const CommonFlags& flags, bool as_json) {
-  const lsp::Settings settings = settings_for(flags, repository_root(flags));
-  const engine::BenchmarkResult result = engine::run_benchmark(lsp::engine_options(settings));
+  const settings::Settings settings = settings_for(flags, repository_root(flags));
+  const engine::BenchmarkResult result = engine::run_benchmark(settings::engine_options(settings));
   warn_of_losses(result.model, settings, Purpose::completion);
   const double bandwidth_share =
       result.decode_rate * static_cast<double>(result.model.weight_bytes_per_token) / result.memory_bytes_per_second;

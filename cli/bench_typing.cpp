@@ -9,7 +9,7 @@
 #include "cli/json_output.h"
 #include "cli/project.h"
 #include "completion/quality/typing_benchmark.h"
-#include "lsp/settings/options.h"
+#include "settings/options.h"
 
 namespace cli {
 namespace {
@@ -111,8 +111,8 @@ std::vector<Parameter> TypingBench::parameters() {
 
 void TypingBench::run(const CommonFlags& flags, std::size_t seed, bool as_json) const {
   const std::filesystem::path root = repository_root(flags);
-  const lsp::Settings settings = settings_for(flags, root);
-  const completion::Options options = lsp::completion_options(settings);
+  const settings::Settings settings = settings_for(flags, root);
+  const completion::Options options = settings::completion_options(settings);
   std::vector<TypingRow> rows{{"by_line"}, {"by_word"}, {"auto_paired"}};
   std::vector<TypingRun> runs{{options, Habit::by_line}, {options, Habit::by_word}, {options, Habit::auto_paired}};
   const std::size_t habits = by_line_only_ ? 1 : rows.size();
@@ -122,7 +122,7 @@ void TypingBench::run(const CommonFlags& flags, std::size_t seed, bool as_json) 
     CommonFlags changed = flags;
     changed.settings.push_back(setting);
     rows.push_back({setting});
-    runs.push_back({lsp::completion_options(settings_for(changed, root))});
+    runs.push_back({settings::completion_options(settings_for(changed, root))});
   }
 
   const std::vector<Body> bodies =

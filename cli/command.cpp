@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
 #include <fmt/core.h>
-#include "support/number.h"
+#include "support/text/number.h"
 
 namespace cli {
 Take take_switch(bool& into) {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "lsp/load_engine.h"
+#include "host/load_engine.h"
 #include "support/error.h"
 
 namespace cli {
@@ -24,7 +24,7 @@ class UsageError : public support::Error {
 struct CommonFlags {
   std::optional<std::filesystem::path> root;  // An existing folder, canonical.
   std::vector<std::string> settings;          // Each is `key=value`, already checked.
-  lsp::LoadEngine load_engine;
+  host::LoadEngine load_engine;
 };
 
 // Stores one word of the command line, or throws support::Error if it will not do.

@@ -4,13 +4,13 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "lsp/settings/settings.h"
+#include "settings/settings.h"
 
 namespace cli {
 std::vector<Parameter> common_parameters(CommonFlags& flags) {
   const auto take_setting = [&flags](const std::string& prefix) -> Take {
     return [&flags, prefix](const std::string& word) {
-      lsp::check_flags({prefix + word});
+      settings::check_flags({prefix + word});
       flags.settings.push_back(prefix + word);
     };
   };
@@ -51,7 +51,7 @@ void add_parameters(CLI::App& app, const std::vector<Parameter>& parameters) {
 }
 }  // namespace
 
-ExitCode run_command_line(int argc, char** argv, std::span<const NamedCommand> commands, const lsp::LoadEngine& load) {
+ExitCode run_command_line(int argc, char** argv, std::span<const NamedCommand> commands, const host::LoadEngine& load) {
   CommonFlags flags{.load_engine = load};
   CLI::App app(program_summary, "foretype");
   app.set_version_flag("--version", std::string("foretype " FORETYPE_VERSION), "Print the version and exit");

@@ -13,5 +13,5 @@ inline constexpr const char* program_summary =
 [[nodiscard]] std::vector<Parameter> common_parameters(CommonFlags& flags);
 
 // Prints the help or the version if asked to. Throws UsageError, and whatever the command throws.
-ExitCode run_command_line(int argc, char** argv, std::span<const NamedCommand> commands, const lsp::LoadEngine& load);
+ExitCode run_command_line(int argc, char** argv, std::span<const NamedCommand> commands, const host::LoadEngine& load);
 }  // namespace cli

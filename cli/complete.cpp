@@ -5,7 +5,7 @@
 #include "cli/position.h"
 #include "cli/project.h"
 #include "cli/terminal.h"
-#include "lsp/settings/options.h"
+#include "settings/options.h"
 
 namespace cli {
 namespace {
@@ -15,11 +15,11 @@ class Complete : public Command {
 
   ExitCode run(const CommonFlags& flags) override {
     const completion::Place place = place_at(position_, flags);
-    const lsp::Settings settings = settings_for(flags, place.folders.front(), place.document.path.parent_path());
+    const settings::Settings settings = settings_for(flags, place.folders.front(), place.document.path.parent_path());
     ProgressMeter meter(ProgressMeter::Unit::tokens);
     const auto engine = model_for(Purpose::completion, flags, settings);
     const completion::Answer answer = completion::complete_once(
-        *engine, place, lsp::completion_options(settings),
+        *engine, place, settings::completion_options(settings),
         [&](std::size_t warm, std::size_t total) { meter.show("reading the prompt", warm, total); });
     meter.end_line();
     if (answer.kind == completion::Answer::Kind::failed) throw std::runtime_error(answer.error);

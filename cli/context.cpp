@@ -5,7 +5,7 @@
 #include "cli/project.h"
 #include "cli/terminal.h"
 #include "lsp/protocol/methods.h"
-#include "lsp/settings/options.h"
+#include "settings/options.h"
 
 namespace cli {
 namespace {
@@ -18,10 +18,10 @@ class Context : public Command {
 
   ExitCode run(const CommonFlags& flags) override {
     const completion::Place place = place_at(position_, flags);
-    const lsp::Settings settings = settings_for(flags, place.folders.front(), place.document.path.parent_path());
+    const settings::Settings settings = settings_for(flags, place.folders.front(), place.document.path.parent_path());
     const auto engine = model_for(Purpose::completion, flags, settings);
     const completion::PromptReport prompt =
-        completion::describe_prompt(*engine, place, lsp::completion_options(settings));
+        completion::describe_prompt(*engine, place, settings::completion_options(settings));
     if (json_) {
       print_json(lsp::Prompt::Result{prompt});
     } else {

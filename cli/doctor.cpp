@@ -3,23 +3,23 @@
 
 #include "cli/commands.h"
 #include "cli/project.h"
-#include "completion/family.h"
-#include "completion/memory.h"
-#include "engine/hub/catalogue.h"
-#include "engine/hub/store.h"
+#include "completion/prompt/family.h"
+#include "completion/warm/memory.h"
 #include "engine/inspect.h"
 #include "engine/tokenizer/tokenizer.h"
-#include "lsp/model_host.h"
-#include "lsp/process/control.h"
-#include "lsp/settings/options.h"
-#include "lsp/settings/shortfalls.h"
-#include "support/byte_size.h"
-#include "support/hardware.h"
+#include "host/model_host.h"
+#include "models/catalogue.h"
+#include "models/open_engine.h"
+#include "models/store.h"
+#include "server/daemon/control.h"
+#include "settings/options.h"
+#include "settings/shortfalls.h"
+#include "support/os/hardware.h"
 #include "support/paths.h"
+#include "support/text/byte_size.h"
 
 namespace cli {
 namespace {
-namespace hub = engine::hub;
 using support::byte_size;
 
 void print_row(std::string_view name, std::string_view value) { fmt::print("  {:<24} {}\n", name, value); }
@@ -38,7 +38,7 @@ void print_hardware() {
     print_row("GPU", fmt::format("{}: {}, {} free", gpu.name, byte_size(gpu.total_bytes), byte_size(gpu.free_bytes)));
   }
   print_row("power", support::on_battery() ? "battery" : "mains");
-  print_row("default model", hub::default_model(hub::this_machine()).name);
+  print_row("default model", models::default_model(models::this_machine()).name);
 }
 
 void print_folders(const std::filesystem::path& root) {
@@ -46,12 +46,12 @@ void print_folders(const std::filesystem::path& root) {
   print_row("repository", root.string());
   print_row("settings", support::config_folder().string());
   print_row("models and saved state", support::cache_folder().string());
-  print_row("shared server", lsp::describe_server());
+  print_row("shared server", server::describe_server());
 }
 
-void print_settings(const lsp::LoadedSettings& settings) {
+void print_settings(const settings::LoadedSettings& settings) {
   fmt::print("\nSettings\n");
-  for (const lsp::SettingInForce& setting : settings.in_force)
+  for (const settings::SettingInForce& setting : settings.in_force)
     print_row(setting.key, fmt::format("{}  ({})", setting.value, setting.origin));
   for (const std::string& warning : settings.warnings) print_row("warning", warning);
 }
@@ -61,7 +61,7 @@ void print_plan(std::string_view title, const std::vector<std::pair<std::string,
   for (const auto& [name, value] : rows) print_row(name, value);
 }
 
-void print_file(const engine::EngineOptions& options, const lsp::Settings& settings, lsp::Use use) {
+void print_file(const engine::EngineOptions& options, const settings::Settings& settings, settings::Use use) {
   print_row("file", options.model.string());
   const auto [info, host_plan, card_plan] = engine::inspect(options);
   print_row("name", info.name);
@@ -75,14 +75,14 @@ void print_file(const engine::EngineOptions& options, const lsp::Settings& setti
                                      on_card ? "as below" : "all in main memory", byte_size(info.file_bytes),
                                      byte_size(info.kv_bytes_per_token * 1000)));
   if (info.state_bytes > 0) print_row("recurrent snapshot", byte_size(info.state_bytes));
-  for (const std::string& loss : lsp::shortfalls(info, settings, use)) print_row("warning", loss);
+  for (const std::string& loss : settings::shortfalls(info, settings, use)) print_row("warning", loss);
   print_plan("Main memory", host_plan);
   print_plan(on_card ? "Placement" : "Placement on a card of engine.vram_mib", card_plan);
 }
 
 void print_server(const engine::EngineOptions& options) {
   print_row("code is sent to", options.model.string());
-  const std::unique_ptr<engine::Engine> engine = engine::load_engine(options);
+  const std::unique_ptr<engine::Engine> engine = models::open_engine(options);
   print_row("name", engine->info().name);
   print_row("back end", engine->info().back_end);
   print_row("longest context", fmt::format("{} tokens", engine->info().context_tokens));
@@ -90,7 +90,7 @@ void print_server(const engine::EngineOptions& options) {
 }
 
 // Gives what is wrong with the model, or nothing.
-std::string print_model(const lsp::FoundModel& model, const lsp::Settings& settings, lsp::Use use) try {
+std::string print_model(const host::FoundModel& model, const settings::Settings& settings, settings::Use use) try {
   if (!model.options) return model.error;
   if (model.options->remote) {
     print_server(*model.options);
@@ -103,8 +103,8 @@ std::string print_model(const lsp::FoundModel& model, const lsp::Settings& setti
 }
 
 // It needs the model itself, which is tried now if that has not happened yet.
-void print_order(const CommonFlags& flags, const lsp::Settings& settings) try {
-  const completion::Options options = lsp::completion_options(settings);
+void print_order(const CommonFlags& flags, const settings::Settings& settings) try {
+  const completion::Options options = settings::completion_options(settings);
   if (options.order) return;
   fmt::print("\nPrompt\n");
   std::fflush(stdout);
@@ -127,32 +127,32 @@ class Doctor : public Command {
  public:
   ExitCode run(const CommonFlags& flags) override {
     const std::filesystem::path root = repository_root(flags);
-    const lsp::LoadedSettings settings = lsp::load_settings({.repository = root, .flags = flags.settings});
-    lsp::apply_log_level(settings.values);
+    const settings::LoadedSettings settings = settings::load_settings({.repository = root, .flags = flags.settings});
+    settings::apply_log_level(settings.values);
     fmt::print("foretype {}\n", FORETYPE_VERSION);
     print_hardware();
     print_folders(root);
     print_settings(settings);
 
     std::vector<std::string> problems = settings.errors;
-    const lsp::Settings& values = settings.values;
-    const auto check = [&](const lsp::FoundModel& model, lsp::Use use) {
+    const settings::Settings& values = settings.values;
+    const auto check = [&](const host::FoundModel& model, settings::Use use) {
       std::string problem = print_model(model, values, use);
       if (problem.empty()) return;
       print_row("state", "not usable");
       problems.push_back(std::move(problem));
     };
-    const auto model = lsp::FoundModel::look([&] { return lsp::engine_options(values); });
-    const std::optional<lsp::FoundModel> chat = lsp::look_for_chat_model(values, model);
+    const auto model = host::FoundModel::look([&] { return settings::engine_options(values); });
+    const std::optional<host::FoundModel> chat = host::look_for_chat_model(values, model);
     fmt::print("\nModel\n");
-    if (model.options || values.engine_url || values.model || hub::best_stored_model(hub::this_machine())) {
-      check(model, chat ? lsp::Use::completion : lsp::Use::both);
+    if (model.options || values.engine_url || values.model || models::best_stored_model(models::this_machine())) {
+      check(model, chat ? settings::Use::completion : settings::Use::both);
     } else {
       print_row("file", "none yet; run `foretype pull`");
     }
     if (chat) {
       fmt::print("\nChat model\n");
-      check(*chat, lsp::Use::chat);
+      check(*chat, settings::Use::chat);
     }
     if (model.options && problems.empty()) print_order(flags, values);
     std::fflush(stdout);

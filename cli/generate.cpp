@@ -9,6 +9,7 @@
 #include "cli/json_output.h"
 #include "cli/project.h"
 #include "cli/terminal.h"
+#include "engine/engine.h"
 #include "engine/tokenizer/tokenizer.h"
 #include "lsp/protocol/stats_json.h"
 
@@ -48,7 +49,7 @@ class Generate : public Command {
   }
 
   ExitCode run(const CommonFlags& flags) override {
-    const lsp::Settings settings = settings_for(flags, repository_root(flags));
+    const settings::Settings settings = settings_for(flags, repository_root(flags));
     const std::string text = read_input_file(prompt_file_ == "-" ? "/dev/stdin" : prompt_file_);
     const auto engine = model_for(Purpose::completion, flags, settings);
     const engine::Tokenizer& tokenizer = engine->tokenizer();

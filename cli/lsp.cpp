@@ -1,7 +1,7 @@
 // `foretype lsp`: the language server.
 #include "cli/commands.h"
-#include "lsp/process/front.h"
-#include "lsp/process/standalone.h"
+#include "server/daemon/front.h"
+#include "server/daemon/standalone.h"
 
 namespace cli {
 namespace {
@@ -13,8 +13,8 @@ class Lsp : public Command {
   }
 
   ExitCode run(const CommonFlags& flags) override {
-    const bool was_shut_down =
-        standalone_ ? lsp::serve_standalone(flags.settings, flags.load_engine) : lsp::serve_as_front(flags.settings);
+    const bool was_shut_down = standalone_ ? server::serve_standalone(flags.settings, flags.load_engine)
+                                           : server::serve_as_front(flags.settings);
     return was_shut_down ? ExitCode::done : ExitCode::failed;
   }
 

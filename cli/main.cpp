@@ -1,5 +1,5 @@
 // Where the program starts.
 #include "cli/program.h"
-#include "engine/engine.h"
+#include "models/open_engine.h"
 
-int main(int argc, char** argv) { return cli::run_program(argc, argv, engine::load_engine); }
+int main(int argc, char** argv) { return cli::run_program(argc, argv, models::open_engine); }

@@ -7,14 +7,13 @@
 #include "cli/json_output.h"
 #include "cli/sidecar_offer.h"
 #include "cli/terminal.h"
-#include "engine/hub/catalogue.h"
-#include "engine/hub/sidecar.h"
-#include "engine/hub/store.h"
-#include "support/byte_size.h"
+#include "models/catalogue.h"
+#include "models/sidecar.h"
+#include "models/store.h"
+#include "support/text/byte_size.h"
 
 namespace cli {
 namespace {
-namespace hub = engine::hub;
 
 // A model that is here, or one of the catalogue that is not.
 struct ModelRow {
@@ -22,7 +21,7 @@ struct ModelRow {
   std::size_t bytes = 0;
   std::string_view fit;
   std::string_view summary;
-  std::optional<hub::StoredModel> stored;
+  std::optional<models::StoredModel> stored;
   std::optional<std::string> sidecar;
   std::optional<SidecarOffer> offer;
 };
@@ -35,41 +34,42 @@ struct ModelList {
   std::optional<std::string> automatic_name;
 };
 
-std::string_view describe(hub::Fit fit) {
-  if (fit == hub::Fit::too_large) return "too large";
-  return fit == hub::Fit::quick ? "fits" : "fits, slow";
+std::string_view describe(models::Fit fit) {
+  if (fit == models::Fit::too_large) return "too large";
+  return fit == models::Fit::quick ? "fits" : "fits, slow";
 }
 
-ModelRow row_of(const hub::StoredModel& model, const hub::Machine& machine) {
+ModelRow row_of(const models::StoredModel& model, const models::Machine& machine) {
   // Of a model outside the catalogue we know only the size.
-  const hub::Fit fit = hub::fit(model, machine);
-  const bool speed_unknown = model.entry == nullptr && fit != hub::Fit::too_large;
+  const models::Fit fit = models::fit(model, machine);
+  const bool speed_unknown = model.entry == nullptr && fit != models::Fit::too_large;
   ModelRow row{.name = model.name,
                .bytes = model.bytes,
                .fit = speed_unknown ? "fits" : describe(fit),
                .summary = model.entry == nullptr ? "" : model.entry->summary,
                .stored = model};
-  if (model.verdict.mtp == hub::Verdict::Mtp::missing) {
-    if (const auto sidecars = hub::stored_sidecars(model.path); !sidecars.empty()) row.sidecar = sidecars.front();
+  if (model.verdict.mtp == models::Verdict::Mtp::missing) {
+    if (const auto sidecars = models::stored_sidecars(model.path); !sidecars.empty()) row.sidecar = sidecars.front();
     row.offer = offer_sidecar(model.name, model.path);
   }
   return row;
 }
 
 ModelList list_models() {
-  const hub::Machine machine = hub::this_machine();
-  ModelList list{.default_name = hub::default_model(machine).name};
-  for (const hub::StoredModel& model : hub::stored_models())
+  const models::Machine machine = models::this_machine();
+  ModelList list{.default_name = models::default_model(machine).name};
+  for (const models::StoredModel& model : models::stored_models())
     (model.verdict.problem ? list.refused : list.runnable).push_back(row_of(model, machine));
-  for (const hub::CatalogueEntry& entry : hub::catalogue()) {
+  for (const models::CatalogueEntry& entry : models::catalogue()) {
     if (std::ranges::count(list.runnable, entry.name, &ModelRow::name) == 0)
-      list.absent.push_back({std::string(entry.name), entry.bytes, describe(hub::fit(entry, machine)), entry.summary});
+      list.absent.push_back(
+          {std::string(entry.name), entry.bytes, describe(models::fit(entry, machine)), entry.summary});
   }
-  if (const auto best = hub::best_stored_model(machine)) list.automatic_name = best->name;
+  if (const auto best = models::best_stored_model(machine)) list.automatic_name = best->name;
   return list;
 }
 
-bool has_mtp(const ModelRow& row) { return row.sidecar || row.stored->verdict.mtp == hub::Verdict::Mtp::built_in; }
+bool has_mtp(const ModelRow& row) { return row.sidecar || row.stored->verdict.mtp == models::Verdict::Mtp::built_in; }
 
 // Names and problems come from other programs' files.
 void print_line(std::size_t indent, std::string_view text) { fmt::print("{:{}}{}\n", "", indent, harmless(text)); }
@@ -82,7 +82,7 @@ void print_as_text(const ModelList& list) {
   fmt::print("On this machine:\n");
   if (list.runnable.empty()) print_line(2, "nothing yet");
   for (const ModelRow& row : list.runnable) {
-    const hub::StoredModel& model = *row.stored;
+    const models::StoredModel& model = *row.stored;
     print_columns(row, fmt::format("{}{}; from {}", model.verdict.architecture, has_mtp(row) ? ", MTP" : "",
                                    name_of(model.keeper)));
     if (row.name != model.path.native()) print_line(6, model.path.string());

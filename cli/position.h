@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "cli/command.h"
-#include "completion/one_shot.h"
+#include "completion/suggest/one_shot.h"
 
 namespace cli {
 // Both count from 1. The column counts characters, a tab as one; the cursor is before that character.

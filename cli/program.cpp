@@ -12,8 +12,8 @@
 #include "cli/command_line.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "support/os/system.h"
 #include "support/saved_caches.h"
-#include "support/system.h"
 
 namespace cli {
 namespace {
@@ -49,7 +49,7 @@ void end_cleanly_when_out_of_memory() {
 }
 }  // namespace
 
-int run_program(int argc, char** argv, const lsp::LoadEngine& load) {
+int run_program(int argc, char** argv, const host::LoadEngine& load) {
   support::share_heaps();
   end_cleanly_when_out_of_memory();
   // spdlog's own default is stdout, which carries results and the protocol.

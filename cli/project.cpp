@@ -5,14 +5,14 @@
 #include <stdexcept>
 
 #include "completion/chat/chat.h"
-#include "lsp/process/borrowed_engine.h"
-#include "lsp/settings/options.h"
-#include "lsp/settings/shortfalls.h"
+#include "server/daemon/borrowed_engine.h"
+#include "settings/options.h"
+#include "settings/shortfalls.h"
 
 namespace cli {
 namespace {
-engine::EngineOptions options_for(Purpose purpose, const lsp::Settings& settings) {
-  return purpose == Purpose::chat ? lsp::chat_engine_options(settings) : lsp::engine_options(settings);
+engine::EngineOptions options_for(Purpose purpose, const settings::Settings& settings) {
+  return purpose == Purpose::chat ? settings::chat_engine_options(settings) : settings::engine_options(settings);
 }
 }  // namespace
 
@@ -25,35 +25,37 @@ std::filesystem::path repository_root(const CommonFlags& flags, const std::files
   return std::filesystem::current_path();
 }
 
-lsp::Settings settings_for(const CommonFlags& flags, const std::optional<std::filesystem::path>& root,
-                           const std::optional<std::filesystem::path>& folder_of_file) {
-  const lsp::LoadedSettings loaded =
-      lsp::load_settings({.repository = root, .flags = flags.settings, .folder = folder_of_file});
-  lsp::apply_log_level(loaded.values);
+settings::Settings settings_for(const CommonFlags& flags, const std::optional<std::filesystem::path>& root,
+                                const std::optional<std::filesystem::path>& folder_of_file) {
+  const settings::LoadedSettings loaded =
+      settings::load_settings({.repository = root, .flags = flags.settings, .folder = folder_of_file});
+  settings::apply_log_level(loaded.values);
   for (const std::string& warning : loaded.warnings) spdlog::warn("{}", warning);
   if (!loaded.errors.empty()) throw std::runtime_error(loaded.errors.front());
   return loaded.values;
 }
 
-void warn_of_losses(const engine::ModelInfo& model, const lsp::Settings& settings, Purpose purpose) {
+void warn_of_losses(const engine::ModelInfo& model, const settings::Settings& settings, Purpose purpose) {
   if (model.gpu_unused) spdlog::warn("{}", *model.gpu_unused);
-  const lsp::Use use = purpose == Purpose::chat ? lsp::Use::chat : lsp::Use::completion;
-  for (const std::string& loss : lsp::shortfalls(model, settings, use)) spdlog::warn("{}", loss);
+  const settings::Use use = purpose == Purpose::chat ? settings::Use::chat : settings::Use::completion;
+  for (const std::string& loss : settings::shortfalls(model, settings, use)) spdlog::warn("{}", loss);
 }
 
-std::unique_ptr<engine::Engine> load_model(Purpose purpose, const CommonFlags& flags, const lsp::Settings& settings) {
+std::unique_ptr<engine::Engine> load_model(Purpose purpose, const CommonFlags& flags,
+                                           const settings::Settings& settings) {
   std::unique_ptr<engine::Engine> engine = flags.load_engine(options_for(purpose, settings), {});
   warn_of_losses(engine->info(), settings, purpose);
   return engine;
 }
 
-std::unique_ptr<engine::Engine> model_for(Purpose purpose, const CommonFlags& flags, const lsp::Settings& settings) {
+std::unique_ptr<engine::Engine> model_for(Purpose purpose, const CommonFlags& flags,
+                                          const settings::Settings& settings) {
   const bool for_chat = purpose == Purpose::chat;
   const bool is_remote = settings.engine_url || (for_chat && settings.chat_url);
   if (!is_remote) {
-    lsp::Wish wish{lsp::Invocation::of_this_process(flags.settings), for_chat};
+    server::Wish wish{settings::Invocation::of_this_process(flags.settings), for_chat};
     if (settings.model || (for_chat && settings.chat_model)) wish.model = options_for(purpose, settings).model;
-    if (std::unique_ptr<engine::Engine> borrowed = lsp::borrow_engine(wish)) {
+    if (std::unique_ptr<engine::Engine> borrowed = server::borrow_engine(wish)) {
       warn_of_losses(borrowed->info(), settings, purpose);
       return borrowed;
     }
@@ -62,9 +64,10 @@ std::unique_ptr<engine::Engine> model_for(Purpose purpose, const CommonFlags& fl
 }
 
 std::unique_ptr<completion::Chat> start_chat(const CommonFlags& flags, const std::filesystem::path& root) {
-  const lsp::Settings settings = settings_for(flags, root);
+  const settings::Settings settings = settings_for(flags, root);
   std::shared_ptr<engine::Engine> engine = model_for(Purpose::chat, flags, settings);
-  return std::make_unique<completion::Chat>(
-      std::move(engine), completion::scanned_repository({root}, settings.context_exclude), lsp::chat_options(settings));
+  return std::make_unique<completion::Chat>(std::move(engine),
+                                            completion::scanned_repository({root}, settings.context_exclude),
+                                            settings::chat_options(settings));
 }
 }  // namespace cli

@@ -1,5 +1,5 @@
 // `foretype pull`: fetches a model and prints its path.
-#include "engine/hub/pull.h"
+#include "models/hub/pull.h"
 
 #include <fmt/core.h>
 
@@ -12,15 +12,14 @@
 #include "cli/project.h"
 #include "cli/sidecar_offer.h"
 #include "cli/terminal.h"
-#include "engine/hub/catalogue.h"
-#include "engine/hub/resolve.h"
-#include "engine/hub/sidecar.h"
-#include "engine/hub/store.h"
-#include "support/byte_size.h"
+#include "models/catalogue.h"
+#include "models/resolve.h"
+#include "models/sidecar.h"
+#include "models/store.h"
+#include "support/text/byte_size.h"
 
 namespace cli {
 namespace {
-namespace hub = engine::hub;
 
 std::optional<std::string> model_setting(const CommonFlags& flags) {
   return settings_for(flags, repository_root(flags)).model;
@@ -28,8 +27,8 @@ std::optional<std::string> model_setting(const CommonFlags& flags) {
 
 std::string name_in_force(const CommonFlags& flags) {
   std::string setting = model_setting(flags).value_or("");
-  if (hub::source_named(setting)) return setting;
-  std::string name(hub::default_model(hub::this_machine()).name);
+  if (models::source_named(setting)) return setting;
+  std::string name(models::default_model(models::this_machine()).name);
   fmt::print(stderr, "The default model for this machine is {}.\n", name);
   return name;
 }
@@ -57,19 +56,19 @@ class Pull : public Command {
  private:
   void pull_model(const CommonFlags& flags) {
     if (name_.empty()) name_ = name_in_force(flags);
-    const std::optional<hub::Source> source = hub::source_named(name_);
+    const std::optional<models::Source> source = models::source_named(name_);
     if (!source) {
       throw support::Error(fmt::format("'{}' is not in the catalogue", name_),
                            "run `foretype models` for the names, or name any repository as hf:owner/repo[:quant]");
     }
-    const std::optional<hub::StoredModel> stored = hub::find_stored(*source);
-    const bool in_place = !download_ && stored && stored->keeper != hub::Keeper::foretype;
+    const std::optional<models::StoredModel> stored = models::find_stored(*source);
+    const bool in_place = !download_ && stored && stored->keeper != models::Keeper::foretype;
     if (in_place) fmt::print(stderr, "{} has it already, and that copy is used in place.\n", name_of(stored->keeper));
-    const std::filesystem::path model = in_place ? stored->path : hub::pull(*source, callbacks());
+    const std::filesystem::path model = in_place ? stored->path : models::pull(*source, callbacks());
     print_path(model);
 
     if (const auto offer = offer_sidecar(name_, model)) fmt::print(stderr, "{}\n", harmless(offer->sentence));
-    const std::optional<hub::StoredModel> best = hub::best_stored_model(hub::this_machine());
+    const std::optional<models::StoredModel> best = models::best_stored_model(models::this_machine());
     if (!best || best->path != model) {
       fmt::print(stderr, "Set `model` to {} to use it{}.\n", name_,
                  best ? fmt::format(": without that setting, {} is used", best->name) : "");
@@ -77,16 +76,16 @@ class Pull : public Command {
   }
 
   void pull_sidecar(const CommonFlags& flags) {
-    const std::filesystem::path model = hub::resolve_model(name_.empty() ? model_setting(flags) : name_);
+    const std::filesystem::path model = models::resolve_model(name_.empty() ? model_setting(flags) : name_);
     if (name_.empty()) name_ = model;
-    const std::optional<std::filesystem::path> stored = download_ ? std::nullopt : hub::sidecar_to_load(model);
-    print_path(stored ? *stored : hub::pull_sidecar(model, callbacks()));
+    const std::optional<std::filesystem::path> stored = download_ ? std::nullopt : models::sidecar_to_load(model);
+    print_path(stored ? *stored : models::pull_sidecar(model, callbacks()));
   }
 
-  hub::PullCallbacks callbacks() {
+  models::PullCallbacks callbacks() {
     return {.require_consent = [this](std::size_t bytes) { require_consent(bytes); },
             .on_wait = [this] { fmt::print(stderr, "Waiting for another pull of {} to end.\n", name_); },
-            .on_progress = [this](const hub::Progress& progress) { show(progress); },
+            .on_progress = [this](const models::Progress& progress) { show(progress); },
             .on_notice = [this](const std::string& notice) { show_notice(notice); }};
   }
 
@@ -95,7 +94,7 @@ class Pull : public Command {
     json_ ? print_json({{"path", path.string()}}) : print_exactly_or_harmless(path.string() + "\n");
   }
 
-  void show(const hub::Progress& progress) {
+  void show(const models::Progress& progress) {
     const std::string stage = fmt::format("{} {}", progress.step, progress.file);
     if (!json_) return meter_.show(stage, progress.done_bytes, progress.total_bytes);
     // At most a thousand lines for each stage.

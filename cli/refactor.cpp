@@ -15,9 +15,9 @@
 #include "completion/chat/chat.h"
 #include "completion/text.h"
 #include "context_builder/text/diff.h"
-#include "lsp/settings/options.h"
-#include "lsp/text_buffer.h"
-#include "support/atomic_file.h"
+#include "lsp/documents/text_buffer.h"
+#include "settings/options.h"
+#include "support/os/atomic_file.h"
 
 namespace cli {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "cli/commands.h"
 #include "cli/project.h"
-#include "lsp/process/control.h"
-#include "lsp/process/server.h"
+#include "server/daemon/control.h"
+#include "server/daemon/server.h"
 
 namespace cli {
 namespace {
@@ -21,18 +21,18 @@ class Serve : public Command {
     // Whoever runs it by hand is there to mend a bad setting.
     if (!options_.on_demand) static_cast<void>(settings_for(flags, std::nullopt));
     options_.flags = flags.settings;
-    lsp::serve_shared(options_, flags.load_engine);
+    server::serve_shared(options_, flags.load_engine);
     return ExitCode::done;
   }
 
  private:
-  lsp::ServerOptions options_;
+  server::ServerOptions options_;
 };
 
 class Stop : public Command {
  public:
   ExitCode run(const CommonFlags& /*flags*/) override {
-    spdlog::info(lsp::stop_server() ? "the shared server has ended" : "no shared server is running");
+    spdlog::info(server::stop_server() ? "the shared server has ended" : "no shared server is running");
     return ExitCode::done;
   }
 };
@@ -42,7 +42,7 @@ class SetPaused : public Command {
   explicit SetPaused(bool paused) : paused_(paused) {}
 
   ExitCode run(const CommonFlags& /*flags*/) override {
-    lsp::set_paused(paused_);
+    server::set_paused(paused_);
     spdlog::info(paused_ ? "paused until `foretype resume`" : "resumed");
     return ExitCode::done;
   }

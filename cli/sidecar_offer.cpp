@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <cctype>
 
-#include "engine/hub/sidecar.h"
-#include "engine/hub/verdict.h"
+#include "models/sidecar.h"
+#include "models/verdict.h"
 
 namespace cli {
-namespace hub = engine::hub;
 
 std::optional<SidecarOffer> offer_sidecar(const std::string& name, const std::filesystem::path& model) {
-  if (hub::judge(model).mtp != hub::Verdict::Mtp::missing || !hub::stored_sidecars(model).empty()) return std::nullopt;
-  const std::optional<hub::SidecarSource> source = hub::sidecar_source(model);
+  if (models::judge(model).mtp != models::Verdict::Mtp::missing || !models::stored_sidecars(model).empty())
+    return std::nullopt;
+  const std::optional<models::SidecarSource> source = models::sidecar_source(model);
   if (!source)
     return SidecarOffer{.sentence = "It lacks MTP, which speeds up decoding: put its `mtp-*.gguf` beside it."};
   const std::string command = "foretype pull --mtp " + shell_word(name);

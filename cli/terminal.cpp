@@ -7,7 +7,7 @@
 #include <iostream>
 #include <utility>
 
-#include "support/byte_size.h"
+#include "support/text/byte_size.h"
 
 namespace cli {
 using namespace std::chrono_literals;

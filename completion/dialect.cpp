@@ -5,7 +5,7 @@
 #include <array>
 #include <string>
 
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 namespace completion {
 namespace {

@@ -45,7 +45,7 @@ struct RemoteOptions {
 
 struct EngineOptions {
   std::filesystem::path model;  // A GGUF file, or the first of its shards.
-  // The MTP layer, for a model without one. `hub::sidecar_to_load` finds one.
+  // The MTP layer, for a model without one. `models::sidecar_to_load` finds one.
   std::optional<std::filesystem::path> mtp_sidecar;
   std::size_t threads = 1;
   DeviceOptions device;
@@ -56,7 +56,7 @@ struct EngineOptions {
   // Where saved joints go, and how much they may take there. Without a folder nothing is saved.
   std::optional<std::filesystem::path> state_folder;
   std::size_t state_folder_bytes = std::size_t{8} << 30;
-  // With this, `model` is only the URL to show, and the rest is unused.
+  // For `models::open_engine`. With this, `model` is only the URL to show, and the rest is unused.
   std::optional<RemoteOptions> remote;
 
   bool operator==(const EngineOptions&) const = default;

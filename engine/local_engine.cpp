@@ -12,8 +12,7 @@
 #include "engine/decode/speed.h"
 #include "engine/engine.h"
 #include "engine/inspect.h"
-#include "engine/remote/remote_engine.h"
-#include "support/byte_size.h"
+#include "support/text/byte_size.h"
 
 namespace engine {
 namespace {
@@ -143,7 +142,6 @@ Inspection inspection_of(const EngineOptions& options) {
 }  // namespace
 
 std::unique_ptr<Engine> load_engine(const EngineOptions& options, const std::function<void(double)>& progress) {
-  if (options.remote) return remote::connect(*options.remote, progress);
   return minding_memory([&] { return std::make_unique<LocalEngine>(options, progress); });
 }
 

@@ -171,6 +171,4 @@ class Kernels {
 
 // SIMD and threads; the instruction set is chosen here, at run time.
 [[nodiscard]] std::unique_ptr<Kernels> make_cpu_kernels(std::size_t threads);
-// Plain loops in exact arithmetic, against which the other back ends are tested.
-[[nodiscard]] std::unique_ptr<Kernels> make_reference_kernels();
 }  // namespace kernels

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <utility>
 
-#include "lsp/settings/values.h"
+#include "settings/values.h"
 
 namespace lsp {
 namespace {
@@ -29,8 +29,8 @@ auto all_but_last(const Status::Result& status) {
 }
 }  // namespace
 
-Assistant::Assistant(ModelHost& host, Post loop, const Transport& transport, const Workspace& workspace, Router& router,
-                     Notices& notices, Progress& progress)
+Assistant::Assistant(host::ModelHost& host, support::Post loop, const Transport& transport, const Workspace& workspace,
+                     Router& router, Notices& notices, Progress& progress)
     : host_(host),
       loop_(std::move(loop)),
       transport_(transport),
@@ -81,7 +81,7 @@ void Assistant::stop() {
   follow_model();
 }
 
-Settings Assistant::settings() const {
+settings::Settings Assistant::settings() const {
   return settings_ ? settings_->values : settings_of(workspace_, std::nullopt).values;
 }
 
@@ -104,8 +104,8 @@ void Assistant::suggest(completion::Request request, std::stop_token cancelled,
     on_answer(answer);
     record_job(answer.kind == completion::Answer::Kind::done ? answer.stats : std::nullopt);
   };
-  if (request.on_partial) request.on_partial = on_thread<completion::Suggestion>(loop_, request.on_partial);
-  completer_->suggest(std::move(request), std::move(cancelled), on_thread<completion::Answer>(loop_, on_loop));
+  if (request.on_partial) request.on_partial = support::on_thread<completion::Suggestion>(loop_, request.on_partial);
+  completer_->suggest(std::move(request), std::move(cancelled), support::on_thread<completion::Answer>(loop_, on_loop));
 }
 
 void Assistant::record_job(const std::optional<engine::Stats>& stats) {
@@ -124,7 +124,7 @@ void Assistant::report_status(std::function<void(const Status::Result&)> report)
 }
 
 void Assistant::follow_model() {
-  const ModelState& model = host_.state(this);
+  const host::ModelState& model = host_.state(this);
   const bool is_serving = settings_ && !stopped_;
   if (completer_ && (model.engine.get() != completers_engine_ || !is_serving)) {
     host_.discard(std::move(completer_));
@@ -169,14 +169,14 @@ void Assistant::start_completer() {
 
 void Assistant::warn_if_overruled() {
   if (settings_->values.engine_url) return notices_.set(Topic::overruled, {});
-  const Settings own = local_part(settings_->values);
-  const Settings& shared = host_.settings().value();
+  const settings::Settings own = host::local_part(settings_->values);
+  const settings::Settings& shared = host_.settings().value();
   std::vector<std::string> warnings;
-  for (const SettingRow* row : overruled(own, shared)) {
+  for (const settings::SettingRow* row : host::overruled(own, shared)) {
     warnings.push_back(
         fmt::format("the shared server runs with '{}' set to {}, so {} is not used; set the same everywhere, or start "
                     "this editor's server with --standalone",
-                    row->key, show_value(shared, *row), show_value(own, *row)));
+                    row->key, settings::show_value(shared, *row), settings::show_value(own, *row)));
   }
   notices_.set(Topic::overruled, std::move(warnings));
 }
@@ -204,7 +204,7 @@ void Assistant::announce_status() {
 }
 
 Status::Result Assistant::status(const completion::Status& work) const {
-  const ModelState& model = host_.state(this);
+  const host::ModelState& model = host_.state(this);
   Status::Result result{.message = "loading the model",
                         .remote = host_.remote(this),
                         .process_id = getpid(),

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "completion/completer.h"
+#include "completion/suggest/completer.h"
+#include "host/model_host.h"
 #include "lsp/connection.h"
-#include "lsp/model_host.h"
 #include "lsp/notices.h"
 #include "lsp/progress.h"
 #include "lsp/workspace.h"
@@ -20,8 +20,8 @@ namespace lsp {
 // Belongs to the event loop's thread, where its callbacks run too.
 class Assistant {
  public:
-  Assistant(ModelHost& host, Post loop, const Transport& transport, const Workspace& workspace, Router& router,
-            Notices& notices, Progress& progress);
+  Assistant(host::ModelHost& host, support::Post loop, const Transport& transport, const Workspace& workspace,
+            Router& router, Notices& notices, Progress& progress);
   Assistant(Assistant&&) = delete;
   ~Assistant();
 
@@ -48,9 +48,9 @@ class Assistant {
   [[nodiscard]] const std::optional<std::string>& model_error() const { return host_.state(this).error; }
 
   // Before `configure`, they are read for the occasion.
-  [[nodiscard]] Settings settings() const;
+  [[nodiscard]] settings::Settings settings() const;
   // Drops the tasks that come up once the connection has gone.
-  [[nodiscard]] const Post& loop() const { return loop_; }
+  [[nodiscard]] const support::Post& loop() const { return loop_; }
 
   // Needs a completer, or to be waking. Then a later call takes this one's place.
   void suggest(completion::Request request, std::stop_token cancelled,
@@ -73,16 +73,16 @@ class Assistant {
   void announce_status();
   [[nodiscard]] Status::Result status(const completion::Status& work) const;
 
-  ModelHost& host_;
-  Post loop_;
+  host::ModelHost& host_;
+  support::Post loop_;
   const Transport& transport_;
   const Workspace& workspace_;
   Router& router_;
   Notices& notices_;
   Progress& progress_;
-  ModelHost::Subscription subscription_;
+  host::ModelHost::Subscription subscription_;
 
-  std::optional<LoadedSettings> settings_;
+  std::optional<settings::LoadedSettings> settings_;
   FolderOptions folder_options_{workspace_};
   std::vector<std::filesystem::path> folders_;
   std::shared_ptr<completion::Completer> completer_;

@@ -3,15 +3,15 @@
 
 #include "lsp/chat/questions.h"
 #include "lsp/features/features.h"
-#include "lsp/framing.h"
+#include "lsp/rpc/framing.h"
 
 namespace lsp {
 struct Connection::Parts {
-  Parts(ModelHost& host, Post loop, Transport way)
+  Parts(host::ModelHost& host, support::Post loop, Transport way)
       : transport(std::move(way)),
         router({.send = [this](const std::string& body) { transport.write(frame(body)); },
                 .report = [this](const std::string& message) { notices.set(Notices::Topic::protocol, {message}); }}),
-        assistant(host, while_alive(std::move(loop), alive), transport, workspace, router, notices, progress),
+        assistant(host, support::while_alive(std::move(loop), alive), transport, workspace, router, notices, progress),
         jobs(host, router, workspace, assistant) {}
 
   std::shared_ptr<bool> alive = std::make_shared<bool>();
@@ -29,7 +29,7 @@ struct Connection::Parts {
   bool exited = false;
 };
 
-Connection::Connection(ModelHost& host, Post loop, Transport transport, Invocation invocation)
+Connection::Connection(host::ModelHost& host, support::Post loop, Transport transport, settings::Invocation invocation)
     : parts_(std::make_unique<Parts>(host, std::move(loop), std::move(transport))) {
   Parts& parts = *parts_;
   parts.workspace.invocation = std::move(invocation);

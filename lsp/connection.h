@@ -8,12 +8,14 @@
 #include <string>
 #include <string_view>
 
-#include "lsp/invocation.h"
-#include "lsp/post.h"
+#include "settings/invocation.h"
+#include "support/post.h"
+
+namespace host {
+class ModelHost;
+}
 
 namespace lsp {
-class ModelHost;
-
 // What a connection needs of whatever carries its bytes.
 struct Transport {
   std::function<void(std::string bytes)> write;
@@ -27,7 +29,7 @@ struct Transport {
 // Belongs to the event loop's thread. The host outlives it.
 class Connection {
  public:
-  Connection(ModelHost& host, Post loop, Transport transport, Invocation invocation);
+  Connection(host::ModelHost& host, support::Post loop, Transport transport, settings::Invocation invocation);
   // Answers the requests that are still open.
   ~Connection();
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lsp/router.h"
+#include "lsp/rpc/router.h"
 
 namespace lsp {
 class Notices {

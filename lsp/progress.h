@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "lsp/protocol/methods.h"
-#include "lsp/router.h"
+#include "lsp/rpc/router.h"
 
 namespace lsp {
 class Progress {

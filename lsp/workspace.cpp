@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "lsp/uri.h"
+#include "lsp/documents/uri.h"
 
 namespace lsp {
 void Workspace::add_folders(const std::vector<std::string>& uris) {

@@ -5,18 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "lsp/documents.h"
-#include "lsp/invocation.h"
+#include "lsp/documents/documents.h"
 #include "lsp/protocol/methods.h"
-#include "lsp/settings/assignment.h"
+#include "settings/assignment.h"
+#include "settings/invocation.h"
 
 namespace lsp {
 struct Workspace {
   ClientCapabilities capabilities;
   std::vector<std::filesystem::path> folders;
   Documents documents;
-  std::vector<Assignment> editor_settings;
-  Invocation invocation;  // Of the command that the editor started.
+  std::vector<settings::Assignment> editor_settings;
+  settings::Invocation invocation;  // Of the command that the editor started.
 
   // Folders that are not on this machine, or are there already, are passed over.
   void add_folders(const std::vector<std::string>& uris);

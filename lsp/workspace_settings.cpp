@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "lsp/settings/options.h"
+#include "settings/options.h"
 #include "support/environment.h"
 
 namespace lsp {
-LoadedSettings settings_of(const Workspace& workspace, const std::optional<LoadedSettings>& earlier,
-                           const std::optional<std::filesystem::path>& folder) {
-  SettingSources sources{.editor = workspace.editor_settings, .folder = folder};
+settings::LoadedSettings settings_of(const Workspace& workspace, const std::optional<settings::LoadedSettings>& earlier,
+                                     const std::optional<std::filesystem::path>& folder) {
+  settings::SettingSources sources{.editor = workspace.editor_settings, .folder = folder};
   if (!workspace.folders.empty()) {
     sources.repository = workspace.folders.front();
     sources.other_repositories.assign(workspace.folders.begin() + 1, workspace.folders.end());
@@ -17,20 +17,21 @@ LoadedSettings settings_of(const Workspace& workspace, const std::optional<Loade
   return workspace.invocation.settings(std::move(sources));
 }
 
-completion::Options completer_options(const Workspace& workspace, const Settings& settings) {
+completion::Options completer_options(const Workspace& workspace, const settings::Settings& settings) {
   const support::BorrowedEnvironment environment(workspace.invocation.variables);
-  return completion_options(settings);
+  return settings::completion_options(settings);
 }
 
-const FolderOptions::Entry& FolderOptions::for_file(const std::filesystem::path& file, const LoadedSettings& common) {
+const FolderOptions::Entry& FolderOptions::for_file(const std::filesystem::path& file,
+                                                    const settings::LoadedSettings& common) {
   if (!file.is_absolute()) return entries_[""];
   Entry& entry = entries_[file.parent_path()];
   if (entry.settings && !entry.settings->sources.may_have_changed()) return entry;
   entry = {settings_of(workspace_, entry.settings ? entry.settings : common, file.parent_path())};
-  const LoadedSettings& own = *entry.settings;
+  const settings::LoadedSettings& own = *entry.settings;
   if (own.values != common.values)
     entry.options = std::make_shared<const completion::Options>(completer_options(workspace_, own.values));
-  for (const auto list : {&LoadedSettings::errors, &LoadedSettings::warnings}) {
+  for (const auto list : {&settings::LoadedSettings::errors, &settings::LoadedSettings::warnings}) {
     std::ranges::copy_if(own.*list, std::back_inserter(entry.problems),
                          [&](const std::string& problem) { return std::ranges::count(common.*list, problem) == 0; });
   }

@@ -13,14 +13,15 @@
 
 namespace lsp {
 // `earlier` stands in for files that have broken since. With `folder`, they are those of the files in it.
-[[nodiscard]] LoadedSettings settings_of(const Workspace& workspace, const std::optional<LoadedSettings>& earlier,
-                                         const std::optional<std::filesystem::path>& folder = std::nullopt);
-[[nodiscard]] completion::Options completer_options(const Workspace& workspace, const Settings& settings);
+[[nodiscard]] settings::LoadedSettings settings_of(const Workspace& workspace,
+                                                   const std::optional<settings::LoadedSettings>& earlier,
+                                                   const std::optional<std::filesystem::path>& folder = std::nullopt);
+[[nodiscard]] completion::Options completer_options(const Workspace& workspace, const settings::Settings& settings);
 
 class FolderOptions {
  public:
   struct Entry {
-    std::optional<LoadedSettings> settings;
+    std::optional<settings::LoadedSettings> settings;
     std::shared_ptr<const completion::Options> options;  // Null if they are the workspace's.
     std::vector<std::string> problems;                   // Those that the workspace's settings do not have.
   };
@@ -28,7 +29,7 @@ class FolderOptions {
   explicit FolderOptions(const Workspace& workspace) : workspace_(workspace) {}
 
   // Reads the files again if they have changed. `common` are the workspace's settings.
-  [[nodiscard]] const Entry& for_file(const std::filesystem::path& file, const LoadedSettings& common);
+  [[nodiscard]] const Entry& for_file(const std::filesystem::path& file, const settings::LoadedSettings& common);
   // Call it when the workspace's settings have been read again.
   void clear() { entries_.clear(); }
 

@@ -1,6 +1,6 @@
 // Writes the manual page and the shells' completions into the current folder. The build runs it.
 #include "packaging/program.h"
-#include "support/atomic_file.h"
+#include "support/os/atomic_file.h"
 
 int main() {
   const packaging::Program program = packaging::describe_program();

@@ -4,9 +4,9 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "cli/command_line.h"
-#include "lsp/settings/table.h"
-#include "lsp/settings/values.h"
 #include "packaging/program.h"
+#include "settings/table.h"
+#include "settings/values.h"
 
 namespace packaging {
 namespace {
@@ -95,9 +95,9 @@ std::string section(const Command& command) {
   return fmt::format(".SS foretype {}\n{}.\n{}", roff(usage), roff(command.summary), entries);
 }
 
-std::string entry(const lsp::SettingRow& row) {
+std::string entry(const settings::SettingRow& row) {
   const std::string fallback = row.default_value ? fmt::format(" (default: {})", *row.default_value) : "";
-  return entry(fmt::format("`{}`: {}{}", row.key, lsp::accepted_values(row), fallback), row.description);
+  return entry(fmt::format("`{}`: {}{}", row.key, settings::accepted_values(row), fallback), row.description);
 }
 }  // namespace
 
@@ -107,7 +107,7 @@ std::string manual_page(const Program& program) {
   page += ".SH OPTIONS\nEvery command takes these.\n";
   for (const Option& option : program.common_options) page += entry(option);
   page += ".SH SETTINGS\n";
-  for (const lsp::SettingRow& row : lsp::settings_table()) page += entry(row);
+  for (const settings::SettingRow& row : settings::settings_table()) page += entry(row);
   return page.append(foot);
 }
 }  // namespace packaging

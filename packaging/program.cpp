@@ -5,24 +5,24 @@
 
 #include "cli/command_line.h"
 #include "cli/commands.h"
-#include "engine/hub/catalogue.h"
-#include "lsp/settings/table.h"
+#include "models/catalogue.h"
+#include "settings/table.h"
 
 namespace packaging {
 namespace {
 std::vector<std::string> model_names() {
   std::vector<std::string> names;
-  for (const engine::hub::CatalogueEntry& entry : engine::hub::catalogue()) names.emplace_back(entry.name);
+  for (const models::CatalogueEntry& entry : models::catalogue()) names.emplace_back(entry.name);
   return names;
 }
 
 // Whole where a setting has few values, and otherwise up to the sign.
 std::vector<std::string> assignments() {
   std::vector<std::string> words;
-  for (const lsp::SettingRow& row : lsp::settings_table()) {
+  for (const settings::SettingRow& row : settings::settings_table()) {
     std::vector<std::string_view> values{""};
-    if (const auto* choice = std::get_if<lsp::ChoiceSetting>(&row.type)) values = choice->choices;
-    if (std::holds_alternative<lsp::SwitchSetting>(row.type)) values = {"true", "false"};
+    if (const auto* choice = std::get_if<settings::ChoiceSetting>(&row.type)) values = choice->choices;
+    if (std::holds_alternative<settings::SwitchSetting>(row.type)) values = {"true", "false"};
     for (const std::string_view value : values) {
       if (!value.ends_with('N')) words.push_back(std::string(row.key).append("=").append(value));
     }

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 namespace support {
 // `key` is dotted. Any group will do, since no other setting has a name like these.

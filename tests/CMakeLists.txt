@@ -14,13 +14,21 @@ function(add_to_ctest program)
                        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 300)
 endfunction()
 
-foreach(folder support kernels engine context_builder completion lsp)
+foreach(folder support kernels engine models context_builder completion settings lsp)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE ${folder} test_support)
   compile_by_folder(${folder}_tests)
   add_to_ctest(${folder}_tests)
 endforeach()
+
+add_library(reference_kernels STATIC reference/reference_kernels.cpp)
+target_link_libraries(reference_kernels PUBLIC kernels)
+target_compile_options(reference_kernels PRIVATE -ffp-contract=off)
+foreach(program kernels_tests engine_tests)
+  target_link_libraries(${program} PRIVATE reference_kernels)
+endforeach()
+target_link_libraries(engine_tests PRIVATE models) # Some of its models are converted on the spot.
 
 add_subdirectory(fuzz)
 
@@ -39,7 +47,7 @@ file(GLOB sources CONFIGURE_DEPENDS cuda/*.cpp)
 add_library(cuda_suite OBJECT ${sources} cuda_shim/tests/probes_test.cpp)
 compile_by_folder(cuda_suite)
 foreach(suite cuda_op_suite cuda_suite)
-  target_link_libraries(${suite} PUBLIC engine test_support)
+  target_link_libraries(${suite} PUBLIC models reference_kernels test_support)
   target_compile_definitions(${suite} PUBLIC FORETYPE_TEST_CUDA)
 endforeach()
 

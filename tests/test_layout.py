@@ -10,11 +10,15 @@ MAY_INCLUDE = {
     "support": set(),
     "kernels": {"support"},
     "engine": {"support", "kernels"},
-    "context_builder": {"support"},
-    "completion": {"support", "engine", "context_builder"},
-    "lsp": {"support", "engine", "completion"},
-    "cli": {"support", "engine", "context_builder", "completion", "lsp"},
-    "packaging": {"support", "engine", "lsp", "cli"},
+    "models": {"support", "kernels", "engine"},
+    "context_builder": {"support", "languages"},
+    "completion": {"support", "languages", "engine", "models", "context_builder"},
+    "settings": {"support", "engine", "models", "completion"},
+    "host": {"support", "engine", "context_builder", "completion", "settings"},
+    "lsp": {"support", "engine", "context_builder", "completion", "settings", "host"},
+    "server": {"support", "engine", "completion", "settings", "host", "lsp"},
+    "cli": {"support", "engine", "models", "context_builder", "completion", "settings", "host", "lsp", "server"},
+    "packaging": {"support", "models", "settings", "cli"},
 }
 # The headers, files and calls of Linux and glibc that POSIX.1-2024 lacks, as far as a program like this is tempted.
 LINUX_ONLY = re.compile(
@@ -44,4 +48,4 @@ def test_every_header_opens_with_its_purpose(folder):
 
 def test_only_one_folder_knows_linux():
     files = [file for folder in MAY_INCLUDE for file in sources(folder) if LINUX_ONLY.search(file.read_text())]
-    assert {file.parent for file in files} == {ROOT / "support" / "linux"}, files
+    assert {file.parent for file in files} == {ROOT / "support" / "os" / "linux"}, files

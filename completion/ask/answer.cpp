@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "completion/tokens.h"
+#include "completion/prompt/tokens.h"
 
 namespace completion {
 namespace {

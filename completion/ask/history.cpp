@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "completion/prompt/tokens.h"
 #include "completion/text.h"
-#include "completion/tokens.h"
 #include "engine/tokenizer/tokenizer.h"
 
 namespace completion {

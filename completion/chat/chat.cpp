@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "completion/memory.h"
+#include "completion/warm/memory.h"
 #include "context_builder/repository.h"
 #include "engine/tokenizer/tokenizer.h"
-#include "support/hardware.h"
-#include "support/text.h"
+#include "support/os/hardware.h"
+#include "support/text/ascii.h"
 
 namespace completion {
 namespace {

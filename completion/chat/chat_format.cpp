@@ -7,18 +7,18 @@
 
 #include "completion/text.h"
 #include "engine/engine.h"
-#include "engine/hub/catalogue.h"
 #include "engine/tokenizer/tokenizer.h"
+#include "models/catalogue.h"
 #include "support/error.h"
 
 namespace completion {
 namespace {
 // The best of the catalogue's instruct models that is quick here, or else the smallest good one.
 std::string_view instruct_model_to_offer() {
-  const engine::hub::Machine machine = engine::hub::this_machine();
+  const models::Machine machine = models::this_machine();
   for (const std::string_view name : {"qwen3.6-35b-a3b", "qwen3.5-4b"}) {
-    const engine::hub::CatalogueEntry* entry = engine::hub::find_in_catalogue(name);
-    if (entry != nullptr && fit(*entry, machine) == engine::hub::Fit::quick) return name;
+    const models::CatalogueEntry* entry = models::find_in_catalogue(name);
+    if (entry != nullptr && fit(*entry, machine) == models::Fit::quick) return name;
   }
   return "qwen3.5-0.8b";
 }

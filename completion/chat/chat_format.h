@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "completion/family.h"
-#include "completion/tokens.h"
+#include "completion/prompt/family.h"
+#include "completion/prompt/tokens.h"
 
 namespace completion {
 // A prompt is `system`, `user`, `assistant_start`; after the model's own tokens it goes on with `assistant_end`,

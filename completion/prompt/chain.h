@@ -9,8 +9,8 @@
 
 #include "completion/prompt/frame.h"
 #include "completion/prompt/pack_layer.h"
+#include "completion/prompt/prompt_report.h"
 #include "completion/prompt/tail.h"
-#include "completion/prompt_report.h"
 #include "completion/suggestion.h"
 #include "context_builder/cursor.h"
 #include "engine/job.h"

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "completion/family.h"
 #include "completion/options.h"
-#include "completion/tokens.h"
+#include "completion/prompt/family.h"
+#include "completion/prompt/tokens.h"
 #include "context_builder/budget.h"
 
 namespace completion {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "engine/tokenizer/tokenizer.h"
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 namespace completion {
 namespace {

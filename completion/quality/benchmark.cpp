@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "completion/memory.h"
 #include "completion/quality/likelihood.h"
 #include "completion/quality/trial.h"
-#include "completion/suggestion_writer.h"
+#include "completion/suggest/suggestion_writer.h"
 #include "completion/text.h"
+#include "completion/warm/memory.h"
 #include "engine/tokenizer/tokenizer.h"
 #include "support/error.h"
 

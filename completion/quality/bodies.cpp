@@ -6,7 +6,7 @@
 #include <optional>
 #include <random>
 
-#include "completion/answer/mask.h"
+#include "completion/suggest/trimming/mask.h"
 #include "completion/text.h"
 #include "context_builder/quality/corpus.h"
 

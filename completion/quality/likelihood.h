@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "completion/tokens.h"
+#include "completion/prompt/tokens.h"
 #include "engine/engine.h"
 
 namespace completion::quality {

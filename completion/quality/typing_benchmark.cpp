@@ -6,9 +6,9 @@
 #include <thread>
 #include <utility>
 
-#include "completion/completer.h"
-#include "completion/memory.h"
-#include "completion/session/project.h"
+#include "completion/suggest/completer.h"
+#include "completion/warm/memory.h"
+#include "completion/warm/project.h"
 #include "support/error.h"
 
 namespace completion::quality {

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <map>
 
-#include "completion/answer/mask.h"
+#include "completion/suggest/trimming/mask.h"
 #include "completion/text.h"
 
 namespace completion::quality {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 namespace completion {
 namespace {

@@ -7,10 +7,10 @@
 #include <set>
 
 #include "completion/prompt/budget.h"
+#include "completion/prompt/tokens.h"
 #include "completion/refactor/reply.h"
 #include "completion/refactor/units.h"
 #include "completion/text.h"
-#include "completion/tokens.h"
 #include "context_builder/choose/callers.h"
 #include "context_builder/repository.h"
 #include "context_builder/retrieval/current_files.h"

@@ -6,8 +6,8 @@
 #include <map>
 #include <unordered_set>
 
-#include "completion/answer/mask.h"
 #include "completion/refactor/lines.h"
+#include "completion/suggest/trimming/mask.h"
 #include "completion/text.h"
 #include "context_builder/text/diff.h"
 #include "engine/tokenizer/tokenizer.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "completion/answer/mask.h"
+#include "completion/suggest/trimming/mask.h"
 #include "completion/text.h"
 #include "context_builder/text/regex.h"
 

@@ -6,7 +6,7 @@
 
 #include "completion/refactor/checks.h"
 #include "support/error.h"
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 namespace completion {
 namespace {

@@ -8,7 +8,7 @@
 #include "completion/refactor/refactor.h"
 #include "context_builder/repository.h"
 #include "support/error.h"
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 namespace completion {
 namespace {

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
+#include "completion/prompt/tokens.h"
 #include "completion/refactor/lines.h"
 #include "completion/refactor/reply.h"
 #include "completion/text.h"
-#include "completion/tokens.h"
 #include "engine/tokenizer/tokenizer.h"
 #include "support/error.h"
 

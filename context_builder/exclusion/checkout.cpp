@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "support/error.h"
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 namespace context_builder {
 namespace {

@@ -10,7 +10,7 @@
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/paths.h"
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 namespace context_builder {
 namespace {

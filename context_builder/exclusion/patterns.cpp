@@ -9,7 +9,7 @@
 #include "context_builder/text/regex.h"
 #include "support/environment.h"
 #include "support/paths.h"
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 namespace context_builder {
 namespace {

@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "context_builder/size_limits.h"
-#include "support/watched_files.h"
+#include "support/os/watched_files.h"
 
 namespace context_builder {
 class RuleReader {

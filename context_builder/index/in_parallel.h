@@ -8,7 +8,7 @@
 #include <stop_token>
 #include <vector>
 
-#include "support/hardware.h"
+#include "support/os/hardware.h"
 
 namespace context_builder {
 // Calls `work` with each index from `first` up to `end`, in about that order, unless stopped. Passes on what it throws.

@@ -11,7 +11,7 @@
 
 #include "context_builder/exclusion/exclusion.h"
 #include "context_builder/syntax/source.h"
-#include "support/file_stamp.h"
+#include "support/os/file_stamp.h"
 
 namespace context_builder {
 // Safe to use from several threads.

@@ -8,7 +8,7 @@
 #include <deque>
 
 #include "context_builder/size_limits.h"
-#include "support/file_stamp.h"
+#include "support/os/file_stamp.h"
 
 namespace context_builder {
 namespace fs = std::filesystem;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "context_builder/text/regex.h"
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 namespace context_builder {
 bool looks_random(std::string_view value) {

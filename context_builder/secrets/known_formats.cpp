@@ -5,7 +5,7 @@
 
 #include "context_builder/secrets/findings.h"
 #include "context_builder/text/regex.h"
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 namespace context_builder {
 namespace {

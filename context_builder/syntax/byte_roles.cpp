@@ -6,7 +6,7 @@
 #include "context_builder/syntax/parse.h"
 #include "context_builder/syntax/tree.h"
 #include "context_builder/text/regex.h"
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 namespace context_builder {
 namespace {

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "context_builder/syntax/queries.h"
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 extern "C" {
 const TSLanguage* tree_sitter_bash();

@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "context_builder/syntax/languages.h"
-#include "support/thread_time.h"
+#include "support/os/thread_time.h"
 
 namespace context_builder {
 template <auto release>

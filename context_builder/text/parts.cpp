@@ -6,7 +6,7 @@
 #include <array>
 #include <span>
 
-#include "support/utf8.h"
+#include "support/text/utf8.h"
 
 namespace context_builder {
 namespace {

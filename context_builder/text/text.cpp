@@ -8,7 +8,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "support/utf8.h"
+#include "support/text/utf8.h"
 
 namespace context_builder {
 namespace {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 namespace context_builder {
 using support::indentation;

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 namespace context_builder {
 using support::is_capital;

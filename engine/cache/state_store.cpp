@@ -7,7 +7,7 @@
 #include <fstream>
 #include <map>
 
-#include "support/atomic_file.h"
+#include "support/os/atomic_file.h"
 #include "support/paths.h"
 #include "support/saved_caches.h"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "engine/gguf/printable.h"
 #include "support/error.h"
+#include "support/text/printable.h"
 
 namespace engine {
 void TensorExtents::add(std::string_view name, std::span<const std::byte> bytes) {
@@ -17,8 +17,8 @@ void TensorExtents::require_apart(std::string_view file_name) {
   const auto overlap = [](const Extent& first, const Extent& next) { return std::less{}(next.begin, first.end); };
   const auto found = std::ranges::adjacent_find(extents_, overlap);
   if (found == extents_.end()) return;
-  throw support::Error(fmt::format("{} is damaged: tensors '{}' and '{}' overlap", file_name, printable(found[0].name),
-                                   printable(found[1].name)),
+  throw support::Error(fmt::format("{} is damaged: tensors '{}' and '{}' overlap", file_name,
+                                   support::printable(found[0].name), support::printable(found[1].name)),
                        "fetch the model again");
 }
 }  // namespace engine

@@ -8,9 +8,9 @@
 #include <unordered_map>
 
 #include "engine/gguf/extents.h"
-#include "engine/gguf/printable.h"
 #include "engine/gguf/shard.h"
 #include "support/error.h"
+#include "support/text/printable.h"
 
 namespace engine {
 namespace {
@@ -109,7 +109,7 @@ void Gguf::index_tensors() {
     for (const GgufTensor& tensor : shard.tensors()) {
       if (!contents_->tensor_indices.emplace(tensor.name, tensors.size()).second) {
         throw support::Error(
-            fmt::format("{} is damaged: tensor '{}' appears twice", shard.name(), printable(tensor.name)),
+            fmt::format("{} is damaged: tensor '{}' appears twice", shard.name(), support::printable(tensor.name)),
             "fetch or convert the model again");
       }
       tensors.push_back(tensor);

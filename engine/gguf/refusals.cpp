@@ -5,8 +5,8 @@
 #include <map>
 #include <string>
 
-#include "engine/gguf/printable.h"
 #include "kernels/weight_type.h"
+#include "support/text/printable.h"
 
 namespace engine {
 namespace {
@@ -46,8 +46,8 @@ support::Error unsupported_type_error(std::string_view file_name, std::string_vi
   for (const auto& format : kernels::weight_formats()) {
     supported += fmt::format("{}{}", supported.empty() ? "" : ", ", format.name);
   }
-  return {
-      fmt::format("tensor '{}' in {} has the unsupported type {}", printable(tensor), file_name, type_name(type_id)),
-      fmt::format("choose a file that holds only {} (such as a Q4_K_M or Q8_0 one)", supported)};
+  return {fmt::format("tensor '{}' in {} has the unsupported type {}", support::printable(tensor), file_name,
+                      type_name(type_id)),
+          fmt::format("choose a file that holds only {} (such as a Q4_K_M or Q8_0 one)", supported)};
 }
 }  // namespace engine

@@ -4,9 +4,9 @@
 
 #include <bit>
 
-#include "engine/gguf/printable.h"
 #include "engine/gguf/refusals.h"
 #include "support/error.h"
+#include "support/text/printable.h"
 
 namespace engine {
 namespace {
@@ -39,7 +39,7 @@ void read_signature(GgufReader& reader, std::string_view file_name) {
 TensorRecord read_record(GgufReader& reader, std::string_view file_name) {
   GgufTensor tensor{.name = reader.read_string()};
   const auto fail = [&](const std::string& fault) {
-    reader.fail_damaged(fmt::format("tensor '{}' {}", printable(tensor.name), fault));
+    reader.fail_damaged(fmt::format("tensor '{}' {}", support::printable(tensor.name), fault));
   };
 
   const auto rank = reader.read<std::uint32_t>();
@@ -88,7 +88,7 @@ void GgufShard::read_keys(GgufReader& reader, std::size_t count) {
   while (keys_.size() < count) {
     const GgufKey key{reader.read_string(), reader.read_value()};
     if (!values_.emplace(key.name, key.value).second) {
-      reader.fail_damaged(fmt::format("key '{}' appears twice", printable(key.name)));
+      reader.fail_damaged(fmt::format("key '{}' appears twice", support::printable(key.name)));
     }
     keys_.push_back(key);
   }
@@ -107,12 +107,13 @@ void GgufShard::read_tensors(GgufReader& reader, std::size_t count, std::span<co
   const std::size_t data_bytes = file_bytes_ - data_start;
 
   for (auto& [tensor, offset, size] : records) {
-    if (offset % alignment != 0) reader.fail_damaged(fmt::format("tensor '{}' is misaligned", printable(tensor.name)));
+    if (offset % alignment != 0)
+      reader.fail_damaged(fmt::format("tensor '{}' is misaligned", support::printable(tensor.name)));
     // Subtract rather than add: both numbers come from the file, and their sum could wrap.
     if (offset > data_bytes || size > data_bytes - offset) {
-      throw support::Error(
-          fmt::format("tensor '{}' runs past the end of {} ({} bytes)", printable(tensor.name), name_, file_bytes()),
-          "the download was probably cut short; fetch the file again");
+      throw support::Error(fmt::format("tensor '{}' runs past the end of {} ({} bytes)",
+                                       support::printable(tensor.name), name_, file_bytes()),
+                           "the download was probably cut short; fetch the file again");
     }
     if (file_) tensor.bytes = bytes.subspan(data_start + offset, size);
     tensors_.push_back(std::move(tensor));

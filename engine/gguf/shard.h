@@ -13,7 +13,7 @@
 
 #include "engine/gguf/gguf.h"
 #include "engine/gguf/reader.h"
-#include "support/mapped_file.h"
+#include "support/os/mapped_file.h"
 
 namespace engine {
 class GgufShard {

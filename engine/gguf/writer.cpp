@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "engine/gguf/format.h"
-#include "support/atomic_file.h"
+#include "support/os/atomic_file.h"
 
 namespace engine {
 namespace {

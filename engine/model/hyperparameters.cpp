@@ -9,8 +9,8 @@
 #include <string>
 
 #include "engine/gguf/gguf.h"
-#include "engine/gguf/printable.h"
 #include "support/error.h"
+#include "support/text/printable.h"
 
 namespace engine {
 namespace {
@@ -52,7 +52,8 @@ Architecture find_architecture(const Gguf& file) {
   std::array<std::string_view, architectures.size()> names;
   std::ranges::transform(architectures, names.begin(), &Architecture::name);
   throw support::Error(
-      fmt::format("{} has the architecture '{}', which foretype cannot run", file.path().string(), printable(name)),
+      fmt::format("{} has the architecture '{}', which foretype cannot run", file.path().string(),
+                  support::printable(name)),
       fmt::format("choose a model that is one of {}; `foretype models` lists some", fmt::join(names, ", ")));
 }
 
@@ -150,7 +151,7 @@ void read_rope(Hyperparameters& h, const Gguf& file, const Keys& keys) {
     read_yarn(h, file, keys);
   } else if (scaling != "none") {
     throw support::Error(fmt::format("{} stretches its context with '{}' RoPE scaling, which foretype does not do",
-                                     file.path().string(), printable(scaling)),
+                                     file.path().string(), support::printable(scaling)),
                          "use a file of the model that has YaRN scaling, or none");
   }
 }

@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "support/error.h"
-#include "support/hardware.h"
-#include "support/memory_advice.h"
+#include "support/os/hardware.h"
+#include "support/os/memory_advice.h"
 
 namespace engine {
 namespace fs = std::filesystem;

@@ -6,7 +6,7 @@
 #include "engine/placement/parts.h"
 #include "kernels/kv_plane.h"
 #include "support/error.h"
-#include "support/hardware.h"
+#include "support/os/hardware.h"
 
 namespace engine {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "engine/placement/parts.h"
-#include "support/byte_size.h"
+#include "support/text/byte_size.h"
 
 namespace engine {
 namespace {

@@ -9,7 +9,7 @@
 #include "engine/engine.h"
 #include "engine/placement/demand.h"
 #include "engine/placement/plan.h"
-#include "support/hardware.h"
+#include "support/os/hardware.h"
 
 namespace engine {
 // Weights are mapped from the file, so the system can drop them and read them again. Only experts bear that, since a

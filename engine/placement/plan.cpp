@@ -8,8 +8,8 @@
 #include "engine/placement/parts.h"
 #include "kernels/cuda.h"
 #include "kernels/kv_plane.h"
-#include "support/byte_size.h"
 #include "support/error.h"
+#include "support/text/byte_size.h"
 
 namespace engine {
 namespace {

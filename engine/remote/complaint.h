@@ -4,9 +4,12 @@
 #include <string>
 #include <string_view>
 
-#include "engine/convert/json.h"
+#include "support/json.h"
 
 namespace engine::remote {
+using support::field;
+using support::Json;
+
 // Empty if the body is not an error in JSON, such as a proxy's web page.
 inline std::string complaint_in(std::string_view body) {
   const Json reply = Json::parse(body, nullptr, false);

@@ -4,8 +4,13 @@
 
 #include "engine/remote/complaint.h"
 #include "engine/remote/spelling.h"
+#include "support/json.h"
 
 namespace engine::remote {
+using support::field;
+using support::field_or;
+using support::Json;
+
 namespace {
 template <class Value>
 std::optional<Value> optional_field(const Json& object, std::string_view key) {

@@ -8,11 +8,13 @@
 #include <utility>
 #include <vector>
 
-#include "engine/convert/json.h"
 #include "engine/remote/server.h"
 #include "engine/tokenizer/tokenizer.h"
+#include "support/json.h"
 
 namespace engine::remote {
+using support::Json;
+
 struct Sampled {
   TokenId token = 0;
   float log_probability = 0;                               // 0 if the server gives none.

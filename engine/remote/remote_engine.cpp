@@ -7,10 +7,9 @@
 #include <mutex>
 #include <thread>
 
-#include "engine/gguf/printable.h"
 #include "engine/remote/errand.h"
 #include "engine/remote/speed.h"
-#include "engine/remote/tokenizer_search.h"
+#include "support/text/printable.h"
 
 namespace engine::remote {
 namespace {
@@ -21,12 +20,12 @@ std::string model_name(const Server& server) {
   std::string_view name = server.source.starts_with('/') ? server.model : server.source;
   while (name.ends_with('/')) name.remove_suffix(1);
   if (name.ends_with(".gguf")) name.remove_suffix(std::string_view(".gguf").size());
-  return printable(name.substr(name.rfind('/') + 1));
+  return support::printable(name.substr(name.rfind('/') + 1));
 }
 
 class RemoteEngine final : public Engine {
  public:
-  RemoteEngine(const RemoteOptions& options, const std::function<void()>& on_wait)
+  RemoteEngine(const RemoteOptions& options, const FindTokenizer& find_tokenizer, const std::function<void()>& on_wait)
       : client_(options),
         server_(Inquiry(client_, on_wait).describe(options.model)),
         found_(find_tokenizer(Inquiry(client_, on_wait), server_, options.model)),
@@ -119,8 +118,9 @@ class RemoteEngine final : public Engine {
 };
 }  // namespace
 
-std::unique_ptr<Engine> connect(const RemoteOptions& options, const std::function<void(double)>& progress) {
-  return std::make_unique<RemoteEngine>(options, [&] {
+std::unique_ptr<Engine> connect(const RemoteOptions& options, const FindTokenizer& find_tokenizer,
+                                const std::function<void(double)>& progress) {
+  return std::make_unique<RemoteEngine>(options, find_tokenizer, [&] {
     if (progress) progress(0);
   });
 }

@@ -5,10 +5,23 @@
 #include <memory>
 
 #include "engine/engine.h"
+#include "engine/remote/server.h"
+#include "engine/tokenizer/tokenizer.h"
 
 namespace engine::remote {
-// Asks the server for its model, and finds that model's tokenizer. `progress` may throw to give up.
+struct FoundTokenizer {
+  Tokenizer tokenizer;
+  // Of the model that it came with.
+  std::string architecture;
+  std::optional<std::size_t> context_tokens;
+};
+
+// `model` is the setting. Throws support::Error.
+using FindTokenizer = std::function<FoundTokenizer(const Inquiry& inquiry, const Server& server,
+                                                   const std::optional<std::string>& model)>;
+
+// Asks the server for its model, and then for that model's tokenizer. `progress` may throw to give up.
 // The engine never calls `Job::on_logits`, and fails a job that scores. Throws support::Error.
-[[nodiscard]] std::unique_ptr<Engine> connect(const RemoteOptions& options,
+[[nodiscard]] std::unique_ptr<Engine> connect(const RemoteOptions& options, const FindTokenizer& find_tokenizer,
                                               const std::function<void(double)>& progress);
 }  // namespace engine::remote

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/convert/json.h"
+#include "support/json.h"
 
 namespace engine::remote {
+using support::Json;
+
 namespace {
 constexpr int strongest_bias = 100;  // OpenAI's bound, which vLLM enforces.
 

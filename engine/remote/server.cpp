@@ -5,11 +5,15 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/convert/json.h"
-#include "engine/gguf/printable.h"
-#include "support/url.h"
+#include "support/json.h"
+#include "support/text/printable.h"
+#include "support/text/url.h"
 
 namespace engine::remote {
+using support::field;
+using support::field_or;
+using support::Json;
+
 namespace {
 // SGLang keeps a few places of the context for itself and for drafts.
 constexpr std::size_t sglang_reserved_tokens = 128;
@@ -72,7 +76,8 @@ Server Inquiry::describe(const std::optional<std::string>& wanted) const try {
       std::ranges::find_if(cards, [&](const Json& card) { return card.at("id") == wanted.value_or(""); });
   Server server = read_card(named != cards.end() ? *named : cards.at(0));
   if (named == cards.end() && wanted && cards.size() > 1)
-    spdlog::warn("{} has no model named '{}', so '{}' is used", client_.url(), *wanted, printable(server.model));
+    spdlog::warn("{} has no model named '{}', so '{}' is used", client_.url(), *wanted,
+                 support::printable(server.model));
 
   const std::string model = support::escape_url_path(server.model);
   if (server.kind == Kind::foretype && !server.context_tokens) {

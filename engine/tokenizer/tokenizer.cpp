@@ -6,12 +6,12 @@
 #include <bitset>
 
 #include "engine/gguf/gguf.h"
-#include "engine/gguf/printable.h"
 #include "engine/tokenizer/merges.h"
 #include "engine/tokenizer/split.h"
 #include "engine/tokenizer/vocabulary.h"
 #include "engine/tokenizer/word_splitter.h"
 #include "support/error.h"
+#include "support/text/printable.h"
 
 namespace engine {
 namespace {
@@ -24,14 +24,15 @@ const Split& read_split(const Gguf& file) {
   const auto model = file.string("tokenizer.ggml.model");
   if (!model) throw support::Error(file.path().string() + " holds no tokenizer", "name the file of a language model");
   if (model != "gpt2") {
-    throw support::Error(fmt::format("{} has a tokenizer of the kind '{}'", file.path().string(), printable(*model)),
-                         "choose a model with a byte-level BPE tokenizer, such as any Qwen");
+    throw support::Error(
+        fmt::format("{} has a tokenizer of the kind '{}'", file.path().string(), support::printable(*model)),
+        "choose a model with a byte-level BPE tokenizer, such as any Qwen");
   }
   const std::string_view name = file.string("tokenizer.ggml.pre").value_or("default");
   const Split* split = find_split(name);
   if (split == nullptr) {
     throw support::Error(
-        fmt::format("{} has the unsupported pre-tokenizer '{}'", file.path().string(), printable(name)),
+        fmt::format("{} has the unsupported pre-tokenizer '{}'", file.path().string(), support::printable(name)),
         "choose a model that uses one of " + split_names());
   }
   return *split;

@@ -6,7 +6,7 @@
 #include <array>
 #include <vector>
 
-#include "support/utf8.h"
+#include "support/text/utf8.h"
 
 namespace engine {
 namespace {

@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernels/cpu/int8/product.h"
 #include "kernels/cpu/thread_pool.h"
-#include "support/hardware.h"
+#include "support/os/hardware.h"
 #include "support/stopwatch.h"
 
 namespace kernels::cpu {
@@ -17,19 +16,6 @@ constexpr std::size_t streams = 8;
 constexpr std::size_t line_bytes = 64;
 constexpr std::size_t prefetch_bytes = 512;
 constexpr int passes = 5;
-constexpr std::size_t pieces_for_each_thread = 16;
-constexpr std::size_t piece_multiply_adds = 500'000'000;
-
-// `work` gives the amount that it did.
-double best_rate(const auto& work) {
-  double best = 0;
-  for (int pass = 0; pass < passes; ++pass) {
-    std::size_t amount = 0;
-    const double seconds = support::seconds_taken([&] { amount = work(); });
-    best = std::max(best, static_cast<double>(amount) / seconds);
-  }
-  return best;
-}
 }  // namespace
 
 double measure_read_bandwidth(std::size_t threads) {
@@ -49,20 +35,11 @@ double measure_read_bandwidth(std::size_t threads) {
       }
     }
   };
-  return best_rate([&] {
-    pool.run(threads, read_streams);
-    return total;
-  });
-}
-
-double measure_int8_rate(std::size_t threads) {
-  const Int8Kernels* int8 = find_int8_kernels();
-  if (!int8) return 0;
-  ThreadPool pool(threads);
-  return best_rate([&] {
-    std::atomic<std::size_t> done = 0;
-    pool.run(threads * pieces_for_each_thread, [&](std::size_t) { done += int8->exercise(piece_multiply_adds); });
-    return done.load();
-  });
+  double best = 0;
+  for (int pass = 0; pass < passes; ++pass) {
+    const double seconds = support::seconds_taken([&] { pool.run(threads, read_streams); });
+    best = std::max(best, static_cast<double>(total) / seconds);
+  }
+  return best;
 }
 }  // namespace kernels::cpu

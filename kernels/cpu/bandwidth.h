@@ -1,4 +1,4 @@
-// What bounds the CPU's speed: reading memory for decoding, and int8 multiply-adds for prefill.
+// How fast memory can be read, which bounds the CPU's decoding speed.
 #pragma once
 
 #include <atomic>
@@ -7,8 +7,6 @@
 namespace kernels::cpu {
 // Bytes a second: the best of a few passes over a buffer larger than any cache, with eight streams a thread.
 [[nodiscard]] double measure_read_bandwidth(std::size_t threads);
-// Byte multiply-adds a second, on registers alone. 0 where products have no int8 path.
-[[nodiscard]] double measure_int8_rate(std::size_t threads);
 
 // Of the routed experts that this process has run, each once for a batch. A benchmark's limit rests on it.
 inline std::atomic<std::size_t> expert_bytes_read = 0;

@@ -8,7 +8,7 @@
 
 #include "support/environment.h"
 #include "support/error.h"
-#include "support/system.h"
+#include "support/os/system.h"
 
 #if HWY_ARCH_X86_64
 #include <cpuid.h>

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "support/memory_advice.h"
+#include "support/os/memory_advice.h"
 
 namespace kernels::cpu {
 void release(void* memory) { std::free(static_cast<void**>(memory)[-1]); }

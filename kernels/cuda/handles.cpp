@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "kernels/kernels.h"
-#include "support/byte_size.h"
+#include "support/text/byte_size.h"
 
 namespace kernels::cuda {
 void check(cudaError_t result, std::string_view what) {

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "support/atomic_file.h"
+#include "support/os/atomic_file.h"
 #include "support/paths.h"
 
 namespace lsp {

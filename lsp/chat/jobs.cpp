@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "completion/chat/chat.h"
-#include "lsp/settings/options.h"
+#include "settings/options.h"
 #include "support/environment.h"
 
 namespace lsp {
@@ -44,7 +44,7 @@ struct ChatJobs::Job {
   std::shared_ptr<std::jthread> thread;
 };
 
-ChatJobs::ChatJobs(ModelHost& host, Router& router, const Workspace& workspace, Assistant& assistant)
+ChatJobs::ChatJobs(host::ModelHost& host, Router& router, const Workspace& workspace, Assistant& assistant)
     : host_(host),
       router_(router),
       workspace_(workspace),
@@ -95,7 +95,7 @@ bool ChatJobs::is_ready() const {
 }
 
 void ChatJobs::follow_model() {
-  const ModelState& model = host_.chat_state(&assistant_);
+  const host::ModelState& model = host_.chat_state(&assistant_);
   const std::optional<std::string>& error = model.error ? model.error : assistant_.model_error();
   for (const std::shared_ptr<Job>& job : jobs_) {
     if (job->answered.stop_requested() || job->is_borrowing) continue;
@@ -128,7 +128,7 @@ void ChatJobs::borrow_repository(const std::shared_ptr<Job>& job) {
   };
   job->is_borrowing = true;
   job->show("gathering the context", 0);
-  assistant_.completer()->with_repository(on_thread<Repository>(assistant_.loop(), use));
+  assistant_.completer()->with_repository(support::on_thread<Repository>(assistant_.loop(), use));
 }
 
 void ChatJobs::run(const std::shared_ptr<Job>& job, const std::shared_ptr<context_builder::Repository>& repository) {
@@ -138,7 +138,7 @@ void ChatJobs::run(const std::shared_ptr<Job>& job, const std::shared_ptr<contex
     chat_ = std::make_shared<completion::Chat>(host_.chat_state(&assistant_).engine, repository);
   }
   const support::BorrowedEnvironment environment(workspace_.invocation.variables);
-  chat_->set_options(chat_options(assistant_.settings()));
+  chat_->set_options(settings::chat_options(assistant_.settings()));
 
   const auto with_job = [this, loop = assistant_.loop(), weak = std::weak_ptr(job)](std::function<void(Job&)> step) {
     loop([this, weak, step = std::move(step)] {

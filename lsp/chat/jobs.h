@@ -20,7 +20,7 @@ namespace lsp {
 struct ChatWorkbench {
   completion::Chat& chat;
   std::stop_token cancelled;
-  Post loop;  // Drops what comes up once the request is answered.
+  support::Post loop;  // Drops what comes up once the request is answered.
   std::function<void(std::string message, std::size_t percentage)> show_progress;
 
   // For a listener's `on_progress`.
@@ -42,7 +42,7 @@ struct ChatTask {
 // Belongs to the event loop's thread. Every request must be answered before it goes.
 class ChatJobs {
  public:
-  ChatJobs(ModelHost& host, Router& router, const Workspace& workspace, Assistant& assistant);
+  ChatJobs(host::ModelHost& host, Router& router, const Workspace& workspace, Assistant& assistant);
   ChatJobs(ChatJobs&&) = delete;
   ~ChatJobs();
 
@@ -62,11 +62,11 @@ class ChatJobs {
   void retire_answered();
   [[nodiscard]] bool is_ready() const;
 
-  ModelHost& host_;
+  host::ModelHost& host_;
   Router& router_;
   const Workspace& workspace_;
   Assistant& assistant_;
-  ModelHost::Subscription subscription_;
+  host::ModelHost::Subscription subscription_;
   std::shared_ptr<completion::Chat> chat_;
   std::list<std::shared_ptr<Job>> jobs_;
 };

@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <optional>
 
-#include "lsp/json_text.h"
-#include "lsp/text_buffer.h"
-#include "support/mapped_file.h"
+#include "lsp/documents/text_buffer.h"
+#include "lsp/rpc/json_text.h"
+#include "support/os/mapped_file.h"
 
 namespace lsp {
 // Nothing if there is no such file. Throws support::Error if it cannot be read.

@@ -8,8 +8,8 @@
 #include "lsp/chat/answer_files.h"
 #include "lsp/chat/questions.h"
 #include "lsp/chat/refactors.h"
+#include "lsp/documents/uri.h"
 #include "lsp/features/features.h"
-#include "lsp/uri.h"
 
 namespace lsp {
 namespace {

@@ -8,7 +8,7 @@
 #include "lsp/assistant.h"
 #include "lsp/pending_suggestion.h"
 #include "lsp/progress.h"
-#include "lsp/router.h"
+#include "lsp/rpc/router.h"
 #include "lsp/workspace.h"
 
 namespace lsp {
@@ -31,6 +31,6 @@ void add_workspace_events(Router& router, Workspace& workspace, Assistant& assis
 void add_suggestions(Router& router, Documents& documents, Assistant& assistant, PendingSuggestion& pending);
 void add_chat(Router& router, Workspace& workspace, Questions& questions, ChatJobs& jobs);
 void add_code_actions(Router& router, Workspace& workspace, Questions& questions, ChatJobs& jobs);
-void add_server_control(Router& router, ModelHost& host, const std::function<void()>& restart);
+void add_server_control(Router& router, host::ModelHost& host, const std::function<void()>& restart);
 void add_status(Router& router, Assistant& assistant);
 }  // namespace lsp

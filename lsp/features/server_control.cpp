@@ -2,7 +2,7 @@
 #include "lsp/features/features.h"
 
 namespace lsp {
-void add_server_control(Router& router, ModelHost& host, const std::function<void()>& restart) {
+void add_server_control(Router& router, host::ModelHost& host, const std::function<void()>& restart) {
   router.on<Pause>([&](const Nothing& /*params*/, Reply<Pause> reply) {
     host.pause();
     std::move(reply).send({});

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "lsp/features/features.h"
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 namespace lsp {
 namespace {
@@ -126,7 +126,7 @@ void add_suggestions(Router& router, Documents& documents, Assistant& assistant,
       std::move(*reply).send({*answer.report});
     };
     assistant.completer()->describe_prompt({document.path, document.buffer.offset_at(params.position)},
-                                           on_thread<completion::PromptAnswer>(assistant.loop(), send));
+                                           support::on_thread<completion::PromptAnswer>(assistant.loop(), send));
   });
 }
 }  // namespace lsp

@@ -1,7 +1,7 @@
 // Follows the editor's documents as they open, change, are saved and close.
 #include "lsp/chat/jobs.h"
 #include "lsp/features/features.h"
-#include "lsp/settings/settings.h"
+#include "settings/settings.h"
 
 namespace lsp {
 void add_text_sync(Router& router, Workspace& workspace, Assistant& assistant, PendingSuggestion& pending,
@@ -24,7 +24,7 @@ void add_text_sync(Router& router, Workspace& workspace, Assistant& assistant, P
   router.on<DidSave>([&](const DocumentParams& params) {
     const OpenDocument* document = workspace.documents.find(params.uri);
     if (document == nullptr) return;
-    if (is_settings_file(document->path)) assistant.configure();
+    if (settings::is_settings_file(document->path)) assistant.configure();
     if (auto* completer = assistant.completer()) completer->save(document->path);
   });
 

@@ -1,14 +1,14 @@
 // Follows changes to the settings, to the workspace's folders and to the files on disk.
 #include <algorithm>
 
+#include "lsp/documents/uri.h"
 #include "lsp/features/features.h"
-#include "lsp/settings/settings.h"
-#include "lsp/uri.h"
+#include "settings/settings.h"
 
 namespace lsp {
 void add_workspace_events(Router& router, Workspace& workspace, Assistant& assistant) {
   router.on<DidChangeConfiguration>([&](const DidChangeConfiguration::Params& params) {
-    merge_changes(workspace.editor_settings, params.settings);
+    settings::merge_changes(workspace.editor_settings, params.settings);
     assistant.reconfigure();
   });
 
@@ -23,7 +23,7 @@ void add_workspace_events(Router& router, Workspace& workspace, Assistant& assis
     for (const std::string& uri : params.uris) {
       if (auto path = file_path(uri)) paths.push_back(std::move(*path));
     }
-    if (std::ranges::any_of(paths, is_settings_file)) assistant.configure();
+    if (std::ranges::any_of(paths, settings::is_settings_file)) assistant.configure();
     if (auto* completer = assistant.completer()) completer->files_changed(std::move(paths));
   });
 }

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lsp/protocol/chat_methods.h"
-#include "lsp/rpc_error.h"
+#include "lsp/rpc/rpc_error.h"
 
 namespace lsp {
 namespace {
@@ -119,7 +119,7 @@ void from_json(const nlohmann::json& json, Initialize::Params& params) {
   if (root["workspaceFolders"].is_given()) params.folder_uris = uris_of(root["workspaceFolders"]);
   if (params.folder_uris.empty() && root["rootUri"].is_given()) params.folder_uris = {root["rootUri"].text()};
   if (root["rootPath"].is_given()) params.root_path = root["rootPath"].text();
-  params.settings = read_json(root["initializationOptions"].json());
+  params.settings = settings::read_json(root["initializationOptions"].json());
 }
 
 void from_json(const nlohmann::json& json, DocumentParams& params) {
@@ -146,7 +146,7 @@ void from_json(const nlohmann::json& json, DidChange::Params& params) {
 }
 
 void from_json(const nlohmann::json& json, DidChangeConfiguration::Params& params) {
-  params.settings = read_json(Field(json)["settings"].json());
+  params.settings = settings::read_json(Field(json)["settings"].json());
 }
 
 void from_json(const nlohmann::json& json, DidChangeWorkspaceFolders::Params& params) {

@@ -9,10 +9,10 @@
 #include <string_view>
 #include <vector>
 
-#include "completion/prompt_report.h"
+#include "completion/prompt/prompt_report.h"
 #include "engine/job.h"
-#include "lsp/position.h"
-#include "lsp/settings/assignment.h"
+#include "lsp/documents/position.h"
+#include "settings/assignment.h"
 
 namespace lsp {
 // Parameters that are ignored, or a null result.
@@ -37,7 +37,7 @@ struct Initialize {
     ClientCapabilities capabilities;
     std::vector<std::string> folder_uris;  // From `workspaceFolders`, or else `rootUri`.
     std::optional<std::string> root_path;
-    std::vector<Assignment> settings;
+    std::vector<settings::Assignment> settings;
   };
   struct Result {
     PositionEncoding encoding;
@@ -102,7 +102,7 @@ struct DidClose {
 struct DidChangeConfiguration {
   static constexpr std::string_view method = "workspace/didChangeConfiguration";
   struct Params {
-    std::vector<Assignment> settings;
+    std::vector<settings::Assignment> settings;
   };
 };
 

@@ -2,9 +2,9 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "lsp/json_body.h"
 #include "lsp/protocol/chat_methods.h"
 #include "lsp/protocol/stats_json.h"
+#include "lsp/rpc/json_body.h"
 
 namespace lsp {
 namespace {

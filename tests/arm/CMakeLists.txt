@@ -12,7 +12,7 @@ find_package(GTest REQUIRED)
 add_subdirectory(../../support support)
 add_subdirectory(../../kernels kernels)
 
-file(GLOB sources CONFIGURE_DEPENDS ../kernels/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS ../kernels/*.cpp ../reference/*.cpp)
 add_executable(kernels_tests ${sources})
 target_link_libraries(kernels_tests PRIVATE kernels GTest::gtest_main)
 compile_by_folder(kernels_tests)

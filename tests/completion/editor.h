@@ -7,7 +7,7 @@
 #include <future>
 #include <thread>
 
-#include "completion/completer.h"
+#include "completion/suggest/completer.h"
 #include "tests/completion/scripted_engine.h"
 #include "tests/engine/model_files.h"
 

@@ -1,5 +1,5 @@
 // Each family's prompts, against the forms that its makers publish.
-#include "completion/family.h"
+#include "completion/prompt/family.h"
 
 #include "completion/chat/chat_format.h"
 #include "completion/prompt/format.h"

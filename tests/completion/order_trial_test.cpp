@@ -1,5 +1,5 @@
 // When a model is tried for its best order, and what is kept.
-#include "completion/memory.h"
+#include "completion/warm/memory.h"
 #include "tests/completion/editor.h"
 
 namespace completion::test {

@@ -1,9 +1,9 @@
 // The text and size of the prompt.
 #include <rapidcheck.h>
 
-#include "completion/one_shot.h"
 #include "completion/prompt/budget.h"
 #include "completion/prompt/builder.h"
+#include "completion/suggest/one_shot.h"
 #include "completion/text.h"
 #include "tests/completion/editor.h"
 

@@ -1,6 +1,6 @@
 // What an automatic request does not get: doubtful text, what was turned down, and a function that nobody began.
-#include "completion/answer/mask.h"
-#include "completion/confidence.h"
+#include "completion/suggest/confidence.h"
+#include "completion/suggest/trimming/mask.h"
 #include "completion/text.h"
 #include "tests/completion/requests_fixture.h"
 

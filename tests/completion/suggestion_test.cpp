@@ -1,5 +1,5 @@
 // What the user sees after accepting a suggestion, for given words of the model.
-#include "completion/one_shot.h"
+#include "completion/suggest/one_shot.h"
 #include "tests/completion/editor.h"
 
 namespace completion::test {

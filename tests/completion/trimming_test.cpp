@@ -5,9 +5,9 @@
 #include <sstream>
 #include <vector>
 
-#include "completion/answer/mask.h"
-#include "completion/answer/remainder.h"
-#include "completion/answer/trim.h"
+#include "completion/suggest/trimming/mask.h"
+#include "completion/suggest/trimming/remainder.h"
+#include "completion/suggest/trimming/trim.h"
 #include "completion/text.h"
 #include "context_builder/syntax/languages.h"
 

@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "support/environment.h"
-#include "support/file_stamp.h"
+#include "support/os/file_stamp.h"
 #include "tests/context_builder/project.h"
 
 namespace context_builder {

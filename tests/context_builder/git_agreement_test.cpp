@@ -9,7 +9,7 @@
 
 #include "context_builder/index/walk.h"
 #include "support/environment.h"
-#include "support/text.h"
+#include "support/text/ascii.h"
 #include "tests/context_builder/project.h"
 
 namespace context_builder {

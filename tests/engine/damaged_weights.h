@@ -1,7 +1,7 @@
 // A weight that is not a number must stop the job or change nothing. It must never give other text.
 #pragma once
 
-#include "engine/convert/convert.h"
+#include "models/convert/convert.h"
 #include "tests/engine/running.h"
 
 namespace engine::test {
@@ -44,7 +44,7 @@ inline void expect_no_silent_damage(EngineOptions options, const std::function<b
 }
 
 inline std::filesystem::path quantised_golden(std::string_view architecture, const ScratchFolder& scratch) {
-  convert_checkpoint(golden(architecture, "checkpoint"), scratch / "q8_0.gguf");
+  models::convert_checkpoint(golden(architecture, "checkpoint"), scratch / "q8_0.gguf");
   return scratch / "q8_0.gguf";
 }
 }  // namespace engine::test

@@ -4,6 +4,7 @@
 #include "engine/decode/draft_depth.h"
 #include "engine/decode/sampler.h"
 #include "tests/engine/running.h"
+#include "tests/reference/reference_kernels.h"
 
 namespace engine::test {
 namespace {

@@ -5,6 +5,7 @@
 #include "engine/model/model.h"
 #include "tests/engine/large_biases.h"
 #include "tests/engine/running.h"
+#include "tests/reference/reference_kernels.h"
 
 namespace engine::test {
 namespace {

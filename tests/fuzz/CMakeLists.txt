@@ -2,9 +2,9 @@
 find_package(nlohmann_json REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 # Of lsp/ only the framing is needed, and the rest is slow to compile under the sanitizers.
-add_library(fuzz_targets STATIC ${sources} ../../lsp/framing.cpp ../../lsp/json_text.cpp)
+add_library(fuzz_targets STATIC ${sources} ../../lsp/rpc/framing.cpp ../../lsp/rpc/json_text.cpp)
 compile_by_folder(fuzz_targets)
-target_link_libraries(fuzz_targets PUBLIC engine GTest::gmock PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(fuzz_targets PUBLIC models GTest::gmock PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(fuzz_targets PRIVATE $<$<CONFIG:Release>:-O0>)
 
 add_executable(fuzz_tests run/replay_test.cpp)

@@ -1,10 +1,10 @@
 // From an editor's bytes to JSON. The input's first byte is the size of the pieces in which the rest arrives.
-#include "lsp/framing.h"
+#include "lsp/rpc/framing.h"
 
 #include <nlohmann/json.hpp>
 
-#include "lsp/json_text.h"
-#include "lsp/rpc_error.h"
+#include "lsp/rpc/json_text.h"
+#include "lsp/rpc/rpc_error.h"
 #include "tests/fuzz/targets.h"
 
 namespace fuzz {

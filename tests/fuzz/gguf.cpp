@@ -1,5 +1,5 @@
 // A model file, from its header through the tokenizer and the weights to the first tokens that it writes.
-#include "engine/hub/verdict.h"
+#include "models/verdict.h"
 #include "tests/engine/running.h"
 #include "tests/engine/tiny_model.h"
 #include "tests/fuzz/targets.h"
@@ -22,7 +22,7 @@ bool run_gguf(std::string_view input) {
   static const ScratchFolder scratch;
   const auto path = scratch / "model.gguf";
   write_file(path, input);
-  const engine::hub::Verdict verdict = engine::hub::judge(path);
+  const models::Verdict verdict = models::judge(path);
   try {
     require_tensors_inside(engine::Gguf(path));
     const auto loaded = engine::load_engine({.model = path});

@@ -3,8 +3,8 @@
 // Without a header, the rest of the input is the whole weights file.
 #include <cstring>
 
-#include "engine/convert/convert.h"
 #include "engine/model/model.h"
+#include "models/convert/convert.h"
 #include "tests/engine/model_files.h"
 #include "tests/fuzz/targets.h"
 
@@ -36,7 +36,7 @@ bool run_safetensors(std::string_view input) {
   write_file(folder / "model.safetensors", header.empty() ? std::string(input) : with_length(header));
   if (!header.empty()) std::filesystem::resize_file(folder / "model.safetensors", weights_file_bytes);
   try {
-    engine::convert_checkpoint(folder.path(), folder / "model.gguf");
+    models::convert_checkpoint(folder.path(), folder / "model.gguf");
     const engine::Model model({.model = folder / "model.gguf"});
     return true;
   } catch (const support::Error&) {

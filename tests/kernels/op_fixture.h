@@ -14,6 +14,7 @@
 #include "kernels/cpu/instruction_set.h"
 #include "kernels/half.h"
 #include "kernels/kernels.h"
+#include "tests/reference/reference_kernels.h"
 
 #ifdef FORETYPE_TEST_CUDA
 #include "tests/cuda/mirror.h"

@@ -9,10 +9,10 @@
 #include <random>
 #include <thread>
 
-#include "lsp/framing.h"
-#include "lsp/model_host.h"
-#include "support/atomic_file.h"
-#include "tests/lsp/scratch_user.h"
+#include "host/model_host.h"
+#include "lsp/rpc/framing.h"
+#include "support/os/atomic_file.h"
+#include "tests/support/scratch_user.h"
 
 namespace lsp {
 namespace {
@@ -25,7 +25,7 @@ const json document{{"uri", "untitled:a.py"}};
 
 class TaskQueue {
  public:
-  Post post() {
+  support::Post post() {
     return [this](std::function<void()> task) {
       const std::scoped_lock lock(mutex_);
       tasks_.push_back(std::move(task));
@@ -44,7 +44,7 @@ class TaskQueue {
   std::deque<std::function<void()>> tasks_;
 };
 
-class ConnectionTest : public ScratchUser {
+class ConnectionTest : public support::ScratchUser {
  protected:
   ConnectionTest() {
     host.emplace(loop.post(), loader.post(), [this](const engine::EngineOptions& options, const auto& progress) {
@@ -52,7 +52,7 @@ class ConnectionTest : public ScratchUser {
       return engine::load_engine(options, progress);
     });
     connection.emplace(*host, loop.post(), Transport{.write = [this](const std::string& bytes) { record(bytes); }},
-                       Invocation{.flags = {"threads=1", "engine.device=cpu", "log.level=off"}});
+                       settings::Invocation{.flags = {"threads=1", "engine.device=cpu", "log.level=off"}});
   }
 
   ~ConnectionTest() override {
@@ -118,7 +118,7 @@ class ConnectionTest : public ScratchUser {
 
   TaskQueue loop;
   TaskQueue loader;
-  std::optional<ModelHost> host;
+  std::optional<host::ModelHost> host;
   std::optional<Connection> connection;
   std::map<int, std::vector<json>> replies;
   std::vector<std::string> shown;

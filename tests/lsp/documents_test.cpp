@@ -1,10 +1,10 @@
 // URIs become paths and names.
-#include "lsp/documents.h"
+#include "lsp/documents/documents.h"
 
 #include <gtest/gtest.h>
 
-#include "lsp/rpc_error.h"
-#include "lsp/uri.h"
+#include "lsp/documents/uri.h"
+#include "lsp/rpc/rpc_error.h"
 
 namespace lsp {
 namespace {

@@ -1,10 +1,10 @@
 // Frames are read alike however they are split, and a bad one costs one error.
-#include "lsp/framing.h"
+#include "lsp/rpc/framing.h"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
-#include "lsp/rpc_error.h"
+#include "lsp/rpc/rpc_error.h"
 
 namespace lsp {
 namespace {

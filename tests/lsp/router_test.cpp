@@ -1,5 +1,5 @@
 // Whatever a message or a handler does, a request gets one reply.
-#include "lsp/router.h"
+#include "lsp/rpc/router.h"
 
 #include <gmock/gmock.h>
 

@@ -3,8 +3,8 @@
 
 #include <deque>
 
-#include "lsp/model_slot.h"
-#include "lsp/settings/shortfalls.h"
+#include "host/model_slot.h"
+#include "settings/shortfalls.h"
 
 namespace lsp {
 namespace {
@@ -13,8 +13,8 @@ class Shortfalls : public testing::Test {
   Shortfalls() { settings.completion_max_tokens = 128; }
 
   // Without the mends.
-  [[nodiscard]] std::vector<std::string> told(Use use = Use::both) const {
-    std::vector<std::string> losses = shortfalls(model, settings, use);
+  [[nodiscard]] std::vector<std::string> told(settings::Use use = settings::Use::both) const {
+    std::vector<std::string> losses = settings::shortfalls(model, settings, use);
     for (std::string& loss : losses) loss.erase(loss.find(';'));
     return losses;
   }
@@ -22,7 +22,7 @@ class Shortfalls : public testing::Test {
   engine::ModelInfo model{.back_end = "cpu",
                           .context_tokens = 40000,
                           .memory = {.bound = "it is tight", .trained_tokens = 262144, .cache_bytes = 900 << 20}};
-  Settings settings;
+  settings::Settings settings;
 };
 
 TEST_F(Shortfalls, EachSettingThatShrinksIsNamedWithBothValues) {
@@ -35,7 +35,7 @@ TEST_F(Shortfalls, EachSettingThatShrinksIsNamedWithBothValues) {
   EXPECT_THAT(told(), testing::ElementsAre("it is tight, so context.tokens shrinks from 65536 to 39872",
                                            "it is tight, so chat.context_tokens shrinks from 50000 to 37952",
                                            "it is tight, so engine.cache_mib shrinks from 4096 to 900"));
-  EXPECT_THAT(told(Use::chat), testing::Not(testing::Contains(testing::HasSubstr(" context.tokens"))));
+  EXPECT_THAT(told(settings::Use::chat), testing::Not(testing::Contains(testing::HasSubstr(" context.tokens"))));
 }
 
 TEST_F(Shortfalls, AContextThatNobodyAskedForIsMissedOnlyWhereItWouldBeUsed) {
@@ -60,13 +60,13 @@ TEST_F(Shortfalls, WeightsThatAreReadFromDiskAreNamed) {
 
 TEST(ModelSlot, TriesAgainOnceThereIsClearlyMoreMemory) {
   std::deque<std::function<void()>> tasks;
-  const Post post = [&](std::function<void()> task) { tasks.push_back(std::move(task)); };
+  const support::Post post = [&](std::function<void()> task) { tasks.push_back(std::move(task)); };
   int loads = 0;
-  const LoadEngine load = [&](const auto&, const auto&) -> std::unique_ptr<engine::Engine> {
+  const host::LoadEngine load = [&](const auto&, const auto&) -> std::unique_ptr<engine::Engine> {
     if (++loads < 2) throw engine::TooLittleMemory("no room", "make some");
     throw support::Error("it is damaged", "fetch it again");
   };
-  ModelSlot slot(post, post, load, [] {});
+  host::ModelSlot slot(post, post, load, [] {});
   const auto loads_with = [&](std::size_t mebibytes) {
     slot.hold({.options = engine::EngineOptions(), .available_bytes = mebibytes << 20});
     for (; !tasks.empty(); tasks.pop_front()) tasks.front()();

@@ -1,5 +1,5 @@
 // Our copy of a document is the editor's, whatever its characters and line ends.
-#include "lsp/text_buffer.h"
+#include "lsp/documents/text_buffer.h"
 
 #include <gtest/gtest.h>
 

@@ -1,11 +1,11 @@
 // Reads hardware from made-up /proc and /sys trees.
-#include "support/hardware.h"
+#include "support/os/hardware.h"
 
 #include <gtest/gtest.h>
 
 #include <numeric>
 
-#include "support/atomic_file.h"
+#include "support/os/atomic_file.h"
 #include "tests/support/scratch_folder.h"
 
 namespace support {

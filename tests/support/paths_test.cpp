@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "support/atomic_file.h"
 #include "support/error.h"
+#include "support/os/atomic_file.h"
 #include "tests/support/scratch_folder.h"
 
 namespace support {

@@ -1,4 +1,4 @@
-#include "support/system.h"
+#include "support/os/system.h"
 
 #include <gtest/gtest.h>
 #include <malloc.h>

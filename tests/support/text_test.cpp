@@ -1,5 +1,5 @@
 // The helpers leave text beyond ASCII as it is.
-#include "support/text.h"
+#include "support/text/ascii.h"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,25 @@
+// Spells a client's request for one model, with joints where the client's next request is likely to branch off.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "completion/raw/request.h"
+#include "engine/engine.h"
+#include "support/error.h"
+
+namespace completion {
+class PromptTooLong : public support::Error {
+ public:
+  using Error::Error;
+};
+
+struct DirectJob {
+  engine::Job job;                                 // Without callbacks.
+  std::optional<engine::TokenId> end_of_thinking;  // If the prompt ends inside a think block.
+  std::optional<std::string> warning;              // Cause and mend, if part of the request has no effect.
+};
+
+// Throws support::Error for a request that this model cannot serve.
+[[nodiscard]] DirectJob make_direct_job(const engine::Engine& engine, const DirectRequest& request);
+}  // namespace completion

@@ -1,0 +1,63 @@
+// Holds back half a character, and whatever may be the start of a stop string.
+#include "completion/raw/direct_reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "completion/text.h"
+#include "engine/tokenizer/tokenizer.h"
+
+namespace completion {
+DirectReader::DirectReader(const engine::Tokenizer& tokenizer, const DirectJob& direct,
+                           std::vector<std::string> stop_strings)
+    : tokenizer_(tokenizer),
+      stop_strings_(std::move(stop_strings)),
+      unhealed_(direct.job.healing),
+      end_of_thinking_(direct.end_of_thinking) {}
+
+bool DirectReader::read(engine::TokenId token, float log_probability) {
+  std::string_view bytes = tokenizer_.bytes(token);
+  output_.tokens.push_back({token, std::string(bytes), log_probability});
+  if (token == end_of_thinking_) {
+    pass_on(false);
+    end_of_thinking_.reset();
+    skips_line_ends_ = true;
+    return true;
+  }
+
+  const auto healed = static_cast<std::size_t>(std::ranges::mismatch(bytes, unhealed_).in1 - bytes.begin());
+  unhealed_.erase(0, healed == bytes.size() ? healed : std::string::npos);
+  bytes.remove_prefix(healed);
+  if (skips_line_ends_) {
+    bytes.remove_prefix(std::min(bytes.find_first_not_of('\n'), bytes.size()));
+    skips_line_ends_ = bytes.empty();
+  }
+  bytes_ += bytes;
+  pass_on(true);
+  return !has_stopped_;
+}
+
+DirectOutput DirectReader::take() { return std::exchange(output_, {}); }
+
+void DirectReader::pass_on(bool more_may_come) {
+  if (has_stopped_) return;
+  if (end_of_thinking_) {
+    output_.thinking += take_characters(bytes_, more_may_come);
+    return;
+  }
+  held_ += take_characters(bytes_, more_may_come);
+  std::size_t end = std::string::npos;
+  for (const std::string& stop : stop_strings_) end = std::min(end, held_.find(stop));
+  has_stopped_ = end != std::string::npos;
+  if (!has_stopped_) end = more_may_come ? start_of_possible_stop() : held_.size();
+  output_.text.append(held_, 0, end);
+  held_.erase(0, end);
+}
+
+std::size_t DirectReader::start_of_possible_stop() const {
+  std::size_t start = 0;
+  const auto begins = [&](const std::string& stop) { return stop.starts_with(std::string_view(held_).substr(start)); };
+  while (start < held_.size() && std::ranges::none_of(stop_strings_, begins)) ++start;
+  return start;
+}
+}  // namespace completion

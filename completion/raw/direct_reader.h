@@ -1,0 +1,51 @@
+// Turns the tokens of a direct job into text that may be sent: whole characters, and no part of a stop string.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "completion/raw/direct_job.h"
+
+namespace completion {
+struct DirectOutput {
+  struct Token {
+    engine::TokenId id;
+    std::string bytes;
+    float log_probability;
+  };
+
+  std::string text;
+  std::string thinking;
+  std::vector<Token> tokens;  // As they were written, whether or not their text is shown.
+};
+
+class DirectReader {
+ public:
+  // The tokenizer must outlive every call of `read`.
+  DirectReader(const engine::Tokenizer& tokenizer, const DirectJob& direct, std::vector<std::string> stop_strings);
+
+  // False once a stop string has been written.
+  bool read(engine::TokenId token, float log_probability);
+  // Lets go of what was held back in case more came.
+  void finish() { pass_on(false); }
+  // What has become certain since the last call.
+  [[nodiscard]] DirectOutput take();
+  [[nodiscard]] bool has_stopped() const { return has_stopped_; }
+
+ private:
+  void pass_on(bool more_may_come);
+  [[nodiscard]] std::size_t start_of_possible_stop() const;
+
+  const engine::Tokenizer& tokenizer_;
+  std::vector<std::string> stop_strings_;
+  std::string unhealed_;                            // The client has these bytes already.
+  std::optional<engine::TokenId> end_of_thinking_;  // Only while thinking.
+  bool skips_line_ends_ = false;                    // Between the thoughts and the answer.
+  bool has_stopped_ = false;
+  std::string bytes_;  // Not yet a character.
+  std::string held_;   // May begin a stop string.
+  DirectOutput output_;
+};
+}  // namespace completion

@@ -1,0 +1,67 @@
+// Whether lines of code are finished, or wait for a body or a closer.
+#include "completion/suggest/trimming/statement.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <optional>
+#include <ranges>
+#include <string>
+
+#include "completion/suggest/trimming/mask.h"
+#include "completion/text.h"
+#include "context_builder/syntax/statement.h"
+
+namespace completion::trimming {
+namespace {
+constexpr std::size_t max_parsed_bytes = 8192;
+
+bool begins_with_one_of(std::string_view line, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, first_word(line)) != words.end();
+}
+
+// The parser is given closers for the brackets of the context, so that it has nothing else to recover from.
+std::optional<bool> parses_whole(const Dialect& dialect, std::string_view text, std::string_view mask,
+                                 std::size_t begin, std::size_t end) {
+  const context_builder::Language* language = context_builder::language_of("a" + std::string(dialect.extension()));
+  if (language == nullptr || end > max_parsed_bytes) return std::nullopt;
+  std::string source = dialect.is_named("php") && text.find("<?") == none ? "<?php\n" : "";
+  const std::size_t shift = source.size();
+  source.append(text.substr(0, end)) += '\n';
+  Brackets brackets(mask, 0);
+  for (const std::size_t opener : brackets.open_at(end) | std::views::reverse) source += closer_of(mask[opener]);
+  return context_builder::is_whole(*language, source + '\n', begin + shift, end + shift);
+}
+}  // namespace
+
+Wholeness wholeness_of(const Dialect& dialect, std::string_view text, std::string_view mask, std::size_t begin,
+                       std::size_t end) {
+  if (dialect.has(Dialect::prose)) return Wholeness::whole;
+  if (end < mask.size() && mask[end] != '\n') return Wholeness::open;
+  const std::string_view code = without_last_comment(mask.substr(begin, end - begin));
+  if (code.empty()) return Wholeness::whole;
+  // The grammars take an empty body after a colon for a whole one.
+  if (is_one_of(code.back(), ":\\") || !Brackets(mask, begin).open_at(end).empty()) return Wholeness::open;
+  if (const std::optional<bool> whole = parses_whole(dialect, text, mask, begin, begin + code.size())) {
+    return *whole ? Wholeness::whole : Wholeness::open;
+  }
+  return is_one_of(code.back(), ";,}") ? Wholeness::whole : Wholeness::unknown;
+}
+
+bool closes_block(const Dialect& dialect, std::string_view line) {
+  if (line.empty()) return false;
+  if (is_closer(line.front()) || line.starts_with("</") || line.starts_with("/>")) return true;
+  return dialect.has(Dialect::keyword_blocks) &&
+         begins_with_one_of(line, {"end", "END", "fi", "done", "esac", "endif", "endfor", "endwhile", "endfunction"});
+}
+
+bool continues_block(const Dialect& dialect, std::string_view line) {
+  if (line.starts_with('{') || line.starts_with('>')) return true;
+  if (begins_with_one_of(line, {"else", "elif", "elsif", "elseif", "except", "catch", "finally", "where"})) return true;
+  return dialect.has(Dialect::keyword_blocks) &&
+         begins_with_one_of(line, {"then", "do", "when", "in", "rescue", "ensure"});
+}
+
+bool may_be_continued(std::string_view line) {
+  return line.starts_with('}') || begins_with_one_of(line, {"if", "else", "elseif", "try", "catch"});
+}
+}  // namespace completion::trimming

@@ -1,0 +1,204 @@
+#include "host/model_host.h"
+
+#include <spdlog/spdlog.h>
+
+#include <atomic>
+#include <chrono>
+#include <utility>
+
+#include "settings/options.h"
+#include "settings/shortfalls.h"
+#include "support/environment.h"
+#include "support/os/system.h"
+
+namespace host {
+std::optional<FoundModel> look_for_chat_model(const settings::Settings& settings, const FoundModel& completion) {
+  if (!settings::has_own_chat_engine(settings)) return std::nullopt;
+  FoundModel chat = FoundModel::look([&] { return settings::chat_engine_options(settings); });
+  std::error_code ignored;
+  const bool is_same =
+      chat.options && completion.options &&
+      (chat.options->remote ? chat.options == completion.options
+                            : std::filesystem::equivalent(chat.options->model, completion.options->model, ignored));
+  return is_same ? std::nullopt : std::optional(std::move(chat));
+}
+
+struct ModelHost::Usage {
+  using Clock = std::chrono::steady_clock;
+
+  std::atomic<std::size_t> users = 0;
+  std::atomic<Clock::time_point> latest = Clock::now();
+};
+
+ModelHost::ModelHost(const support::Post& loop, const support::Post& loader, const LoadEngine& load)
+    : loop_(loop),
+      loader_(loader),
+      completion_(loop, loader, load, [this] { tell_listeners(); }),
+      chat_(loop, loader, load, [this] { tell_listeners(); }),
+      remotes_(loop, loader, load, [this] { tell_listeners(); }),
+      usage_(std::make_shared<Usage>()) {}
+
+ModelHost::~ModelHost() {
+  remotes_.disconnect({});
+  chat_.clear();
+  completion_.clear();
+}
+
+void ModelHost::configure(const settings::Settings& settings, const support::Variables& variables) {
+  settings_ = settings;
+  ++looks_under_way_;
+  loader_([this, loop = loop_, settings, variables, is_needed = !remotes_.serve_every_client()] {
+    if (!is_needed) return loop([this] { on_found(std::nullopt, std::nullopt); });
+    const support::BorrowedEnvironment environment(variables);
+    const FoundModel completion = FoundModel::look([&] { return settings::engine_options(settings); });
+    loop([this, completion, chat = look_for_chat_model(settings, completion)] { on_found(completion, chat); });
+  });
+}
+
+// Where there is no model to lose, a newcomer's may be the mend.
+void ModelHost::claim(Claim claim) {
+  const bool is_rerouted = remotes_.route(claim.owner, claim.settings);
+  claim.is_final = claim.is_final && !claim.settings.engine_url;
+  claim.settings = local_part(std::move(claim.settings));
+  if (claims_.put(std::move(claim), state(local).error && !is_paused())) follow_claims();
+  if (!is_rerouted) return;
+  // At once, so that not one more request goes to a server that the settings no longer name.
+  fill_remote_slots();
+  tell_listeners();
+}
+
+void ModelHost::withdraw(const void* owner) {
+  remotes_.forget(owner);
+  if (claims_.remove(owner)) follow_claims();
+}
+
+const ModelState& ModelHost::state(const void* owner) const {
+  const ModelState* remote = remotes_.completion_of(owner);
+  return remote != nullptr ? *remote : completion_.state();
+}
+
+const ModelState& ModelHost::chat_state(const void* owner) const {
+  if (const ModelState* remote = remotes_.chat_of(owner)) return *remote;
+  return own_chat_model_ ? chat_.state() : completion_.state();
+}
+
+void ModelHost::follow_claims() {
+  const Claim outcome = claims_.outcome();
+  settings::apply_log_level(outcome.settings);
+  configure(outcome.settings, outcome.variables);
+}
+
+std::vector<std::string> ModelHost::shortfalls(const settings::Settings& settings) const {
+  std::vector<std::string> all;
+  if (settings.engine_url) return all;
+  const settings::Use use = own_chat_model_ || settings.chat_url ? settings::Use::completion : settings::Use::both;
+  if (state(local).engine) all = settings::shortfalls(state(local).engine->info(), settings, use);
+  if (!chat_.state().engine || settings.chat_url) return all;
+  for (const std::string& loss : settings::shortfalls(chat_.state().engine->info(), settings, settings::Use::chat))
+    all.push_back("for chat.model, " + loss);
+  return all;
+}
+
+std::optional<std::string> ModelHost::remote(const void* owner) const {
+  if (std::optional<std::string> urls = remotes_.urls_of(owner)) return urls;
+  return state(owner).engine ? state(owner).engine->info().remote : std::nullopt;
+}
+
+void ModelHost::retry_if_failed(const void* owner) {
+  if (!is_paused() && !is_looking() && (state(owner).error || chat_state(owner).error)) follow_claims();
+}
+
+void ModelHost::need_chat(const void* owner) {
+  if (rest_ != Rest::none) return;
+  if (remotes_.chat_of(owner) != nullptr) {
+    remotes_.need_chat(owner);
+    return remotes_.connect();
+  }
+  if (!std::exchange(chat_needed_, true) && own_chat_model_ && !is_looking()) chat_.hold(*own_chat_model_);
+}
+
+std::shared_ptr<void> ModelHost::use() {
+  ++usage_->users;
+  if (rest_ == Rest::idle) set_rest(Rest::none);
+  return {usage_.get(), [usage = usage_](const void* /*token*/) {
+            usage->latest = Usage::Clock::now();
+            --usage->users;
+          }};
+}
+
+// The time counts from the end of loading too.
+void ModelHost::free_if_idle() {
+  const Usage::Clock::time_point now = Usage::Clock::now();
+  if ((!state(local).engine && !remotes_.any_is_connected()) || usage_->users > 0) {
+    usage_->latest = now;
+    return;
+  }
+  const std::chrono::seconds limit(settings_->server_idle_seconds.value());
+  if (limit.count() == 0 || now - usage_->latest.load() < limit) return;
+  spdlog::info("freeing the model, which has not been used for {} s", limit.count());
+  set_rest(Rest::idle);
+}
+
+void ModelHost::pause() {
+  if (!is_paused()) set_rest(Rest::paused);
+}
+
+void ModelHost::resume() {
+  if (rest_ != Rest::none) set_rest(Rest::none);
+}
+
+void ModelHost::set_rest(Rest rest) {
+  rest_ = rest;
+  chat_needed_ = false;
+  usage_->latest = Usage::Clock::now();
+  fill_slots();
+  // The allocator would keep what the caches and the indexes have freed.
+  if (rest != Rest::none) loader_(support::release_freed_memory);
+}
+
+ModelHost::Subscription ModelHost::subscribe(std::function<void()> listener) {
+  return listeners_.insert(listeners_.end(), std::move(listener));
+}
+
+void ModelHost::discard(std::shared_ptr<void> user) {
+  if (user) loader_([user = std::move(user)]() mutable { user.reset(); });
+}
+
+void ModelHost::on_found(const std::optional<FoundModel>& completion, const std::optional<FoundModel>& chat) {
+  completion_model_ = completion;
+  own_chat_model_ = chat;
+  fill_slots();
+  --looks_under_way_;
+  tell_listeners();
+}
+
+// A chat model that is no longer wanted leaves first, since it may be about to load again as the other one.
+void ModelHost::fill_slots() {
+  const auto empty = [this](const std::optional<FoundModel>& found) {
+    ModelState reason = resting_state();
+    if (found && found->options) reason.file = found->options->model;
+    return reason;
+  };
+  const bool holds_chat = rest_ == Rest::none && own_chat_model_ && chat_needed_;
+  if (!holds_chat) chat_.clear(empty(own_chat_model_));
+  if (rest_ == Rest::none && completion_model_) {
+    completion_.hold(*completion_model_);
+  } else {
+    completion_.clear(empty(completion_model_));
+  }
+  if (holds_chat) chat_.hold(*own_chat_model_);
+  fill_remote_slots();
+}
+
+void ModelHost::fill_remote_slots() { rest_ == Rest::none ? remotes_.connect() : remotes_.disconnect(resting_state()); }
+
+ModelState ModelHost::resting_state() const {
+  ModelState reason{.idle = rest_ == Rest::idle, .paused = is_paused()};
+  if (reason.paused) reason.error = paused_error;
+  return reason;
+}
+
+void ModelHost::tell_listeners() {
+  for (const auto& listener : listeners_) listener();
+}
+}  // namespace host

@@ -1,0 +1,57 @@
+#include "models/resolve.h"
+
+#include <fmt/core.h>
+
+#include "models/catalogue.h"
+#include "models/store.h"
+#include "support/error.h"
+#include "support/paths.h"
+
+namespace models {
+namespace {
+namespace fs = std::filesystem;
+using support::Error;
+
+fs::path best_model() {
+  const Machine machine = this_machine();
+  if (const auto model = best_stored_model(machine)) return model->path;
+  throw Error(
+      "no model has been fetched yet",
+      fmt::format("run `foretype pull` to fetch {}, or set `model` to a GGUF file or to a name from `foretype models`",
+                  default_model(machine).name));
+}
+
+fs::path named_model(const std::string& name, const Source& source) {
+  if (const auto model = find_stored(source)) return model->path;
+  throw Error(fmt::format("the model {} has not been fetched", name), fmt::format("run `foretype pull {}`", name));
+}
+
+fs::path model_file(const std::string& setting) {
+  fs::path path = fs::absolute(support::expand_home(setting)).lexically_normal();
+  std::error_code failure;
+  const fs::file_status status = fs::status(path, failure);
+  if (fs::is_directory(status)) {
+    throw Error(fmt::format("the model {} is a folder", path.string()),
+                "name the .gguf file in it, or run `foretype pull hf:owner/repo`, which converts safetensors");
+  }
+  if (fs::exists(status)) return path;
+  if (setting.find('/') == std::string::npos && !setting.ends_with(".gguf")) {
+    throw Error(fmt::format("the model '{}' is neither a file nor in the catalogue", setting),
+                "run `foretype models` for the names, and `foretype pull NAME` to fetch one");
+  }
+  throw Error(fmt::format("cannot find the model {}: {}", path.string(), failure.message()),
+              "correct the `model` setting, or fetch a model with `foretype pull`");
+}
+}  // namespace
+
+std::optional<Source> source_named(const std::string& name) {
+  if (const CatalogueEntry* entry = find_in_catalogue(name)) return parse_source(entry->source);
+  return name.starts_with(source_prefix) ? std::optional(parse_source(name)) : std::nullopt;
+}
+
+fs::path resolve_model(const std::optional<std::string>& setting) {
+  if (!setting || setting->empty()) return best_model();
+  if (const auto source = source_named(*setting)) return named_model(*setting, *source);
+  return model_file(*setting);
+}
+}  // namespace models

@@ -1,0 +1,17 @@
+// Turns the `model` setting into a file on this machine. Never touches the network.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "models/source.h"
+
+namespace models {
+// What a catalogue name or `hf:owner/repo[:quant]` stands for; nothing for any other text. Throws support::Error.
+[[nodiscard]] std::optional<Source> source_named(const std::string& name);
+
+// The setting is a GGUF path, a catalogue name or `hf:owner/repo[:quant]`. Nothing, or an empty string, stands for the
+// best stored model for this hardware. Throws support::Error, whose mend names the `foretype pull` command to run.
+[[nodiscard]] std::filesystem::path resolve_model(const std::optional<std::string>& setting);
+}  // namespace models

@@ -1,0 +1,35 @@
+// Where GGUF files lie on this machine: in our folder, and in those of other programs, which are only ever read.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace models {
+// The variables that move other programs' folders, beside HOME and the XDG ones.
+inline constexpr std::array shelf_variables = {"HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "LLAMA_CACHE"};
+
+enum class Keeper { foretype, hugging_face, llama_cpp, lm_studio };
+[[nodiscard]] std::string_view name_of(Keeper keeper);
+
+// What one program holds of one revision of one repository.
+struct Shelf {
+  Keeper keeper = Keeper::foretype;
+  std::string repository;          // "owner/repo", or empty if the layout does not tell.
+  std::string prefix;              // This and one of `files` make a path.
+  std::vector<std::string> files;  // The GGUF files, by their paths in the repository.
+};
+
+// Ours first, and a repository's present revision before its others. What cannot be read is left out.
+[[nodiscard]] std::vector<Shelf> shelves();
+
+// Ours has a folder for each repository, laid out like the repository itself. A file gets its final name only once it
+// is whole and checked, so there is no index to keep in step.
+[[nodiscard]] std::filesystem::path models_folder();
+[[nodiscard]] std::filesystem::path repository_folder(std::string_view repository);
+
+// The GGUF files in the folder itself.
+[[nodiscard]] Shelf loose_shelf(const std::filesystem::path& folder);
+}  // namespace models

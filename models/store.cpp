@@ -1,0 +1,121 @@
+#include "models/store.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <set>
+#include <span>
+#include <tuple>
+
+#include "support/text/ascii.h"
+
+namespace models {
+namespace {
+namespace fs = std::filesystem;
+
+StoredModel unjudged_model(const Shelf& shelf, const Variant& variant) {
+  const std::string path = shelf.prefix + variant.files.front();
+  StoredModel model{
+      .name = path, .path = path, .keeper = shelf.keeper, .repository = shelf.repository, .variant = variant};
+  for (const std::string& file : variant.files) {
+    std::error_code gone;
+    if (const std::size_t bytes = fs::file_size(shelf.prefix + file, gone); !gone) model.bytes += bytes;
+  }
+  return model;
+}
+
+// In the shelves' order. A file that several snapshots or programs link to comes once.
+std::vector<StoredModel> gather(const std::function<bool(const Shelf&)>& is_wanted) {
+  std::vector<StoredModel> models;
+  std::set<std::tuple<std::string, fs::path, std::size_t>> seen;
+  for (const Shelf& shelf : shelves()) {
+    if (!is_wanted(shelf)) continue;
+    for (const Variant& variant : all_variants(shelf.files)) {
+      StoredModel model = unjudged_model(shelf, variant);
+      std::error_code gone;
+      if (!seen.emplace(support::lower_case(shelf.repository), fs::canonical(model.path, gone), model.bytes).second)
+        continue;
+      model.verdict = judge(model.path);
+      models.push_back(std::move(model));
+    }
+  }
+  return models;
+}
+
+// Ours keeps its name when it is damaged, so that loading says why and `pull` mends it.
+bool answers_to(const StoredModel& model, const std::string& repository) {
+  return is_same_repository(model.repository, repository) && is_model(model.variant) &&
+         (model.keeper == Keeper::foretype || !model.verdict.problem);
+}
+
+std::vector<Variant> variants_of(std::span<const StoredModel> models, const std::string& repository) {
+  std::vector<Variant> variants;
+  for (const StoredModel& model : models) {
+    if (answers_to(model, repository) && std::ranges::count(variants, model.variant.stem, &Variant::stem) == 0)
+      variants.push_back(model.variant);
+  }
+  return variants;
+}
+
+StoredModel* pick(std::span<StoredModel> models, const Source& source) {
+  const std::optional<Variant> variant = choose_variant(variants_of(models, source.repository), source.quant);
+  if (!variant) return nullptr;
+  return &*std::ranges::find_if(models, [&](const StoredModel& model) {
+    return answers_to(model, source.repository) && model.variant.stem == variant->stem;
+  });
+}
+
+std::vector<StoredModel> named_and_sorted(std::vector<StoredModel> models) {
+  for (StoredModel& model : models) {
+    const Source source{model.repository, quant_of(model.variant, variants_of(models, model.repository))};
+    if (pick(models, source) == &model)
+      model.name = fmt::format("{}{}:{}", source_prefix, source.repository, *source.quant);
+  }
+  for (const CatalogueEntry& entry : catalogue()) {
+    if (StoredModel* model = pick(models, parse_source(entry.source))) {
+      model->name = entry.name;
+      model->entry = &entry;
+    }
+  }
+  std::ranges::sort(models, {}, [](const StoredModel& model) {
+    return std::tuple(model.entry == nullptr, model.entry, model.name == model.path.native(), model.name);
+  });
+  return models;
+}
+
+bool is_ours_or_catalogued(const Shelf& shelf) {
+  return shelf.keeper == Keeper::foretype || std::ranges::any_of(catalogue(), [&](const CatalogueEntry& entry) {
+           return is_same_repository(parse_source(entry.source).repository, shelf.repository);
+         });
+}
+}  // namespace
+
+std::vector<StoredModel> stored_models() {
+  return named_and_sorted(gather([](const Shelf&) { return true; }));
+}
+
+std::optional<StoredModel> find_stored(const Source& source) {
+  std::vector<StoredModel> models =
+      gather([&](const Shelf& shelf) { return is_same_repository(shelf.repository, source.repository); });
+  const StoredModel* model = pick(models, source);
+  return model == nullptr ? std::nullopt : std::optional(*model);
+}
+
+Fit fit(const StoredModel& model, const Machine& machine) {
+  if (model.entry != nullptr) return fit(*model.entry, machine);
+  return fits_in_memory(model.bytes, machine) ? Fit::slow : Fit::too_large;
+}
+
+std::optional<StoredModel> best_stored_model(const Machine& machine) {
+  std::vector<StoredModel> models = named_and_sorted(gather(is_ours_or_catalogued));
+  std::erase_if(models, [&](const StoredModel& model) {
+    return model.keeper == Keeper::foretype ? !is_model(model.variant) : fit(model, machine) != Fit::quick;
+  });
+  if (models.empty()) return std::nullopt;
+  return *std::ranges::min_element(models, {}, [&](const StoredModel& model) {
+    const Fit how = fit(model, machine);
+    return std::tuple(model.verdict.problem.has_value(), how == Fit::too_large, model.entry == &starter(), how);
+  });
+}
+}  // namespace models

@@ -1,0 +1,145 @@
+#include "models/tokenizer_search.h"
+
+#include <spdlog/spdlog.h>
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "engine/gguf/gguf.h"
+#include "models/hub/hub_tokenizer.h"
+#include "models/resolve.h"
+#include "models/store.h"
+#include "support/os/atomic_file.h"
+#include "support/paths.h"
+#include "support/text/ascii.h"
+#include "support/text/printable.h"
+
+namespace models {
+namespace {
+namespace fs = std::filesystem;
+
+// Every marker that prompts use, then text from all over a vocabulary.
+constexpr std::string_view probe_text =
+    "<|im_start|><think></think><|im_end|><|endoftext|><|repo_name|><|file_sep|><|fim_prefix|><|fim_suffix|>"
+    "<|fim_middle|><|fim_pad|><|start_header_id|><|end_header_id|><|eot_id|>"
+    "def area(self, width=12345):\n\t\treturn  {\"naïve\": [x**2 for x in y]}  # IT'S नमस्ते мир 世界\n\n    end";
+
+// The vocabulary and the markers must be the same. Where the server would cut words does not matter, as it gets ids.
+bool reads_alike(const engine::Tokenizer& tokenizer, std::vector<engine::TokenId> theirs) {
+  const auto is_known = [&](engine::TokenId token) { return static_cast<std::size_t>(token) < tokenizer.size(); };
+  if (!std::ranges::all_of(theirs, is_known) || tokenizer.decode(theirs) != probe_text) return false;
+  const auto is_ordinary = [&](engine::TokenId token) {
+    return std::ranges::count(tokenizer.special_tokens(), token) == 0;
+  };
+  std::vector<engine::TokenId> ours = tokenizer.encode_with_special(probe_text);
+  std::erase_if(ours, is_ordinary);
+  std::erase_if(theirs, is_ordinary);
+  return ours == theirs;
+}
+
+// A public model with the tokenizer of all those for which the probe opens like this.
+std::optional<std::string> relative_of(std::span<const engine::TokenId> probe) {
+  if (probe.size() < 2) return std::nullopt;
+  if (probe[0] == 248045) return "Qwen/Qwen3.5-0.8B";
+  if (probe[0] == 151644) return probe[1] == 151667 ? "Qwen/Qwen3-0.6B" : "Qwen/Qwen2.5-Coder-0.5B";
+  if (probe[0] == 1) return "HuggingFaceTB/SmolLM2-135M-Instruct";
+  return std::nullopt;
+}
+
+// Of a catalogue name or an `hf:` name. Nothing for a repository of GGUF files, which has no tokenizer.json.
+std::optional<std::string> repository_named(const std::string& name) try {
+  const std::optional<Source> source = source_named(name);
+  if (!source || support::lower_case(source->repository).ends_with("gguf")) return std::nullopt;
+  return source->repository;
+} catch (const support::Error&) {
+  return std::nullopt;
+}
+
+engine::remote::FoundTokenizer read_tokenizer(const fs::path& path) {
+  const engine::Gguf file(path);
+  const std::string architecture(file.string("general.architecture").value_or(""));
+  return {engine::Tokenizer(file), architecture, file.integer(architecture + ".context_length")};
+}
+
+engine::remote::FoundTokenizer take_from_foretype(const engine::remote::Inquiry& inquiry,
+                                                  const engine::remote::Server& server) {
+  const std::string bytes = inquiry.download_tokenizer(server);
+  const fs::path path =
+      support::cache_folder() / "tokenizers" / fmt::format("{:016x}.gguf", XXH3_64bits(bytes.data(), bytes.size()));
+  support::write_file_atomically(path, bytes);
+  return read_tokenizer(path);
+}
+
+class Search {
+ public:
+  Search(const engine::remote::Inquiry& inquiry, const engine::remote::Server& server)
+      : inquiry_(inquiry), server_(server), probe_(inquiry.tokenize(server, probe_text)) {}
+
+  // What is on this machine comes first. A guess counts only if the server can confirm it.
+  engine::remote::FoundTokenizer run(const std::optional<std::string>& model) && {
+    std::vector<std::string> repositories;
+    for (const auto& repository : {model ? repository_named(*model) : std::nullopt,
+                                   repository_named(std::string(source_prefix) + server_.source),
+                                   probe_ ? relative_of(*probe_) : std::nullopt}) {
+      if (repository && std::ranges::count(repositories, *repository) == 0) repositories.push_back(*repository);
+    }
+    if (model) consider([&] { return resolve_model(model); });
+    for (const std::string& repository : repositories) {
+      if (fs::exists(kept_tokenizer(repository))) consider([&] { return kept_tokenizer(repository); });
+    }
+    if (probe_ && !found_) {
+      for (const StoredModel& stored : stored_models()) {
+        if (stored.keeper == Keeper::foretype && is_model(stored.variant)) consider([&] { return stored.path; });
+      }
+    }
+    for (const std::string& repository : repositories) {
+      consider([&] {
+        fetch_tokenizer(repository, inquiry_.on_wait());
+        return kept_tokenizer(repository);
+      });
+    }
+    if (!found_) throw failure();
+    if (!probe_) spdlog::warn("{} has no /tokenize, so its tokenizer could not be checked", inquiry_.client().url());
+    return std::move(*found_);
+  }
+
+ private:
+  void consider(const std::function<fs::path()>& locate) {
+    if (found_) return;
+    try {
+      const fs::path path = locate();
+      engine::remote::FoundTokenizer candidate = read_tokenizer(path);
+      if (!probe_ || reads_alike(candidate.tokenizer, *probe_)) {
+        spdlog::debug("using the tokenizer in {}", path.string());
+        found_.emplace(std::move(candidate));
+      } else {
+        setbacks_ += fmt::format(", and the one in {} differs", path.string());
+      }
+    } catch (const support::Error& error) {
+      const std::string_view message = error.what();
+      setbacks_ += fmt::format(", and {}", message.substr(0, message.rfind("; ")));
+    }
+  }
+
+  [[nodiscard]] support::Error failure() const {
+    return inquiry_.client().fault(
+        fmt::format("runs '{}', whose tokenizer is not on this machine{}", support::printable(server_.model),
+                    setbacks_),
+        "", "set `model`, or `chat.model` for chat.url, to hf:owner/repo or to any GGUF file with that tokenizer");
+  }
+
+  const engine::remote::Inquiry& inquiry_;
+  const engine::remote::Server& server_;
+  std::optional<std::vector<engine::TokenId>> probe_;
+  std::optional<engine::remote::FoundTokenizer> found_;
+  std::string setbacks_;
+};
+}  // namespace
+
+engine::remote::FoundTokenizer find_tokenizer(const engine::remote::Inquiry& inquiry,
+                                              const engine::remote::Server& server,
+                                              const std::optional<std::string>& model) {
+  return server.kind == engine::remote::Kind::foretype ? take_from_foretype(inquiry, server)
+                                                       : Search(inquiry, server).run(model);
+}
+}  // namespace models

@@ -1,0 +1,54 @@
+// One connection to the shared server's socket: an editor's front, or a command.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "lsp/connection.h"
+#include "server/daemon/line.h"
+#include "server/daemon/loan.h"
+#include "server/daemon/stream.h"
+
+namespace server {
+// Belongs to the event loop's thread.
+class Client {
+ public:
+  struct Server {
+    asio::io_context& loop;
+    host::ModelHost& host;
+    Greeting greeting;
+    std::optional<std::string> log_file;
+    std::function<void(Farewell reason)> stop;  // It must not destroy the client there and then.
+    std::function<void(const Client&)> remove;
+  };
+
+  Client(const Server& server, Descriptor socket);
+  Client(Client&&) = delete;
+
+  // Only editors hear of these. After a farewell, the client is removed.
+  void log(const std::string& text);
+  void say_farewell(Farewell reason);
+
+  // How many servers have failed this editor lately.
+  [[nodiscard]] std::size_t failures() const { return failures_; }
+
+ private:
+  void read(std::string_view bytes);
+  void take_note(const nlohmann::json& note);
+  void admit_editor(const nlohmann::json& note);
+  void send(const std::string& packets);
+  void close();
+
+  const Server& server_;
+  std::shared_ptr<bool> alive_ = std::make_shared<bool>();
+  support::Post loop_;  // Drops what comes up once the client has gone.
+  Stream stream_;
+  PacketReader packets_;
+  bool is_closed_ = false;
+  bool is_silent_ = false;
+  std::size_t failures_ = 0;
+  std::optional<lsp::Connection> connection_;
+  std::optional<Loan> loan_;
+};
+}  // namespace server

@@ -1,0 +1,49 @@
+// Standard input and output, and the editor at their other end.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "server/daemon/stream.h"
+
+namespace server {
+class EditorPipe {
+ public:
+  struct Listener {
+    std::function<void(std::string_view bytes)> on_bytes;
+    std::function<void()> on_end;   // Of the input. The editor may still be reading.
+    std::function<void()> on_gone;  // It has died or closed our output.
+  };
+
+  EditorPipe(asio::io_context& loop, Listener listener);
+
+  void write(std::string_view bytes) { output_.write(bytes); }
+  void watch(std::int64_t process_id);
+  // The listener hears no more, and the loop stops once the output has been written.
+  void finish();
+
+ private:
+  // Asio makes a descriptor non-blocking, which a terminal's next user would inherit. This puts it back.
+  struct KeptFlags {
+    explicit KeptFlags(int kept);
+    KeptFlags(KeptFlags&&) = delete;
+    ~KeptFlags();
+
+    int descriptor;
+    int flags;
+  };
+
+  void check_later();
+
+  asio::io_context& loop_;
+  KeptFlags input_flags_{STDIN_FILENO};
+  KeptFlags output_flags_{STDOUT_FILENO};
+  std::optional<Stream> input_;
+  Stream output_;
+  asio::steady_timer timer_;
+  std::function<void()> on_gone_;
+  std::optional<pid_t> editor_;
+};
+}  // namespace server

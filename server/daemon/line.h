@@ -1,0 +1,62 @@
+// A blocking connection to the shared server, for all who are not yet, or never, on an event loop.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <stop_token>
+
+#include "server/daemon/packets.h"
+#include "server/daemon/program_file.h"
+#include "server/daemon/runtime_folder.h"
+
+namespace server {
+// Bounds all the waits of one errand.
+class Patience {
+ public:
+  explicit Patience(std::stop_token stop = {}) : stop_(std::move(stop)) {}
+
+  // Throws support::Error once the time is up or a stop is requested.
+  void check() const;
+  // Checks, and sleeps for a moment.
+  void wait() const;
+
+ private:
+  std::stop_token stop_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+// The server's first words.
+struct Greeting {
+  std::int64_t process_id = 0;
+  ProgramFile program;
+  bool on_demand = false;  // A front started it.
+  bool serves_http = false;
+};
+
+[[nodiscard]] nlohmann::json greeting_note(const Greeting& greeting);
+
+class Line {
+ public:
+  // Nothing if no server listens, or it is just ending.
+  [[nodiscard]] static std::optional<Line> open(const RuntimeFolder& folder, const Patience& patience);
+
+  [[nodiscard]] const Greeting& greeting() const { return greeting_; }
+
+  // If the server has ended, that shows in `receive`.
+  void send(const nlohmann::json& note) const;
+  // Nothing once the line is closed. Without patience, it waits for ever.
+  [[nodiscard]] std::optional<nlohmann::json> receive(const Patience* patience = nullptr);
+  // Ends a `receive` on another thread.
+  void close() const;
+
+  // The server says nothing after its greeting until it is spoken to, so no byte is lost.
+  [[nodiscard]] Descriptor release() && { return std::move(socket_); }
+
+ private:
+  explicit Line(Descriptor socket) : socket_(std::move(socket)) {}
+
+  Descriptor socket_;
+  PacketReader packets_;
+  Greeting greeting_;
+};
+}  // namespace server

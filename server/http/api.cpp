@@ -1,0 +1,106 @@
+#include "server/http/api.h"
+#include "completion/warm/memory.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "server/http/api_error.h"
+#include "server/http/reply.h"
+
+namespace server::http {
+namespace {
+constexpr std::string_view one_model_path = "/v1/models/";
+
+std::optional<std::string_view> method_of(std::string_view path) {
+  if (path == "/v1/completions" || path == "/v1/chat/completions") return "POST";
+  if (path == "/health" || path == "/v1/models" || path == "/v1/tokenizer" || path.starts_with(one_model_path)) {
+    return "GET";
+  }
+  return std::nullopt;
+}
+}  // namespace
+
+Api::Api(host::ModelHost& host, support::Post loop, support::Post worker, Access access, Defaults defaults)
+    : host_(host),
+      access_(std::move(access)),
+      defaults_(std::move(defaults)),
+      cards_(host),
+      calls_(host, std::move(loop), std::move(worker)) {}
+
+std::optional<Response> Api::refusal_of(const Request& request) const {
+  try {
+    access_.check(request);
+    const std::optional<std::string_view> method = method_of(request.path);
+    if (!method) {
+      throw ApiError({404, "unknown_url"}, fmt::format("there is nothing at {}", request.path),
+                     "use /v1/chat/completions, /v1/completions, /v1/models or /health");
+    }
+    if (request.method != *method && request.method != "OPTIONS") {
+      Response response = error_response(ApiError({405, "method_not_allowed"},
+                                                  fmt::format("{} does not take {}", request.path, request.method),
+                                                  fmt::format("use {}", *method)));
+      response.headers.emplace_back("Allow", *method);
+      return response;
+    }
+    if (request.method == "POST") calls_.check_room();
+    return std::nullopt;
+  } catch (const ApiError& error) {
+    return error_response(error);
+  }
+}
+
+void Api::serve(Request request, const std::shared_ptr<Responder>& responder) {
+  const std::string& path = request.path;
+  try {
+    if (request.method == "OPTIONS") return responder->send({.content_type = "text/plain"});
+    if (path == "/health") return responder->send(health());
+    if (path == "/v1/completions") return complete(Route::completions, std::move(request.body), responder);
+    if (path == "/v1/chat/completions") return complete(Route::chat, std::move(request.body), responder);
+    if (path == "/v1/tokenizer") return send_tokenizer(request.query == "model=chat", responder);
+    describe(path == "/v1/models" ? std::nullopt : std::optional(path.substr(one_model_path.size())), responder);
+  } catch (const ApiError& error) {
+    responder->send(error_response(error));
+  }
+}
+
+// It needs no key, so it gives no reason.
+Response Api::health() const {
+  const host::ModelState& model = host_.state(host::ModelHost::foreground);
+  if (model.error) return {.status = 503, .body = R"({"status":"error"})"};
+  if (!model.engine && !model.idle) return {.status = 503, .body = R"({"status":"loading"})"};
+  return {.body = R"({"status":"ok"})"};
+}
+
+void Api::complete(Route route, std::string body, const std::shared_ptr<Responder>& responder) {
+  calls_.start(responder, [route, body = std::move(body), defaults = defaults_]() mutable {
+    const auto order = std::make_shared<Order>(read_order(route, std::move(body), defaults));
+    return Plan{.for_chat = route == Route::chat || order->model == chat_model_id,
+                .work = [order, options = defaults.completion](const host::ModelState& model, const Outlet& outlet) {
+                  if (auto* fill = std::get_if<completion::FillInput>(&order->request.input)) {
+                    const auto choice = completion::choose_order(*model.engine, options, outlet.ended());
+                    if (!choice) return outlet.answer(model_has_left());
+                    fill->order = choice->order;
+                  }
+                  run_order(*model.engine, model_id(model.file, model.engine->info()), *order, outlet);
+                }};
+  });
+}
+
+void Api::describe(const std::optional<std::string>& id, const std::shared_ptr<Responder>& responder) {
+  const bool for_chat = id == chat_model_id;
+  const std::function<Response()> make = [this, id] { return id ? cards_.one(*id) : cards_.list(); };
+  if (cards_.knows(for_chat)) return responder->send(make());
+  calls_.start(responder, [for_chat, make] {
+    return Plan{for_chat,
+                [make](const host::ModelState& /*model*/, const Outlet& outlet) { outlet.answer_with(make); }};
+  });
+}
+
+void Api::send_tokenizer(bool for_chat, const std::shared_ptr<Responder>& responder) {
+  calls_.start(responder, [for_chat] {
+    return Plan{for_chat,
+                [](const host::ModelState& model, const Outlet& outlet) { outlet.answer(tokenizer_file(model)); }};
+  });
+}
+}  // namespace server::http

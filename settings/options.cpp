@@ -1,0 +1,123 @@
+// Turns loaded settings into what the other folders take, alike for the server and the commands.
+#include "settings/options.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <map>
+
+#include "completion/chat/options.h"
+#include "completion/options.h"
+#include "engine/remote/address.h"
+#include "models/resolve.h"
+#include "models/sidecar.h"
+#include "support/os/hardware.h"
+#include "support/paths.h"
+
+namespace settings {
+namespace {
+constexpr std::size_t mebibyte = 1 << 20;
+
+template <class Value>
+Value chosen(const std::optional<std::string>& choice, const std::map<std::string, Value>& meanings) {
+  return meanings.at(choice.value());
+}
+
+std::optional<std::filesystem::path> folder_for_state(const Settings& settings, std::string_view name) {
+  if (settings.engine_disk_cache_mib == 0) return std::nullopt;
+  return support::cache_folder() / name;
+}
+
+engine::DeviceOptions device_options(const Settings& settings) {
+  using enum engine::DeviceOptions::Kind;
+  const std::string& device = settings.engine_device.value();
+  engine::DeviceOptions options{.kind = device == "auto"  ? automatic
+                                        : device == "cpu" ? cpu
+                                                          : cuda,
+                                .gpu_layers = settings.engine_gpu_layers,
+                                .cpu_moe = settings.engine_cpu_moe};
+  if (const std::size_t colon = device.find(':'); colon != device.npos)
+    options.card = std::stoul(device.substr(colon + 1));
+  if (settings.engine_vram_mib) options.vram_bytes = *settings.engine_vram_mib * mebibyte;
+  if (settings.context_tokens) {
+    options.context_tokens = std::max(*settings.context_tokens, settings.chat_context_tokens.value_or(0));
+  }
+  return options;
+}
+
+engine::EngineOptions remote_options(const Settings& settings) {
+  return {.model = engine::remote::without_credentials(*settings.engine_url),
+          .remote = engine::RemoteOptions{.url = *settings.engine_url,
+                                          .api_key = settings.engine_api_key,
+                                          .model = settings.model,
+                                          .timeout_seconds = settings.engine_timeout_seconds.value()}};
+}
+}  // namespace
+
+engine::EngineOptions engine_options(const Settings& settings) {
+  if (settings.engine_url) return remote_options(settings);
+  using engine::Draft;
+  using engine::KvType;
+  engine::EngineOptions options;
+  options.model = models::resolve_model(settings.model);
+  options.mtp_sidecar = settings.engine_mtp;
+  if (!options.mtp_sidecar) options.mtp_sidecar = models::sidecar_to_load(options.model);
+  options.threads = settings.threads ? *settings.threads : support::performance_cores();
+  options.device = device_options(settings);
+  options.kv = chosen<KvType>(
+      settings.engine_kv, {{"f32", KvType::f32}, {"f16", KvType::f16}, {"q8_0", KvType::q8_0}, {"q4_0", KvType::q4_0}});
+  options.draft =
+      chosen<Draft>(settings.engine_draft,
+                    {{"auto", Draft::automatic}, {"off", Draft::off}, {"mtp", Draft::mtp}, {"copy", Draft::copy}});
+  if (settings.engine_cache_mib) options.cache_bytes = *settings.engine_cache_mib * mebibyte;
+  options.state_folder = folder_for_state(settings, "state");
+  options.state_folder_bytes = settings.engine_disk_cache_mib.value() * mebibyte;
+  return options;
+}
+
+bool has_own_chat_engine(const Settings& settings) { return settings.chat_model || settings.chat_url; }
+
+engine::EngineOptions chat_engine_options(const Settings& settings) {
+  if (!has_own_chat_engine(settings)) return engine_options(settings);
+  Settings own = settings;
+  // A key never goes to another server than its own, nor does a model's name.
+  const bool is_elsewhere = settings.chat_url && settings.chat_url != settings.engine_url;
+  if (settings.chat_model || is_elsewhere) own.model = settings.chat_model;
+  if (settings.chat_url) {
+    own.engine_url = settings.chat_url;
+    if (settings.chat_api_key || is_elsewhere) own.engine_api_key = settings.chat_api_key;
+  }
+  own.engine_mtp.reset();
+  own.context_tokens = settings.chat_context_tokens;
+  return engine_options(own);
+}
+
+completion::Options completion_options(const Settings& settings) {
+  using completion::Multiline;
+  return {
+      .context_tokens = settings.context_tokens,
+      .exclude = settings.context_exclude,
+      .max_tokens = settings.completion_max_tokens.value(),
+      .multiline = chosen<Multiline>(
+          settings.completion_multiline,
+          {{"auto", Multiline::automatic}, {"always", Multiline::always}, {"never", Multiline::never}}),
+      .order = completion::order_named(settings.completion_order.value()),
+      .disabled_languages = settings.completion_disabled_languages,
+      .disabled_paths = settings.completion_disabled_paths,
+      .in_comments = settings.completion_in_comments.value(),
+      .min_confidence = settings.completion_min_confidence.value_or(completion::default_min_confidence),
+      .state_folder = folder_for_state(settings, "prompts"),
+  };
+}
+
+completion::ChatOptions chat_options(const Settings& settings) {
+  return {.thinking = settings.chat_thinking.value(),
+          .context_tokens = settings.chat_context_tokens,
+          .max_tokens = settings.chat_max_tokens,
+          .state_folder = folder_for_state(settings, "prompts")};
+}
+
+void apply_log_level(const Settings& settings) {
+  spdlog::set_level(spdlog::level::from_str(settings.log_level.value()));
+}
+}  // namespace settings

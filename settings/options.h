@@ -1,0 +1,26 @@
+// Turns loaded settings into what the other folders take, alike for the server and the commands.
+#pragma once
+
+#include "engine/engine.h"
+#include "settings/settings.h"
+
+namespace completion {
+struct ChatOptions;
+struct Options;
+}  // namespace completion
+
+namespace settings {
+// Finds the model on this machine, unless a server runs it, and fetches nothing. Throws support::Error if it is
+// missing.
+[[nodiscard]] engine::EngineOptions engine_options(const Settings& settings);
+// Likewise, for refactors and questions.
+[[nodiscard]] engine::EngineOptions chat_engine_options(const Settings& settings);
+// If not, both give the same.
+[[nodiscard]] bool has_own_chat_engine(const Settings& settings);
+
+[[nodiscard]] completion::Options completion_options(const Settings& settings);
+[[nodiscard]] completion::ChatOptions chat_options(const Settings& settings);
+
+// For spdlog's default logger.
+void apply_log_level(const Settings& settings);
+}  // namespace settings

@@ -1,0 +1,61 @@
+#include "support/os/system.h"
+
+#include <fmt/core.h>
+#include <linux/limits.h>
+#include <malloc.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+namespace support {
+std::filesystem::path own_program_link() { return "/proc/self/exe"; }
+
+std::string path_through(int folder, std::string_view name) { return fmt::format("/proc/self/fd/{}/{}", folder, name); }
+
+bool is_own_peer(int socket) {
+  ucred peer{};
+  socklen_t size = sizeof(peer);
+  return ::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == ::geteuid();
+}
+
+bool copy_extended_attributes(const std::filesystem::path& from, int to) {
+  // A new file inherits its folder's default ACL.
+  if (::fremovexattr(to, "system.posix_acl_access") != 0 && errno != ENODATA && errno != ENOTSUP) return false;
+  std::string names(XATTR_LIST_MAX, '\0');
+  const ssize_t size = ::listxattr(from.c_str(), names.data(), names.size());
+  if (size < 0) return errno == ENOTSUP;
+  std::string value(XATTR_SIZE_MAX, '\0');
+  for (const char* name = names.data(); name < names.data() + size; name += std::strlen(name) + 1) {
+    const ssize_t bytes = ::getxattr(from.c_str(), name, value.data(), value.size());
+    if (bytes < 0 || ::fsetxattr(to, name, value.data(), bytes, 0) != 0) return false;
+  }
+  return true;
+}
+
+void close_descriptors_from(int first) { ::closefrom(first); }
+
+void release_freed_memory() { ::malloc_trim(0); }
+
+void share_heaps() {
+  rlimit limit{};
+  const bool is_limited = ::getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  ::mallopt(M_ARENA_MAX, is_limited ? 1 : 2);
+}
+
+int compare_versions(const std::string& one, const std::string& other) {
+  return ::strverscmp(one.c_str(), other.c_str());
+}
+
+bool has_arm_dot_product() {
+#ifdef __aarch64__
+  return (::getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#else
+  return false;
+#endif
+}
+}  // namespace support

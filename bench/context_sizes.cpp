@@ -15,7 +15,7 @@
 #include "completion/quality/bodies.h"
 #include "completion/quality/likelihood.h"
 #include "completion/text.h"
-#include "completion/warm/memory.h"
+#include "completion/warm/pack_store.h"
 #include "context_builder/repository.h"
 #include "engine/tokenizer/tokenizer.h"
 

@@ -1,5 +1,5 @@
 // Times one engine as its prompt grows, and prints a line of JSON at each depth. No prompt token is computed twice and
-// no logits leave the card, which is why bench/gpu_check.py cannot use `foretype generate --json` for this.
+// no logits leave the GPU, which is why bench/gpu_check.py cannot use `foretype generate --json` for this.
 #include <fmt/core.h>
 
 #include <algorithm>

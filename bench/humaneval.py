@@ -56,7 +56,7 @@ class Filler:
         field = b""
         while (byte := self.process.stdout.read(1)) != b"\0":
             if not byte:
-                sys.exit("humaneval_fill stopped; mend what it said above")
+                sys.exit("humaneval_fill stopped; fix what it said above")
             field += byte
         return field.decode()
 

@@ -119,7 +119,7 @@ class Probe {
     engine::Job job{.max_tokens = request.at("tokens").get<std::size_t>()};
     job.prompt.tokens = prompt.is_string() ? chosen.tokenizer().encode(prompt.get<std::string>())
                                            : prompt.get<std::vector<engine::TokenId>>();
-    if (const auto saved = request.at("saved").get<std::size_t>(); saved > 0) job.prompt.joints = {{saved, true}};
+    if (const auto saved = request.at("saved").get<std::size_t>(); saved > 0) job.prompt.checkpoints = {{saved, true}};
 
     std::vector<engine::TokenId> written;
     const std::size_t before_prefill = kernels::cpu::expert_bytes_read;

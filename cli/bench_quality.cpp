@@ -11,7 +11,7 @@
 #include "cli/project.h"
 #include "completion/quality/benchmark.h"
 #include "completion/quality/estimate.h"
-#include "completion/warm/memory.h"
+#include "completion/warm/pack_store.h"
 #include "settings/options.h"
 
 namespace cli {

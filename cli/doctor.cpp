@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/project.h"
 #include "completion/prompt/family.h"
-#include "completion/warm/memory.h"
+#include "completion/warm/pack_store.h"
 #include "engine/inspect.h"
 #include "engine/tokenizer/tokenizer.h"
 #include "host/model_host.h"
@@ -33,7 +33,7 @@ void print_hardware() {
   if (const std::optional<support::Ulimit>& ulimit = memory.ulimit)
     print_row(fmt::format("ulimit -{}", ulimit->flag), fmt::format("{} left", byte_size(ulimit->left_bytes)));
   const std::vector<support::Gpu> gpus = support::nvidia_gpus();
-  if (gpus.empty()) print_row("GPU", "no NVIDIA card with a driver");
+  if (gpus.empty()) print_row("GPU", "no NVIDIA GPU with a driver");
   for (const support::Gpu& gpu : gpus) {
     print_row("GPU", fmt::format("{}: {}, {} free", gpu.name, byte_size(gpu.total_bytes), byte_size(gpu.free_bytes)));
   }
@@ -63,21 +63,21 @@ void print_plan(std::string_view title, const std::vector<std::pair<std::string,
 
 void print_file(const engine::EngineOptions& options, const settings::Settings& settings, settings::Use use) {
   print_row("file", options.model.string());
-  const auto [info, host_plan, card_plan] = engine::inspect(options);
+  const auto [info, host_plan, gpu_plan] = engine::inspect(options);
   print_row("name", info.name);
   print_row("architecture", info.architecture);
   print_row("longest context", fmt::format("{} tokens", info.context_tokens));
   print_row("MTP drafting", info.drafts_with_mtp ? "yes" : "no");
   print_row("back end", info.back_end);
   if (info.gpu_unused) print_row("GPU unused", *info.gpu_unused);
-  const bool on_card = info.back_end.starts_with("cuda");
-  print_row("placement", fmt::format("{}: {} of weights, {} of KV for each 1,000 tokens",
-                                     on_card ? "as below" : "all in main memory", byte_size(info.file_bytes),
-                                     byte_size(info.kv_bytes_per_token * 1000)));
+  const bool on_gpu = info.back_end.starts_with("cuda");
+  print_row("placement",
+            fmt::format("{}: {} of weights, {} of KV for each 1,000 tokens", on_gpu ? "as below" : "all in main memory",
+                        byte_size(info.file_bytes), byte_size(info.kv_bytes_per_token * 1000)));
   if (info.state_bytes > 0) print_row("recurrent snapshot", byte_size(info.state_bytes));
   for (const std::string& loss : settings::shortfalls(info, settings, use)) print_row("warning", loss);
   print_plan("Main memory", host_plan);
-  print_plan(on_card ? "Placement" : "Placement on a card of engine.vram_mib", card_plan);
+  print_plan(on_gpu ? "Placement" : "Placement on a GPU of engine.vram_mib", gpu_plan);
 }
 
 void print_server(const engine::EngineOptions& options) {

@@ -48,7 +48,7 @@ ModelRow row_of(const models::StoredModel& model, const models::Machine& machine
                .fit = speed_unknown ? "fits" : describe(fit),
                .summary = model.entry == nullptr ? "" : model.entry->summary,
                .stored = model};
-  if (model.verdict.mtp == models::Verdict::Mtp::missing) {
+  if (model.compatibility.mtp == models::Compatibility::Mtp::missing) {
     if (const auto sidecars = models::stored_sidecars(model.path); !sidecars.empty()) row.sidecar = sidecars.front();
     row.offer = offer_sidecar(model.name, model.path);
   }
@@ -59,7 +59,7 @@ ModelList list_models() {
   const models::Machine machine = models::this_machine();
   ModelList list{.default_name = models::default_model(machine).name};
   for (const models::StoredModel& model : models::stored_models())
-    (model.verdict.problem ? list.refused : list.runnable).push_back(row_of(model, machine));
+    (model.compatibility.problem ? list.refused : list.runnable).push_back(row_of(model, machine));
   for (const models::CatalogueEntry& entry : models::catalogue()) {
     if (std::ranges::count(list.runnable, entry.name, &ModelRow::name) == 0)
       list.absent.push_back(
@@ -69,7 +69,9 @@ ModelList list_models() {
   return list;
 }
 
-bool has_mtp(const ModelRow& row) { return row.sidecar || row.stored->verdict.mtp == models::Verdict::Mtp::built_in; }
+bool has_mtp(const ModelRow& row) {
+  return row.sidecar || row.stored->compatibility.mtp == models::Compatibility::Mtp::built_in;
+}
 
 // Names and problems come from other programs' files.
 void print_line(std::size_t indent, std::string_view text) { fmt::print("{:{}}{}\n", "", indent, harmless(text)); }
@@ -83,8 +85,8 @@ void print_as_text(const ModelList& list) {
   if (list.runnable.empty()) print_line(2, "nothing yet");
   for (const ModelRow& row : list.runnable) {
     const models::StoredModel& model = *row.stored;
-    print_columns(row, fmt::format("{}{}; from {}", model.verdict.architecture, has_mtp(row) ? ", MTP" : "",
-                                   name_of(model.keeper)));
+    print_columns(row, fmt::format("{}{}; from {}", model.compatibility.architecture, has_mtp(row) ? ", MTP" : "",
+                                   name_of(model.owner)));
     if (row.name != model.path.native()) print_line(6, model.path.string());
     if (row.sidecar) print_line(6, "with " + *row.sidecar);
     if (row.offer) print_line(6, row.offer->sentence);
@@ -92,8 +94,8 @@ void print_as_text(const ModelList& list) {
 
   if (!list.refused.empty()) fmt::print("\nFound too, but cannot run:\n");
   for (const ModelRow& row : list.refused) {
-    print_line(2, fmt::format("{} (from {})", row.stored->path.string(), name_of(row.stored->keeper)));
-    print_line(6, *row.stored->verdict.problem);
+    print_line(2, fmt::format("{} (from {})", row.stored->path.string(), name_of(row.stored->owner)));
+    print_line(6, *row.stored->compatibility.problem);
   }
 
   fmt::print("\nTo fetch with `foretype pull NAME`:\n");
@@ -117,9 +119,9 @@ nlohmann::json json_of(const std::vector<ModelRow>& rows) {
         nlohmann::json{{"name", row.name}, {"bytes", row.bytes}, {"fit", row.fit}, {"summary", row.summary}});
     if (!row.stored) continue;
     item.update({{"path", row.stored->path.string()},
-                 {"from", name_of(row.stored->keeper)},
-                 {"architecture", row.stored->verdict.architecture},
-                 {"problem", text_or_null(row.stored->verdict.problem)},
+                 {"from", name_of(row.stored->owner)},
+                 {"architecture", row.stored->compatibility.architecture},
+                 {"problem", text_or_null(row.stored->compatibility.problem)},
                  {"mtp", has_mtp(row)},
                  {"sidecar", text_or_null(row.sidecar)},
                  {"sidecar_command", text_or_null(row.offer ? row.offer->command : std::nullopt)}});

@@ -21,14 +21,14 @@ namespace cli {
     const CommonFlags& flags, const std::filesystem::path& folder = std::filesystem::current_path());
 
 // Logs the warnings and applies the log level. Unlike the server, a command throws for a bad value:
-// whoever ran it is there to mend it.
+// whoever ran it is there to fix it.
 [[nodiscard]] settings::Settings settings_for(
     const CommonFlags& flags, const std::optional<std::filesystem::path>& root,
     const std::optional<std::filesystem::path>& folder_of_file = std::nullopt);
 
 enum class Purpose { completion, chat };
 
-// Logs why a card goes unused, and what a shortage of memory has taken.
+// Logs why a GPU goes unused, and what a shortage of memory has taken.
 void warn_of_losses(const engine::ModelInfo& model, const settings::Settings& settings, Purpose purpose);
 
 [[nodiscard]] std::unique_ptr<engine::Engine> load_model(Purpose purpose, const CommonFlags& flags,

@@ -62,8 +62,8 @@ class Pull : public Command {
                            "run `foretype models` for the names, or name any repository as hf:owner/repo[:quant]");
     }
     const std::optional<models::StoredModel> stored = models::find_stored(*source);
-    const bool in_place = !download_ && stored && stored->keeper != models::Keeper::foretype;
-    if (in_place) fmt::print(stderr, "{} has it already, and that copy is used in place.\n", name_of(stored->keeper));
+    const bool in_place = !download_ && stored && stored->owner != models::Owner::foretype;
+    if (in_place) fmt::print(stderr, "{} has it already, and that copy is used in place.\n", name_of(stored->owner));
     const std::filesystem::path model = in_place ? stored->path : models::pull(*source, callbacks());
     print_path(model);
 

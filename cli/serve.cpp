@@ -18,7 +18,7 @@ class Serve : public Command {
   }
 
   ExitCode run(const CommonFlags& flags) override {
-    // Whoever runs it by hand is there to mend a bad setting.
+    // Whoever runs it by hand is there to fix a bad setting.
     if (!options_.on_demand) static_cast<void>(settings_for(flags, std::nullopt));
     options_.flags = flags.settings;
     server::serve_shared(options_, flags.load_engine);

@@ -5,13 +5,14 @@
 #include <algorithm>
 #include <cctype>
 
+#include "models/compatibility.h"
 #include "models/sidecar.h"
-#include "models/verdict.h"
 
 namespace cli {
 
 std::optional<SidecarOffer> offer_sidecar(const std::string& name, const std::filesystem::path& model) {
-  if (models::judge(model).mtp != models::Verdict::Mtp::missing || !models::stored_sidecars(model).empty())
+  if (models::check_compatibility(model).mtp != models::Compatibility::Mtp::missing ||
+      !models::stored_sidecars(model).empty())
     return std::nullopt;
   const std::optional<models::SidecarSource> source = models::sidecar_source(model);
   if (!source)

@@ -2,7 +2,7 @@
 # CMake's own CUDA language is not used: 3.25 knows neither nvcc's C++20 nor the layout of NVIDIA's wheels.
 set(FORETYPE_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO (if nvcc 12.8 or later is found)")
 set(FORETYPE_CUDA_ARCHITECTURES "75;80;90;100;120" CACHE STRING
-    "Cards to make machine code for; each number also covers the later ones of its ten. One alone builds faster")
+    "GPUs to make machine code for; each number also covers the later ones of its ten. One alone builds faster")
 
 function(check_nvcc usable nvcc)
   execute_process(COMMAND ${nvcc} --version OUTPUT_VARIABLE banner ERROR_QUIET)
@@ -64,13 +64,13 @@ message(STATUS "CUDA: ${cuda_found}; cuBLAS: ${cublas_found}")
 
 # Compiles .cu files into `target`, which must be a library or program of the calling folder.
 function(target_cuda_sources target)
-  # No kernel uses an instruction newer than sm_80, so one PTX serves that and every later card. It is translated
-  # once rather than for each, and is kept in the binary for cards that have no machine code there.
-  foreach(card ${FORETYPE_CUDA_ARCHITECTURES})
-    if(card LESS 80)
-      list(APPEND codes_75 sm_${card})
+  # No kernel uses an instruction newer than sm_80, so one PTX serves that and every later GPU. It is translated
+  # once rather than for each, and is kept in the binary for GPUs that have no machine code there.
+  foreach(architecture ${FORETYPE_CUDA_ARCHITECTURES})
+    if(architecture LESS 80)
+      list(APPEND codes_75 sm_${architecture})
     else()
-      list(APPEND codes_80 sm_${card})
+      list(APPEND codes_80 sm_${architecture})
     endif()
   endforeach()
   if(codes_80)

@@ -3,7 +3,7 @@ set(fetch_grammars ${PROJECT_SOURCE_DIR}/scripts/fetch-grammars)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fetch_grammars})
 execute_process(COMMAND ${fetch_grammars} RESULT_VARIABLE fetch_failed)
 if(fetch_failed)
-  message(FATAL_ERROR "tree-sitter's sources are missing from .deps/; mend what scripts/fetch-grammars said above")
+  message(FATAL_ERROR "tree-sitter's sources are missing from .deps/; fix what scripts/fetch-grammars said above")
 endif()
 
 set(runtime ${PROJECT_SOURCE_DIR}/.deps/tree-sitter/vendor/tree-sitter/lib)

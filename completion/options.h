@@ -56,8 +56,8 @@ struct Options {
   // From 0 to 1. An automatic suggestion ends at the latest before its probability falls under this.
   double min_confidence = default_min_confidence;
   // Where the default budget, the order and the choice of packed files are remembered, so that a restart builds the
-  // same prompt and the engine's saved state serves it. Without a folder nothing is stored, and no joint is marked as
-  // saved.
+  // same prompt and the engine's saved state serves it. Without a folder nothing is stored, and no checkpoint is marked
+  // as saved.
   std::optional<std::filesystem::path> state_folder;
   Pace pace;
 

@@ -21,7 +21,7 @@ Stats run_or_throw(Engine& engine, const std::vector<TokenId>& tokens, std::size
   return outcome.stats;
 }
 
-// Of the memory that the model will run from. On a card, a copy's reads and writes both count.
+// Of the memory that the model will run from. On a GPU, a copy's reads and writes both count.
 double measure_bandwidth(const EngineOptions& options) {
   const Model model(options);
   const Device device = open_device(model, options);

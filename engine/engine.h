@@ -19,16 +19,16 @@ using KvType = kernels::KvType;
 
 enum class Draft { automatic, off, mtp, copy };
 
-// Where the model runs. What is left unset follows from the card's free memory.
+// Where the model runs. What is left unset follows from the GPU's free memory.
 struct DeviceOptions {
   enum class Kind { automatic, cpu, cuda };
 
   Kind kind = Kind::cpu;
-  std::optional<std::size_t> card;            // By default CUDA's first, which is its fastest.
-  std::optional<std::size_t> vram_bytes;      // All that the process may take on the card.
+  std::optional<std::size_t> gpu;             // By default CUDA's first, which is its fastest.
+  std::optional<std::size_t> vram_bytes;      // All that the process may take on the GPU.
   std::optional<std::size_t> gpu_layers;      // The weights of earlier layers than the last so many stay on the CPU.
   std::optional<std::size_t> cpu_moe;         // The experts of the first so many layers always run on the CPU.
-  std::optional<std::size_t> context_tokens;  // The longest prompt to keep room for on the card.
+  std::optional<std::size_t> context_tokens;  // The longest prompt to keep room for on the GPU.
 
   bool operator==(const DeviceOptions&) const = default;
 };
@@ -53,7 +53,7 @@ struct EngineOptions {
   Draft draft = Draft::automatic;
   // The prefix cache's memory. By default, room for two prompts as long as the longest yet, with their states.
   std::optional<std::size_t> cache_bytes;
-  // Where saved joints go, and how much they may take there. Without a folder nothing is saved.
+  // Where saved checkpoints go, and how much they may take there. Without a folder nothing is saved.
   std::optional<std::filesystem::path> state_folder;
   std::size_t state_folder_bytes = std::size_t{8} << 30;
   // For `models::open_engine`. With this, `model` is only the URL to show, and the rest is unused.
@@ -87,7 +87,7 @@ struct ModelInfo {
   std::size_t kv_bytes_per_token = 0;
   std::size_t state_bytes = 0;  // One recurrent snapshot; 0 for a plain transformer.
   bool drafts_with_mtp = false;
-  std::optional<std::string> gpu_unused;  // Cause and mend, if there is an NVIDIA card and the model is not on it.
+  std::optional<std::string> gpu_unused;  // Cause and hint, if there is an NVIDIA GPU and the model is not on it.
   std::optional<std::string> remote;      // The URL that code is sent to, without credentials.
   MemoryFit memory;
 };
@@ -104,7 +104,7 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
-  // It changes if the card fails and the CPU takes over. An earlier result stays valid.
+  // It changes if the GPU fails and the CPU takes over. An earlier result stays valid.
   [[nodiscard]] virtual const ModelInfo& info() const = 0;
   [[nodiscard]] virtual const Tokenizer& tokenizer() const = 0;
 

@@ -10,12 +10,12 @@
 namespace engine {
 struct Inspection {
   ModelInfo info;
-  // Empty if the model is on a card.
+  // Empty if the model is on a GPU.
   std::vector<std::pair<std::string, std::string>> host_plan;
-  // For the card in use, or else for one of the size that the options name. Empty if there is neither.
-  std::vector<std::pair<std::string, std::string>> card_plan;
+  // For the GPU in use, or else for one of the size that the options name. Empty if there is neither.
+  std::vector<std::pair<std::string, std::string>> gpu_plan;
 };
 
-// It opens the card and checks its kernels, as loading does. Throws support::Error.
+// It opens the GPU and checks its kernels, as loading does. Throws support::Error.
 [[nodiscard]] Inspection inspect(const EngineOptions& options);
 }  // namespace engine

@@ -14,13 +14,13 @@
 #include "engine/token.h"
 
 namespace engine {
-// A place where later prompts are likely to branch off. A recurrent model can resume only at a joint, or within the
-// last 16 or more tokens of a recent prompt and the first 64 that it generated. A joint costs one state (63 MiB on the
-// 35B), so mark few.
-struct Joint {
+// A place where later prompts are likely to branch off. A recurrent model can resume only at a checkpoint, or within
+// the last 16 or more tokens of a recent prompt and the first 64 that it generated. A checkpoint costs one state (63
+// MiB on the 35B), so mark few.
+struct Checkpoint {
   std::size_t position;  // Tokens before it.
-  // Also kept on disk, and read back by any later job that marks the same joint after the same tokens. Each file
-  // holds the stretch since the previous saved joint. Mark only text that may be stored.
+  // Also kept on disk, and read back by any later job that marks the same checkpoint after the same tokens. Each file
+  // holds the stretch since the previous saved checkpoint. Mark only text that may be stored.
   bool saved = false;
 };
 
@@ -30,7 +30,7 @@ enum class Requester { user, port };
 
 struct Prompt {
   std::vector<TokenId> tokens;
-  std::vector<Joint> joints;  // Ascending.
+  std::vector<Checkpoint> checkpoints;  // Ascending.
   // What it is typed in. While two projects live, the cache keeps the latest prompt of each, however old.
   std::weak_ptr<const void> project;
   Requester requester = Requester::user;
@@ -75,7 +75,7 @@ enum class Finish {
 
 struct Outcome {
   Finish finish = Finish::length;
-  std::string error;  // Cause and mend, if it failed.
+  std::string error;  // Cause and hint, if it failed.
   Stats stats;
 };
 

@@ -19,7 +19,7 @@ namespace {
 MemoryFit fit_of(const Model& model, const Device& device) {
   if (!device.plan) return device.host_plan->fit;
   return {.bound = fmt::format("the GPU has {} to spare", support::byte_size(device.plan->budget_bytes)),
-          .remedy = "close what else uses the card or raise engine.vram_mib",
+          .remedy = "close what else uses the GPU or raise engine.vram_mib",
           .trained_tokens = model.shape().context_tokens,
           .cache_bytes = device.plan->state_bytes,
           .paged_bytes = paged_beside(*device.plan, model.weights(), support::memory())};
@@ -27,14 +27,14 @@ MemoryFit fit_of(const Model& model, const Device& device) {
 
 // A plan needs the model's header, its tokenizer and the threads, so memory can run out before there is one.
 auto minding_memory(const auto& load) {
-  constexpr const char* mend = "free some memory, raise the limit on it, or choose a smaller model";
+  constexpr const char* hint = "free some memory, raise the limit on it, or choose a smaller model";
   try {
     return load();
   } catch (const std::bad_alloc&) {
-    throw TooLittleMemory("memory ran out while the model was loading", mend);
+    throw TooLittleMemory("memory ran out while the model was loading", hint);
   } catch (const std::system_error& error) {
     if (error.code() != std::errc::resource_unavailable_try_again) throw;
-    throw TooLittleMemory("the system has no room for the engine's threads", std::string("lower `threads`, ") + mend);
+    throw TooLittleMemory("the system has no room for the engine's threads", std::string("lower `threads`, ") + hint);
   }
 }
 
@@ -58,7 +58,7 @@ class LocalEngine final : public Engine {
   LocalEngine(const EngineOptions& options, const std::function<void(double)>& progress)
       : options_(options),
         model_(options),
-        scheduler_(load(progress), [this](const std::string& cause) -> Runtime& { return replace_card(cause); }) {}
+        scheduler_(load(progress), [this](const std::string& cause) -> Runtime& { return replace_gpu(cause); }) {}
 
   [[nodiscard]] const ModelInfo& info() const override { return *info_; }
   [[nodiscard]] const Tokenizer& tokenizer() const override { return model_.tokenizer(); }
@@ -102,7 +102,7 @@ class LocalEngine final : public Engine {
     return run_on(std::move(device));
   }
 
-  Runtime& replace_card(const std::string& cause) {
+  Runtime& replace_gpu(const std::string& cause) {
     Device device = fall_back(model_, options_, cause);
     spdlog::error("{}", *device.gpu_unused);
     return run_on(std::move(device));
@@ -132,9 +132,9 @@ Inspection inspection_of(const EngineOptions& options) {
   Inspection inspection{describe(model, device, options)};
   if (device.host_plan) inspection.host_plan = explain(*device.host_plan);
   if (device.plan) {
-    inspection.card_plan = explain(*device.plan, model.shape());
+    inspection.gpu_plan = explain(*device.plan, model.shape());
   } else if (options.device.vram_bytes) {
-    inspection.card_plan =
+    inspection.gpu_plan =
         explain(plan_placement(model.shape(), model.weights(), options, *options.device.vram_bytes), model.shape());
   }
   return inspection;

@@ -55,12 +55,12 @@ void ModelHost::configure(const settings::Settings& settings, const support::Var
   });
 }
 
-// Where there is no model to lose, a newcomer's may be the mend.
-void ModelHost::claim(Claim claim) {
-  const bool is_rerouted = remotes_.route(claim.owner, claim.settings);
-  claim.is_final = claim.is_final && !claim.settings.engine_url;
-  claim.settings = local_part(std::move(claim.settings));
-  if (claims_.put(std::move(claim), state(local).error && !is_paused())) follow_claims();
+// Where there is no model to lose, a newcomer's may be the hint.
+void ModelHost::request_settings(SettingsRequest request) {
+  const bool is_rerouted = remotes_.route(request.owner, request.settings);
+  request.is_final = request.is_final && !request.settings.engine_url;
+  request.settings = local_part(std::move(request.settings));
+  if (shared_settings_.put(std::move(request), state(local).error && !is_paused())) follow_shared_settings();
   if (!is_rerouted) return;
   // At once, so that not one more request goes to a server that the settings no longer name.
   fill_remote_slots();
@@ -69,7 +69,7 @@ void ModelHost::claim(Claim claim) {
 
 void ModelHost::withdraw(const void* owner) {
   remotes_.forget(owner);
-  if (claims_.remove(owner)) follow_claims();
+  if (shared_settings_.remove(owner)) follow_shared_settings();
 }
 
 const ModelState& ModelHost::state(const void* owner) const {
@@ -82,8 +82,8 @@ const ModelState& ModelHost::chat_state(const void* owner) const {
   return own_chat_model_ ? chat_.state() : completion_.state();
 }
 
-void ModelHost::follow_claims() {
-  const Claim outcome = claims_.outcome();
+void ModelHost::follow_shared_settings() {
+  const SettingsRequest outcome = shared_settings_.outcome();
   settings::apply_log_level(outcome.settings);
   configure(outcome.settings, outcome.variables);
 }
@@ -105,7 +105,7 @@ std::optional<std::string> ModelHost::remote(const void* owner) const {
 }
 
 void ModelHost::retry_if_failed(const void* owner) {
-  if (!is_paused() && !is_looking() && (state(owner).error || chat_state(owner).error)) follow_claims();
+  if (!is_paused() && !is_looking() && (state(owner).error || chat_state(owner).error)) follow_shared_settings();
 }
 
 void ModelHost::need_chat(const void* owner) {

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "completion/warm/projects.h"
-#include "host/claims.h"
 #include "host/model_slot.h"
 #include "host/remote_engines.h"
+#include "host/shared_settings.h"
 #include "settings/settings.h"
 #include "support/environment.h"
 
@@ -29,22 +29,23 @@ class ModelHost {
 
  public:
   using Subscription = std::list<std::function<void()>>::iterator;
-  // Methods that take an `owner` answer for the claim of that owner. This one is `foretype serve`, with its HTTP port.
+  // Methods that take an `owner` answer for the request of that owner. This one is `foretype serve`, with its HTTP
+  // port.
   static constexpr const void* foreground = &foreground_tag;
-  // Has no claim, and so sees the models on this machine.
+  // Has no request, and so sees the models on this machine.
   static constexpr const void* local = nullptr;
 
   ModelHost(const support::Post& loop, const support::Post& loader, const LoadEngine& load);
   ModelHost(ModelHost&&) = delete;
   ~ModelHost();
 
-  // Looks for the models that the outcome of all claims names, and loads them if the engine's options call for that.
-  // When the last claim is withdrawn, the models stay.
-  void claim(Claim claim);
+  // Looks for the models that the outcome of all requests names, and loads them if the engine's options call for that.
+  // When the last request is withdrawn, the models stay.
+  void request_settings(SettingsRequest request);
   void withdraw(const void* owner);
   // For the models on this machine, as last configured. Empty before that.
   [[nodiscard]] const std::optional<settings::Settings>& settings() const { return settings_; }
-  // The user may have mended the cause since. There must be a claim.
+  // The user may have fixed the cause since. There must be a request.
   void retry_if_failed(const void* owner);
   // From now on a separate model for chat is kept loaded too.
   void need_chat(const void* owner);
@@ -65,7 +66,7 @@ class ModelHost {
   [[nodiscard]] std::vector<std::string> shortfalls(const settings::Settings& settings) const;
   // The URL that the owner's code is sent to, or both.
   [[nodiscard]] std::optional<std::string> remote(const void* owner) const;
-  // Whether a claim has yet to find out if the states must change.
+  // Whether a request has yet to find out if the states must change.
   [[nodiscard]] bool is_looking() const { return looks_under_way_ > 0; }
 
   // The listener hears of each change of the states and of `is_looking`. It must let go of an engine that has left.
@@ -83,7 +84,7 @@ class ModelHost {
   enum class Rest { none, idle, paused };
   struct Usage;
 
-  void follow_claims();
+  void follow_shared_settings();
   void configure(const settings::Settings& settings, const support::Variables& variables);
   void set_rest(Rest rest);
   void fill_slots();
@@ -100,7 +101,7 @@ class ModelHost {
   std::optional<FoundModel> completion_model_;
   std::optional<FoundModel> own_chat_model_;
   Rest rest_ = Rest::none;
-  Claims claims_;
+  SharedSettings shared_settings_;
   std::optional<settings::Settings> settings_;
   std::shared_ptr<completion::Projects> projects_ = std::make_shared<completion::Projects>();
   std::shared_ptr<Usage> usage_;

@@ -66,7 +66,7 @@ bool ModelSlot::will_do() const {
   if (state_.lacked_memory && wanted_.available_bytes > tried_.available_bytes + bytes_worth_a_retry) return false;
   if (state_.error) return wanted_.options == tried_.options && wanted_.stamp == tried_.stamp;
 
-  // Only a card sets room aside for the context. Where a model runs shows once it has loaded, and it is judged again.
+  // Only a GPU sets room aside for the context. Where a model runs shows once it has loaded, and it is judged again.
   engine::EngineOptions wanted = *wanted_.options;
   const engine::ModelInfo* info = state_.engine ? &state_.engine->info() : nullptr;
   const bool on_cpu = info != nullptr && info->back_end.starts_with("cpu");

@@ -18,7 +18,7 @@ namespace host {
 // With neither an engine nor an error, the model is loading, unless it is idle.
 struct ModelState {
   std::shared_ptr<engine::Engine> engine;
-  std::optional<std::string> error;  // Cause and mend.
+  std::optional<std::string> error;  // Cause and hint.
   std::filesystem::path file;        // Empty until the model has been found.
   double share_loaded = 0;
   bool lacked_memory = false;  // That is the error.

@@ -23,16 +23,16 @@ inline constexpr std::size_t most_tokens = std::size_t{1} << 20;
 // What the largest of the ops that do not grow with the batch needs: split attention, or weights decoded for cuBLAS.
 inline constexpr std::size_t fixed_scratch_bytes = std::size_t{48} << 20;
 
-struct Card {
+struct Gpu {
   std::size_t index = 0;
   std::string name;
-  std::size_t free_bytes = 0;  // With this process's context already on the card.
+  std::size_t free_bytes = 0;  // With this process's context already on the GPU.
 };
-// Throws support::Error, which says why there is no card to use.
-[[nodiscard]] Card find_card(std::size_t index);
+// Throws support::Error, which says why there is no GPU to use.
+[[nodiscard]] Gpu find_gpu(std::size_t index);
 
 struct Setup {
-  Card card;
+  Gpu gpu;
   std::size_t threads = 1;         // For whatever runs on the CPU.
   std::size_t memory_bytes = 0;    // Taken from the driver once. Everything else is cut from it.
   std::size_t scratch_bytes = 0;   // For the working memory of one op.
@@ -50,7 +50,7 @@ struct Usage {
   std::optional<DeltaNetParameters> delta_net;
 };
 
-// How often a layer's short batch wanted an expert that is not always on the card.
+// How often a layer's short batch wanted an expert that is not always on the GPU.
 struct ExpertCounts {
   std::size_t hits = 0;
   std::size_t misses = 0;
@@ -58,15 +58,15 @@ struct ExpertCounts {
   std::size_t streamed = 0;  // For long batches, which count as neither hit nor miss.
 };
 
-// An op takes any weights. Those that the card holds are used there. Others are multiplied by the CPU for a short
-// batch, and streamed to the card for a long one. Every method may throw DeviceError.
+// An op takes any weights. Those that the GPU holds are used there. Others are multiplied by the CPU for a short
+// batch, and streamed to the GPU for a long one. Every method may throw DeviceError.
 class BackEnd : public Kernels {
  public:
   // Compares each kernel that the model will use with the CPU, and names the first that differs. Call it first.
   virtual void check_against_cpu(const Usage& usage) = 0;
-  // Copies weights to the card. The host's must stay where they are.
+  // Copies weights to the GPU. The host's must stay where they are.
   virtual void hold(std::span<const std::byte> weights) = 0;
-  // Keeps as many of these experts on the card as fit into `bytes`: at first an even share, then the latest used.
+  // Keeps as many of these experts on the GPU as fit into `bytes`: at first an even share, then the latest used.
   virtual void cache_experts(std::span<const Experts> layers, std::size_t bytes) = 0;
   // `free_some` is called when `allocate` finds no room, until it says that there was nothing to free.
   virtual void on_shortage(std::function<bool()> free_some) = 0;

@@ -30,7 +30,7 @@ class DeviceError : public std::runtime_error {
 };
 
 // How much work suits a back end at a time: enough to be efficient, and little enough for a key to get in between.
-struct Appetite {
+struct BatchLimits {
   std::size_t chunk_rows = 512;                         // Enough for each of 256 experts to get a worthwhile tile.
   std::size_t attention_multiply_adds = 4'000'000'000;  // Some 50 ms on two cores.
 };
@@ -121,7 +121,7 @@ class Kernels {
   // Two back ends with the same string give the same bits and lay out pages and states alike.
   [[nodiscard]] virtual std::string numerics() const = 0;
 
-  [[nodiscard]] virtual Appetite appetite() const { return {}; }
+  [[nodiscard]] virtual BatchLimits batch_limits() const { return {}; }
 
   // Uninitialised. Any thread may release it. Throws std::bad_alloc.
   [[nodiscard]] virtual Memory allocate(std::size_t bytes) = 0;

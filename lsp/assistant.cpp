@@ -63,7 +63,7 @@ void Assistant::configure() {
   }
   if (std::exchange(folders_, workspace_.folders) != workspace_.folders && completer_)
     completer_->set_folders(folders_);
-  host_.claim({this, settings_->values, workspace_.invocation.variables, [this] { configure(); }});
+  host_.request_settings({this, settings_->values, workspace_.invocation.variables, [this] { configure(); }});
   if (!before) wake();
 }
 
@@ -192,7 +192,7 @@ void Assistant::follow_work(const completion::Status& work) {
   announce_status();
 }
 
-// A card can fail in any job, so this also runs after each.
+// A GPU can fail in any job, so this also runs after each.
 void Assistant::announce_status() {
   if (!settings_ || stopped_) return;
   const Status::Result now = status(work_);

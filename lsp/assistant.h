@@ -33,7 +33,7 @@ class Assistant {
   }
   // Configures if a settings file has changed. Call it before each request, since not every editor tells of that.
   void follow_settings_files();
-  // Configures if that has not happened yet or the model has failed: the user may have mended it since.
+  // Configures if that has not happened yet or the model has failed: the user may have fixed it since.
   void retry_if_stuck();
   // For good: ends all work and says no more to the editor.
   void stop();

@@ -19,7 +19,7 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
     {"qwen3.6-35b-a3b", "hf:unsloth/Qwen3.6-35B-A3B-MTP-GGUF:UD-Q4_K_M", 22'663 * megabyte, needs_gpu,
      "mixture of experts, 262k context, MTP"},
     {"qwen3.6-35b-a3b-q3", "hf:unsloth/Qwen3.6-35B-A3B-MTP-GGUF:UD-Q3_K_XL", 17'228 * megabyte, needs_gpu,
-     "the 35B with smaller experts, for a 24 GB card to hold whole"},
+     "the 35B with smaller experts, for a 24 GB GPU to hold whole"},
     {"qwen3.6-35b-a3b-iq3", "hf:unsloth/Qwen3.6-35B-A3B-MTP-GGUF:UD-IQ3_XXS", 14'069 * megabyte, needs_gpu,
      "the smallest 35B, for 16 GB of RAM beside a GPU"},
     {"qwen2.5-coder-1.5b", "hf:ggml-org/Qwen2.5-Coder-1.5B-Q8_0-GGUF:Q8_0", 1'650 * megabyte, 6,
@@ -42,7 +42,7 @@ constexpr auto measured_models = std::to_array<Measured>({
     {"smollm2135minstruct", false, "left_to_right", std::nullopt},
 });
 
-// The 35B's dense weights, head, KV and state, which stay on the card.
+// The 35B's dense weights, head, KV and state, which stay on the GPU.
 constexpr std::size_t resident_bytes = 4'000 * megabyte;
 // The desktop needs some too.
 constexpr std::size_t least_video_memory_bytes = resident_bytes + 1'500 * megabyte;
@@ -77,7 +77,7 @@ Machine this_machine() {
 bool fits_in_memory(std::size_t model_bytes, const Machine& machine) {
   // The caches, the editor and the system need room too: more of it, the larger the model and so its context.
   const std::size_t needed = model_bytes + 1'500 * megabyte + model_bytes / 4;
-  // A card that cannot hold every expert only caches them, so RAM must still hold them all.
+  // A GPU that cannot hold every expert only caches them, so RAM must still hold them all.
   return needed <= machine.video_memory_bytes ||
          needed <= machine.memory_bytes + std::min(machine.video_memory_bytes, resident_bytes);
 }

@@ -34,7 +34,7 @@ struct Measured {
 struct Machine {
   std::size_t cores = 1;
   std::size_t memory_bytes = 0;
-  // Of the largest card that the engine can use. A card without a back end for it does not count.
+  // Of the largest GPU that the engine can use. A GPU without a back end for it does not count.
   std::size_t video_memory_bytes = 0;
 };
 

@@ -12,6 +12,6 @@ namespace models {
 [[nodiscard]] std::optional<Source> source_named(const std::string& name);
 
 // The setting is a GGUF path, a catalogue name or `hf:owner/repo[:quant]`. Nothing, or an empty string, stands for the
-// best stored model for this hardware. Throws support::Error, whose mend names the `foretype pull` command to run.
+// best stored model for this hardware. Throws support::Error, whose hint names the `foretype pull` command to run.
 [[nodiscard]] std::filesystem::path resolve_model(const std::optional<std::string>& setting);
 }  // namespace models

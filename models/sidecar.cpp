@@ -10,10 +10,10 @@
 
 #include "engine/gguf/gguf.h"
 #include "engine/model/weights.h"
-#include "models/shelves.h"
+#include "models/compatibility.h"
+#include "models/model_directories.h"
 #include "models/source.h"
 #include "models/variants.h"
-#include "models/verdict.h"
 #include "support/error.h"
 #include "support/text/ascii.h"
 
@@ -34,10 +34,10 @@ std::string letters_and_digits(std::string_view name) {
 }
 
 // Shapes cannot tell, since one generation of a model has those of the next.
-bool is_called(const fs::path& model, const Verdict& verdict, std::string_view name) {
+bool is_called(const fs::path& model, const Compatibility& compatibility, std::string_view name) {
   const std::string wanted = letters_and_digits(name);
   const auto holds_it = [&](const std::string& text) { return letters_and_digits(text).find(wanted) != text.npos; };
-  return !wanted.empty() && (holds_it(model.filename()) || holds_it(verdict.title));
+  return !wanted.empty() && (holds_it(model.filename()) || holds_it(compatibility.title));
 }
 
 // Sidecars are called `mtp-<model>-<quant>.gguf`.
@@ -46,39 +46,39 @@ std::string model_name_in(const Variant& sidecar) {
   return name.substr(0, name.rfind('-'));
 }
 
-std::string repository_holding(const fs::path& model, std::span<const Shelf> shelves) {
-  for (const Shelf& shelf : shelves) {
+std::string repository_holding(const fs::path& model, std::span<const ModelDirectory> directories) {
+  for (const ModelDirectory& directory : directories) {
     const auto is_it = [&](const std::string& file) {
       std::error_code gone;
-      return fs::equivalent(shelf.prefix + file, model, gone);
+      return fs::equivalent(directory.prefix + file, model, gone);
     };
-    if (!shelf.repository.empty() && std::ranges::any_of(shelf.files, is_it)) return shelf.repository;
+    if (!directory.repository.empty() && std::ranges::any_of(directory.files, is_it)) return directory.repository;
   }
   return "";
 }
 }  // namespace
 
 std::vector<fs::path> stored_sidecars(const fs::path& model) {
-  const Verdict verdict = judge(model);
-  if (verdict.mtp != Verdict::Mtp::missing) return {};
+  const Compatibility compatibility = check_compatibility(model);
+  if (compatibility.mtp != Compatibility::Mtp::missing) return {};
 
   std::vector<fs::path> found;
-  const auto consider = [&](const Shelf& shelf, bool must_be_named_after_it) {
-    for (const Variant& sidecar : sidecar_variants(shelf.files)) {
-      if (must_be_named_after_it && !is_called(model, verdict, model_name_in(sidecar))) continue;
-      const fs::path path = shelf.prefix + sidecar.files.front();
+  const auto consider = [&](const ModelDirectory& directory, bool must_be_named_after_it) {
+    for (const Variant& sidecar : sidecar_variants(directory.files)) {
+      if (must_be_named_after_it && !is_called(model, compatibility, model_name_in(sidecar))) continue;
+      const fs::path path = directory.prefix + sidecar.files.front();
       if (std::ranges::count(found, path) > 0) continue;
-      const Verdict its = judge(path);
-      if (its.mtp == Verdict::Mtp::sidecar && its.shape == verdict.shape) found.push_back(path);
+      const Compatibility its = check_compatibility(path);
+      if (its.mtp == Compatibility::Mtp::sidecar && its.shape == compatibility.shape) found.push_back(path);
     }
   };
-  const std::vector<Shelf> all = shelves();
+  const std::vector<ModelDirectory> all = model_directories();
   const std::string repository = repository_holding(model, all);
-  consider(loose_shelf(fs::absolute(model).parent_path()), false);
-  for (const Shelf& shelf : all) {
-    if (is_same_repository(shelf.repository, repository)) consider(shelf, false);
+  consider(loose_directory(fs::absolute(model).parent_path()), false);
+  for (const ModelDirectory& directory : all) {
+    if (is_same_repository(directory.repository, repository)) consider(directory, false);
   }
-  for (const Shelf& shelf : all) consider(shelf, true);
+  for (const ModelDirectory& directory : all) consider(directory, true);
   return found;
 }
 
@@ -96,11 +96,11 @@ std::optional<fs::path> sidecar_to_load(const fs::path& model) {
 }
 
 std::optional<SidecarSource> sidecar_source(const fs::path& model) {
-  const Verdict verdict = judge(model);
+  const Compatibility compatibility = check_compatibility(model);
   for (const PublishedSidecar& published : published_sidecars) {
-    if (is_called(model, verdict, published.model)) return SidecarSource{std::string(published.repository), true};
+    if (is_called(model, compatibility, published.model)) return SidecarSource{std::string(published.repository), true};
   }
-  const std::string own = repository_holding(model, shelves());
+  const std::string own = repository_holding(model, model_directories());
   return own.empty() ? std::nullopt : std::optional(SidecarSource{own});
 }
 }  // namespace models

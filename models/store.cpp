@@ -14,39 +14,39 @@ namespace models {
 namespace {
 namespace fs = std::filesystem;
 
-StoredModel unjudged_model(const Shelf& shelf, const Variant& variant) {
-  const std::string path = shelf.prefix + variant.files.front();
+StoredModel unjudged_model(const ModelDirectory& directory, const Variant& variant) {
+  const std::string path = directory.prefix + variant.files.front();
   StoredModel model{
-      .name = path, .path = path, .keeper = shelf.keeper, .repository = shelf.repository, .variant = variant};
+      .name = path, .path = path, .owner = directory.owner, .repository = directory.repository, .variant = variant};
   for (const std::string& file : variant.files) {
     std::error_code gone;
-    if (const std::size_t bytes = fs::file_size(shelf.prefix + file, gone); !gone) model.bytes += bytes;
+    if (const std::size_t bytes = fs::file_size(directory.prefix + file, gone); !gone) model.bytes += bytes;
   }
   return model;
 }
 
-// In the shelves' order. A file that several snapshots or programs link to comes once.
-std::vector<StoredModel> gather(const std::function<bool(const Shelf&)>& is_wanted) {
+// In the directories' order. A file that several snapshots or programs link to comes once.
+std::vector<StoredModel> gather(const std::function<bool(const ModelDirectory&)>& is_wanted) {
   std::vector<StoredModel> models;
   std::set<std::tuple<std::string, fs::path, std::size_t>> seen;
-  for (const Shelf& shelf : shelves()) {
-    if (!is_wanted(shelf)) continue;
-    for (const Variant& variant : all_variants(shelf.files)) {
-      StoredModel model = unjudged_model(shelf, variant);
+  for (const ModelDirectory& directory : model_directories()) {
+    if (!is_wanted(directory)) continue;
+    for (const Variant& variant : all_variants(directory.files)) {
+      StoredModel model = unjudged_model(directory, variant);
       std::error_code gone;
-      if (!seen.emplace(support::lower_case(shelf.repository), fs::canonical(model.path, gone), model.bytes).second)
+      if (!seen.emplace(support::lower_case(directory.repository), fs::canonical(model.path, gone), model.bytes).second)
         continue;
-      model.verdict = judge(model.path);
+      model.compatibility = check_compatibility(model.path);
       models.push_back(std::move(model));
     }
   }
   return models;
 }
 
-// Ours keeps its name when it is damaged, so that loading says why and `pull` mends it.
+// Ours keeps its name when it is damaged, so that loading says why and `pull` fixes it.
 bool answers_to(const StoredModel& model, const std::string& repository) {
   return is_same_repository(model.repository, repository) && is_model(model.variant) &&
-         (model.keeper == Keeper::foretype || !model.verdict.problem);
+         (model.owner == Owner::foretype || !model.compatibility.problem);
 }
 
 std::vector<Variant> variants_of(std::span<const StoredModel> models, const std::string& repository) {
@@ -84,20 +84,20 @@ std::vector<StoredModel> named_and_sorted(std::vector<StoredModel> models) {
   return models;
 }
 
-bool is_ours_or_catalogued(const Shelf& shelf) {
-  return shelf.keeper == Keeper::foretype || std::ranges::any_of(catalogue(), [&](const CatalogueEntry& entry) {
-           return is_same_repository(parse_source(entry.source).repository, shelf.repository);
+bool is_ours_or_catalogued(const ModelDirectory& directory) {
+  return directory.owner == Owner::foretype || std::ranges::any_of(catalogue(), [&](const CatalogueEntry& entry) {
+           return is_same_repository(parse_source(entry.source).repository, directory.repository);
          });
 }
 }  // namespace
 
 std::vector<StoredModel> stored_models() {
-  return named_and_sorted(gather([](const Shelf&) { return true; }));
+  return named_and_sorted(gather([](const ModelDirectory&) { return true; }));
 }
 
 std::optional<StoredModel> find_stored(const Source& source) {
-  std::vector<StoredModel> models =
-      gather([&](const Shelf& shelf) { return is_same_repository(shelf.repository, source.repository); });
+  std::vector<StoredModel> models = gather(
+      [&](const ModelDirectory& directory) { return is_same_repository(directory.repository, source.repository); });
   const StoredModel* model = pick(models, source);
   return model == nullptr ? std::nullopt : std::optional(*model);
 }
@@ -110,12 +110,12 @@ Fit fit(const StoredModel& model, const Machine& machine) {
 std::optional<StoredModel> best_stored_model(const Machine& machine) {
   std::vector<StoredModel> models = named_and_sorted(gather(is_ours_or_catalogued));
   std::erase_if(models, [&](const StoredModel& model) {
-    return model.keeper == Keeper::foretype ? !is_model(model.variant) : fit(model, machine) != Fit::quick;
+    return model.owner == Owner::foretype ? !is_model(model.variant) : fit(model, machine) != Fit::quick;
   });
   if (models.empty()) return std::nullopt;
   return *std::ranges::min_element(models, {}, [&](const StoredModel& model) {
     const Fit how = fit(model, machine);
-    return std::tuple(model.verdict.problem.has_value(), how == Fit::too_large, model.entry == &starter(), how);
+    return std::tuple(model.compatibility.problem.has_value(), how == Fit::too_large, model.entry == &starter(), how);
   });
 }
 }  // namespace models

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "models/catalogue.h"
-#include "models/shelves.h"
+#include "models/compatibility.h"
+#include "models/model_directories.h"
 #include "models/source.h"
 #include "models/variants.h"
-#include "models/verdict.h"
 
 namespace models {
 // A GGUF file, or a set of shards.
@@ -19,10 +19,10 @@ struct StoredModel {
   std::string name;            // A value of the `model` setting that gives it: its path, for want of a shorter one.
   std::filesystem::path path;  // Of its first shard.
   std::size_t bytes = 0;
-  Keeper keeper = Keeper::foretype;
+  Owner owner = Owner::foretype;
   std::string repository;  // Empty if unknown.
   Variant variant;
-  Verdict verdict;
+  Compatibility compatibility;
   const CatalogueEntry* entry = nullptr;  // If the catalogue has it.
 };
 

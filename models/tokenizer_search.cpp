@@ -89,7 +89,7 @@ class Search {
     }
     if (probe_ && !found_) {
       for (const StoredModel& stored : stored_models()) {
-        if (stored.keeper == Keeper::foretype && is_model(stored.variant)) consider([&] { return stored.path; });
+        if (stored.owner == Owner::foretype && is_model(stored.variant)) consider([&] { return stored.path; });
       }
     }
     for (const std::string& repository : repositories) {

@@ -59,7 +59,7 @@ set(CPACK_PACKAGE_CONTACT "The foretype project" CACHE STRING "The maintainer th
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Inline completion, refactors and answers about a repository,
-from a language model that runs on this machine's CPU or NVIDIA card.")
+from a language model that runs on this machine's CPU or NVIDIA GPU.")
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS ca-certificates)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

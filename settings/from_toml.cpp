@@ -50,7 +50,7 @@ toml::table parse_file(const std::filesystem::path& path) {
   } catch (const toml::parse_error& error) {
     throw support::Error(fmt::format("{}:{}:{} is not valid TOML ({})", path.string(), error.source().begin.line,
                                      error.source().begin.column, error.description()),
-                         "mend that line, and save the file as UTF-8");
+                         "fix that line, and save the file as UTF-8");
   }
 }
 

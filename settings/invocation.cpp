@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "models/shelves.h"
+#include "models/model_directories.h"
 #include "settings/table.h"
 #include "support/environment.h"
 
@@ -22,7 +22,7 @@ Invocation Invocation::of_this_process(std::vector<std::string> flags) {
   std::error_code deleted;
   Invocation invocation{.flags = std::move(flags), .folder = std::filesystem::current_path(deleted)};
   std::vector<const char*> names{"HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"};
-  names.insert(names.end(), models::shelf_variables.begin(), models::shelf_variables.end());
+  names.insert(names.end(), models::directory_variables.begin(), models::directory_variables.end());
   for (const SettingRow& row : settings_table()) {
     if (const auto* secret = std::get_if<SecretSetting>(&row.type)) names.push_back(secret->variable);
   }

@@ -37,7 +37,7 @@ engine::DeviceOptions device_options(const Settings& settings) {
                                 .gpu_layers = settings.engine_gpu_layers,
                                 .cpu_moe = settings.engine_cpu_moe};
   if (const std::size_t colon = device.find(':'); colon != device.npos)
-    options.card = std::stoul(device.substr(colon + 1));
+    options.gpu = std::stoul(device.substr(colon + 1));
   if (settings.engine_vram_mib) options.vram_bytes = *settings.engine_vram_mib * mebibyte;
   if (settings.context_tokens) {
     options.context_tokens = std::max(*settings.context_tokens, settings.chat_context_tokens.value_or(0));

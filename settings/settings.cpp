@@ -132,9 +132,9 @@ class Layers {
     loaded_.errors.back() += " (until then no file is read, since any might be excluded)";
   }
 
-  void refuse(const SettingRow& row, std::string_view origin, std::string_view deed, std::string_view mend) {
+  void refuse(const SettingRow& row, std::string_view origin, std::string_view deed, std::string_view hint) {
     loaded_.warnings.push_back(
-        fmt::format("a repository may not {} '{}', so that is ignored in {}; {}", deed, row.key, origin, mend));
+        fmt::format("a repository may not {} '{}', so that is ignored in {}; {}", deed, row.key, origin, hint));
   }
 
   LoadedSettings loaded_;

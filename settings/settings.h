@@ -80,7 +80,7 @@ struct LoadedSettings {
   Settings values;
   std::vector<SettingInForce> in_force;  // Every key, in the table's order.
   std::vector<std::string> warnings;     // Keys that have no effect.
-  std::vector<std::string> errors;       // Values and files that were left out, each as "cause; mend".
+  std::vector<std::string> errors;       // Values and files that were left out, each as "cause; hint".
   bool lost_exclusions = false;          // Then every file is excluded, and one of the errors says so.
   FileContents files;
   support::WatchedFiles sources;  // Every file that was looked for.

@@ -14,6 +14,6 @@ namespace settings {
 // What a model is used for, and so which setting sizes its prompts.
 enum class Use { completion, chat, both };
 
-// Each says what has shrunk from what to what, why, and the mend. Empty if the settings get all that they ask for.
+// Each says what has shrunk from what to what, why, and the hint. Empty if the settings get all that they ask for.
 [[nodiscard]] std::vector<std::string> shortfalls(const engine::ModelInfo& model, const Settings& settings, Use use);
 }  // namespace settings

@@ -38,7 +38,7 @@ std::filesystem::path home_folder_of(const std::string& user) {
   passwd entry{};
   passwd* found = nullptr;
   ::getpwnam_r(user.c_str(), &entry, strings.data(), strings.size(), &found);
-  if (found == nullptr) throw Error("a path starts with ~" + user + ", and there is no such user", "mend that path");
+  if (found == nullptr) throw Error("a path starts with ~" + user + ", and there is no such user", "fix that path");
   return entry.pw_dir;
 }
 

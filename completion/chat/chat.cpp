@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "completion/warm/memory.h"
+#include "completion/warm/pack_store.h"
 #include "context_builder/repository.h"
 #include "engine/tokenizer/tokenizer.h"
 #include "support/os/hardware.h"
@@ -87,7 +87,7 @@ Opening Chat::make_opening(std::size_t outline_tokens) {
                                         .count = [&](std::string_view text) { return tokenizer.encode(text).size(); },
                                         .tokens_per_header = 2})};
   opening.prompt.tokens = format_.system(system_text(opening.outline));
-  opening.prompt.joints = {{.position = opening.prompt.tokens.size(), .saved = state_folder.has_value()}};
+  opening.prompt.checkpoints = {{.position = opening.prompt.tokens.size(), .saved = state_folder.has_value()}};
   if (before != opening.outline) record.write(opening.outline);
   return opening;
 }

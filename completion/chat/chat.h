@@ -24,7 +24,7 @@ class Repository;
 namespace completion {
 // The system turn, which outlines the repository. It says nothing of the job: that belongs in the user's turn.
 struct Opening {
-  engine::Prompt prompt;  // Ends at a joint. Copy it, and append `user` and `assistant_start`.
+  engine::Prompt prompt;  // Ends at a checkpoint. Copy it, and append `user` and `assistant_start`.
   context_builder::Pack outline;
 };
 

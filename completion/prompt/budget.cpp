@@ -22,9 +22,9 @@ bool keeps_keys_quick(double tokens, const engine::Speed& speed) {
 
 // The published prompt and the one that is to replace it may take half of what the weights leave.
 bool fits_in_memory(std::size_t tokens, const engine::ModelInfo& model, std::size_t memory_bytes) {
-  constexpr std::size_t local_joints = 4;
-  const std::size_t joints = tokens / stretch_tokens + local_joints;
-  const std::size_t prompt_bytes = tokens * model.kv_bytes_per_token + joints * model.state_bytes;
+  constexpr std::size_t local_checkpoints = 4;
+  const std::size_t checkpoints = tokens / stretch_tokens + local_checkpoints;
+  const std::size_t prompt_bytes = tokens * model.kv_bytes_per_token + checkpoints * model.state_bytes;
   return model.file_bytes + 4 * prompt_bytes <= memory_bytes;
 }
 }  // namespace

@@ -10,7 +10,7 @@ namespace {
 // The whole tail is tokenized for every key, so this bounds the work.
 constexpr std::size_t max_tail_bytes = 4096;
 // A smaller working set is quicker to compute again than its snapshot is worth.
-constexpr std::size_t working_set_worth_a_joint = 512;
+constexpr std::size_t working_set_worth_a_checkpoint = 512;
 
 std::vector<std::string> names_of(const auto& parts) {
   std::vector<std::string> names;
@@ -30,13 +30,13 @@ std::optional<Tail> Chain::tail_at(const Spot& spot, const engine::Tokenizer& to
 }
 
 engine::Prompt Chain::prompt(const Tail& tail, bool save_pack) const {
-  engine::Prompt prompt{.joints = pack.layer->joints(pack.stretches, save_pack)};
+  engine::Prompt prompt{.checkpoints = pack.layer->checkpoints(pack.stretches, save_pack)};
   prompt.tokens.reserve(size() + tail.tokens.size());
   append(prompt.tokens, pack.tokens());
   append(prompt.tokens, working_set);
-  if (working_set.size() >= working_set_worth_a_joint) prompt.joints.push_back({prompt.tokens.size()});
+  if (working_set.size() >= working_set_worth_a_checkpoint) prompt.checkpoints.push_back({prompt.tokens.size()});
   append(prompt.tokens, infill.before_tail);
-  prompt.joints.push_back({prompt.tokens.size()});
+  prompt.checkpoints.push_back({prompt.tokens.size()});
   append(prompt.tokens, tail.tokens);
   append(prompt.tokens, infill.after_tail);
   return prompt;

@@ -15,7 +15,7 @@ PackLayer::PackLayer(const Format& format, context_builder::Pack pack, std::size
     if (tokens_.size() - ends_.back().tokens >= stretch_tokens) ends_.push_back({pack_.pieces.size(), tokens_.size()});
   }
   if (pack_.pieces.size() > ends_.back().pieces) {
-    // A short remainder is not worth a joint of its own.
+    // A short remainder is not worth a checkpoint of its own.
     if (stretches() > 0 && tokens_.size() - ends_.back().tokens < stretch_tokens / 4) ends_.pop_back();
     ends_.push_back({pack_.pieces.size(), tokens_.size()});
   }
@@ -29,10 +29,10 @@ std::span<const context_builder::Piece> PackLayer::pieces(std::size_t stretches)
   return std::span(pack_.pieces).first(ends_.at(stretches).pieces);
 }
 
-std::vector<engine::Joint> PackLayer::joints(std::size_t stretches, bool saved) const {
-  std::vector<engine::Joint> joints;
-  for (const End& end : std::span(ends_).subspan(1, stretches)) joints.push_back({end.tokens, saved});
-  return joints;
+std::vector<engine::Checkpoint> PackLayer::checkpoints(std::size_t stretches, bool saved) const {
+  std::vector<engine::Checkpoint> checkpoints;
+  for (const End& end : std::span(ends_).subspan(1, stretches)) checkpoints.push_back({end.tokens, saved});
+  return checkpoints;
 }
 
 std::size_t PackLayer::stretches_in_tokens(std::size_t tokens) const {

@@ -23,7 +23,7 @@ class PackLayer {
   [[nodiscard]] std::size_t stretches() const { return ends_.size() - 1; }
   [[nodiscard]] std::span<const engine::TokenId> tokens(std::size_t stretches) const;
   [[nodiscard]] std::span<const context_builder::Piece> pieces(std::size_t stretches) const;
-  [[nodiscard]] std::vector<engine::Joint> joints(std::size_t stretches, bool saved) const;
+  [[nodiscard]] std::vector<engine::Checkpoint> checkpoints(std::size_t stretches, bool saved) const;
 
   // How many whole stretches lie within the first tokens, or the first pieces.
   [[nodiscard]] std::size_t stretches_in_tokens(std::size_t tokens) const;

@@ -10,7 +10,7 @@
 #include "completion/quality/trial.h"
 #include "completion/suggest/suggestion_writer.h"
 #include "completion/text.h"
-#include "completion/warm/memory.h"
+#include "completion/warm/pack_store.h"
 #include "engine/tokenizer/tokenizer.h"
 #include "support/error.h"
 

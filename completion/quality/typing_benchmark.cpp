@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "completion/suggest/completer.h"
-#include "completion/warm/memory.h"
+#include "completion/warm/pack_store.h"
 #include "completion/warm/project.h"
 #include "support/error.h"
 

@@ -34,7 +34,7 @@ struct ChatInput {
 };
 
 // Nothing in it is trusted.
-struct DirectRequest {
+struct RawRequest {
   std::variant<std::vector<engine::TokenId>, TextInput, FillInput, ChatInput> input;
   std::optional<std::size_t> max_tokens;
   engine::Sampling sampling;
@@ -42,7 +42,7 @@ struct DirectRequest {
   std::string prediction;
 
   // For clients that drive the engine by tokens. See engine::Job.
-  std::optional<std::vector<std::size_t>> joints;
+  std::optional<std::vector<std::size_t>> checkpoints;
   std::string healing;
   bool ignores_end_tokens = false;
   std::vector<engine::TokenId> stop_tokens;

@@ -198,9 +198,9 @@ ChatJob RefactorPrompts::job(const std::vector<std::string>& layers, std::string
   std::size_t end = 0;
   for (const std::string& layer : std::span(layers).first(layers.size() - 1)) {
     end += layer.size();
-    // The turn is tokenized whole, so the joint stands where the tokens of its start part from it.
+    // The turn is tokenized whole, so the checkpoint stands where the tokens of its start part from it.
     const std::size_t same = std::ranges::mismatch(turn, format.user(text.substr(0, end))).in1 - turn.begin();
-    job.prompt.joints.push_back({job.prompt.tokens.size() + same});
+    job.prompt.checkpoints.push_back({job.prompt.tokens.size() + same});
   }
   append(job.prompt.tokens, turn);
   append(job.prompt.tokens, format.assistant_start());

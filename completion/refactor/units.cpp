@@ -15,11 +15,11 @@ namespace {
 std::map<std::uint32_t, std::size_t> cuts_of(const Source& source) {
   const std::uint32_t count = source.lines.count();
   std::vector<std::size_t> depth(count + 1);
-  std::vector<bool> is_joint(count + 1);
+  std::vector<bool> is_checkpoint(count + 1);
   std::vector<bool> is_solid(count + 1);
   for (const context_builder::Definition& definition : source.outline().definitions) {
     const std::uint32_t first = with_preamble(source, definition.whole.first);
-    is_joint[first] = is_joint[definition.whole.last + 1] = true;
+    is_checkpoint[first] = is_checkpoint[definition.whole.last + 1] = true;
     for (std::uint32_t line = first + 1; line <= definition.whole.last; ++line) {
       ++depth[line];
       if (definition.kind != context_builder::Kind::type || line <= definition.signature.last + 1)
@@ -28,7 +28,7 @@ std::map<std::uint32_t, std::size_t> cuts_of(const Source& source) {
   }
   std::map<std::uint32_t, std::size_t> cuts;
   for (std::uint32_t line = 1; line < count; ++line) {
-    if (is_solid[line] || (!is_joint[line] && !is_blank(source.lines[line - 1]))) continue;
+    if (is_solid[line] || (!is_checkpoint[line] && !is_blank(source.lines[line - 1]))) continue;
     const bool is_nested = !indentation(source.lines[line]).empty() && !is_blank(source.lines[line]);
     cuts[line] = std::max<std::size_t>(depth[line], is_nested ? 1 : 0);
   }

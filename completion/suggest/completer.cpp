@@ -121,7 +121,7 @@ class Completer::Worker {
     while (!ended_) {
       try {
         if (const Mailbox::Task task = mailbox_->take(session_ ? session_->alarm() : std::nullopt)) task();
-        // A budget that suited a card would swamp the CPU that has taken its place.
+        // A budget that suited a GPU would swamp the CPU that has taken its place.
         if (!ended_ && engine_->info().back_end != back_end_) start_session();
         if (session_ && !ended_) session_->advance();
       } catch (const std::exception& error) {

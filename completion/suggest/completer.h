@@ -28,7 +28,7 @@ struct Status {
   enum class State { warming, ready, error };  // `ready`: nothing is left to do in the background.
 
   State state = State::warming;
-  std::string message;  // What is being done, or cause and mend.
+  std::string message;  // What is being done, or cause and hint.
   std::optional<std::string>
       warning;                     // Why a whole folder gets no help. The user should be told, and not have to look.
   std::size_t context_tokens = 0;  // The budget of the whole prompt; 0 until the machine has been measured.
@@ -45,7 +45,7 @@ struct Status {
 
 struct PromptAnswer {
   std::optional<PromptReport> report;
-  std::string error;  // Cause and mend, if there is no report.
+  std::string error;  // Cause and hint, if there is no report.
 };
 
 // Has a thread of its own. Methods may be called from any thread, return at once, and take effect in the order of the

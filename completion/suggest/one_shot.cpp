@@ -9,7 +9,7 @@
 #include "completion/prompt/masked_spot.h"
 #include "completion/suggest/suggestion_writer.h"
 #include "completion/suggest/switches.h"
-#include "completion/warm/memory.h"
+#include "completion/warm/pack_store.h"
 #include "context_builder/repository.h"
 #include "engine/tokenizer/tokenizer.h"
 

@@ -172,7 +172,7 @@ bool Session::start_warming_pack() {
   warmed_ = PackPart{layer, done + 1};
   const auto tokens = layer->tokens(done + 1);
   engine::Job job{
-      .prompt = {{tokens.begin(), tokens.end()}, layer->joints(done + 1, options_.state_folder.has_value())}};
+      .prompt = {{tokens.begin(), tokens.end()}, layer->checkpoints(done + 1, options_.state_folder.has_value())}};
   job.on_progress = [this, post = poster()](std::size_t warm) {
     post([this, warm] { status_.warm_tokens = std::clamp(warm, status_.warm_tokens, status_.target_tokens); });
   };

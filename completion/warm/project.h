@@ -11,7 +11,7 @@
 #include <stop_token>
 
 #include "completion/prompt/builder.h"
-#include "completion/warm/memory.h"
+#include "completion/warm/pack_store.h"
 #include "context_builder/repository.h"
 
 namespace completion {

@@ -16,7 +16,7 @@
 #include "completion/suggest/switches.h"
 #include "completion/warm/chains.h"
 #include "completion/warm/mailbox.h"
-#include "completion/warm/memory.h"
+#include "completion/warm/pack_store.h"
 #include "completion/warm/packs.h"
 #include "completion/warm/project.h"
 

@@ -1,4 +1,4 @@
-// A greedy knapsack. Lines are priced apart, which is close to their joint price, and then recounted together.
+// A greedy knapsack. Lines are priced apart, which is close to their checkpoint price, and then recounted together.
 #include "context_builder/choose/selection.h"
 
 #include <algorithm>

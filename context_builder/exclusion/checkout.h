@@ -22,7 +22,7 @@ class Checkout {
 
   // False for a `.git` folder that is no repository, which git passes over too.
   [[nodiscard]] bool is_repository() const { return is_repository_; }
-  // Cause and mend, if its rules cannot be known.
+  // Cause and hint, if its rules cannot be known.
   [[nodiscard]] const std::optional<std::string>& problem() const { return problem_; }
   [[nodiscard]] const RuleReader& sources() const { return reader_; }
 

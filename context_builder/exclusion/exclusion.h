@@ -35,7 +35,7 @@ class Exclusion {
   [[nodiscard]] Place place_anew(const std::filesystem::path& file);
   // For a walk, which knows that `path` is canonical, and is a root or lies below one.
   [[nodiscard]] Place place_found(const std::filesystem::path& path, bool is_folder);
-  // Cause and mend for a folder that is `Reason::undecided`.
+  // Cause and hint for a folder that is `Reason::undecided`.
   [[nodiscard]] std::string problem_in(const std::filesystem::path& folder);
   [[nodiscard]] std::string prompt_path(const std::filesystem::path& canonical_file) const;
 

@@ -23,7 +23,7 @@ struct FolderRules {
   std::vector<Patterns> own;
   std::optional<std::vector<std::string>> settings_patterns;
 
-  // Cause and mend, if .gitignore or one of foretype's own files cannot be read.
+  // Cause and hint, if .gitignore or one of foretype's own files cannot be read.
   std::optional<std::string> git_problem;
   std::optional<std::string> own_problem;
   RuleReader sources;

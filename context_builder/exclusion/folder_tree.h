@@ -40,7 +40,7 @@ class FolderTree {
   // Why nothing in the folder may be read, and why a file directly in it may not.
   [[nodiscard]] std::optional<Reason> judge(Folder& folder);
   [[nodiscard]] std::optional<Reason> judge(Folder& folder, const std::filesystem::path& file);
-  // Cause and mend, where the reason is `Reason::undecided`.
+  // Cause and hint, where the reason is `Reason::undecided`.
   [[nodiscard]] std::string problem_in(Folder& folder);
 
   void expire() { ++epoch_; }

@@ -38,10 +38,10 @@ bool Index::update(const std::vector<Place>& files, const std::stop_token& stop,
     if (entry.excluded == Reason::too_large) too_large.push_back(files[index].path);
     if (entry.excluded == Reason::unreadable) unreadable.push_back(files[index].path);
   }
-  const auto tell = [&](const std::vector<std::string_view>& paths, Reason reason, std::string_view mend) {
+  const auto tell = [&](const std::vector<std::string_view>& paths, Reason reason, std::string_view hint) {
     if (paths.empty()) return;
     const std::string others = paths.size() > 1 ? fmt::format(" (and {} more)", paths.size() - 1) : "";
-    report.problems.push_back(fmt::format("{}{} is left out: {}; {}", paths[0], others, describe(reason), mend));
+    report.problems.push_back(fmt::format("{}{} is left out: {}; {}", paths[0], others, describe(reason), hint));
   };
   tell(too_large, Reason::too_large, "split it, or name it in context.exclude");
   tell(unreadable, Reason::unreadable, "check its permissions");

@@ -29,7 +29,7 @@ struct PrefixCache::Node {
   std::vector<Block> pages;
   std::vector<Block> log;  // A row for each token, or none.
   Block snapshot;          // After its last token.
-  bool at_joint = false;
+  bool at_checkpoint = false;
   std::uint64_t last_use = 0;
   std::list<Node> children;
 
@@ -43,7 +43,7 @@ struct PrefixCache::Node {
               .tokens = {tokens.begin() + cut, tokens.end()},
               .pages = {pages.begin() + (position / page_tokens - start / page_tokens), pages.end()},
               .snapshot = std::exchange(snapshot, {}),
-              .at_joint = std::exchange(at_joint, false),
+              .at_checkpoint = std::exchange(at_checkpoint, false),
               .last_use = last_use,
               .children = std::exchange(children, {})};
     if (!log.empty()) {
@@ -135,7 +135,7 @@ void PrefixCache::store(std::span<const TokenId> tokens, std::span<const Block> 
   for (Snapshot& snapshot : trail.snapshots) {
     Node* node = node_ending_at(tokens.first(snapshot.position), requester);
     if (!node->snapshot) node->snapshot = std::move(snapshot.block);
-    node->at_joint |= snapshot.at_joint;
+    node->at_checkpoint |= snapshot.at_checkpoint;
   }
   if (!trail.log.empty()) {
     const Node* before = node_ending_at(tokens.first(trail.log_start), requester);
@@ -150,7 +150,7 @@ void PrefixCache::store(std::span<const TokenId> tokens, std::span<const Block> 
   touch(last);
   std::size_t trailing = 0;
   for (Node* node = last; node; node = node->parent) {
-    if (node->snapshot && !node->at_joint && ++trailing > trailing_snapshots) node->snapshot.reset();
+    if (node->snapshot && !node->at_checkpoint && ++trailing > trailing_snapshots) node->snapshot.reset();
   }
 }
 

@@ -24,7 +24,7 @@ struct Prefix {
 struct Snapshot {
   std::size_t position;
   Block block;
-  bool at_joint;  // Otherwise it only trails the end of a sequence, and later ones on its path replace it.
+  bool at_checkpoint;  // Otherwise it only trails the end of a sequence, and later ones on its path replace it.
 };
 
 // Recurrent state that a sequence has made and not yet handed over.

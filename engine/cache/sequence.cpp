@@ -35,12 +35,12 @@ Batch Sequence::prepare(std::span<const TokenId> tokens, std::size_t certain, co
   const std::size_t settled = length() + certain;
   pending_.state = state_.use_count() == 1 ? state_ : memory_.snapshots.take();
   batch.saves.push_back({settled, floats_of(pending_.state)});
-  for (const auto& [position, at_joint] : keep.snapshots) {
+  for (const auto& [position, at_checkpoint] : keep.snapshots) {
     // A snapshot at the very start is worth having only if it shortens a replay.
     if (position > settled || position < length() || (position == length() && since_state_.empty())) continue;
     const Block block = position == settled ? pending_.state : memory_.snapshots.take();
     if (position < settled) batch.saves.push_back({position, floats_of(block)});
-    pending_.trail.snapshots.push_back({position, block, at_joint});
+    pending_.trail.snapshots.push_back({position, block, at_checkpoint});
   }
 
   pending_.trail.log_start = std::clamp(keep.log_from, length(), settled);
@@ -68,7 +68,7 @@ void Sequence::commit(std::span<const TokenId> accepted) {
 }
 
 void Sequence::keep_current_state() {
-  if (state_) trail_.snapshots.push_back({state_position(), state_, /*at_joint=*/false});
+  if (state_) trail_.snapshots.push_back({state_position(), state_, /*at_checkpoint=*/false});
   if (!trail_.log.empty()) return;
   trail_.log_start = state_position();
   trail_.log = since_state_;

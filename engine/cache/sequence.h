@@ -13,7 +13,7 @@ namespace engine {
 struct Keep {
   struct Place {
     std::size_t position;
-    bool at_joint;
+    bool at_checkpoint;
   };
   std::span<const Place> snapshots;  // Those outside the batch are passed over.
   std::size_t log_from = 0;          // The cache gets the log rows of the positions from here,

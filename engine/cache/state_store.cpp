@@ -124,7 +124,7 @@ Steps StateStore::load(std::span<const TokenId> tokens, std::size_t start, std::
   fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
   note_handled(path);
   Trail trail;
-  if (prefix.snapshot) trail.snapshots.push_back({tokens.size(), prefix.snapshot, /*at_joint=*/true});
+  if (prefix.snapshot) trail.snapshots.push_back({tokens.size(), prefix.snapshot, /*at_checkpoint=*/true});
   cache.store(tokens, prefix.pages, std::move(trail));
 }
 

@@ -1,4 +1,4 @@
-// Warm state on disk, one file for each stretch between two saved joints. It is disposable: whatever is missing,
+// Warm state on disk, one file for each stretch between two saved checkpoints. It is disposable: whatever is missing,
 // damaged or made by other weights, numerics or versions is a miss.
 #pragma once
 

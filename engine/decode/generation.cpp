@@ -37,10 +37,10 @@ const Job* checked(const Job& job, const Runtime& runtime) {
   const auto known = [size = runtime.model.tokenizer().size()](TokenId token) {
     return static_cast<std::size_t>(token) < size;
   };
-  const std::vector<Joint>& joints = job.prompt.joints;
+  const std::vector<Checkpoint>& checkpoints = job.prompt.checkpoints;
   if (!std::ranges::all_of(tokens, known) || !std::ranges::all_of(job.banned_tokens, known) ||
-      !std::ranges::is_sorted(joints, {}, &Joint::position) ||
-      (!joints.empty() && joints.back().position > tokens.size()) ||
+      !std::ranges::is_sorted(checkpoints, {}, &Checkpoint::position) ||
+      (!checkpoints.empty() && checkpoints.back().position > tokens.size()) ||
       (job.score_from && (*job.score_from == 0 || *job.score_from > tokens.size()))) {
     throw support::Error("the job names a token or a position that does not exist", "report this as a bug in foretype");
   }
@@ -151,7 +151,8 @@ void Generation::learn_from(const DraftDepth::Round& round, bool was_copied) {
 
 // Every token is sampled from the trunk's logits. A draft that matches means that its row is the next one needed.
 Steps Generation::emit_while_drafted(Rows hidden, std::span<const TokenId> drafts, std::size_t& rows_used) {
-  const std::size_t slice = std::max(least_head_rows, pass_.kernels().appetite().chunk_rows / head_slices_in_a_chunk);
+  const std::size_t slice =
+      std::max(least_head_rows, pass_.kernels().batch_limits().chunk_rows / head_slices_in_a_chunk);
   for (;;) {
     const Rows rows = hidden.slice(rows_used, std::min(slice, hidden.count - rows_used));
     const Rows logits = pass_.logits(rows, runtime_.network.weights.head);

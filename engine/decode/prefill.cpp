@@ -5,7 +5,7 @@
 namespace engine {
 namespace {
 // The end of a prompt stays within reach of backspace: it is logged from a snapshot at least `rewind_tokens` before it,
-// or from a joint. Once the log has grown past `longest_replay`, a new snapshot is cheaper than replaying it.
+// or from a checkpoint. Once the log has grown past `longest_replay`, a new snapshot is cheaper than replaying it.
 constexpr std::size_t rewind_tokens = 16;
 constexpr std::size_t longest_replay = 48;
 constexpr std::size_t scored_rows = 32;
@@ -16,8 +16,9 @@ Prefill::Prefill(Runtime& runtime, const Job& job, Sequence& sequence, Pass& pas
   // Logits need a hidden state, which only a recurrent model's cache keeps.
   const bool needs_last_row = job.max_tokens > 0 && !runtime.memory.recurrent();
   reusable_ = tokens_.first(job.score_from ? *job.score_from - 1 : tokens_.size() - (needs_last_row ? 1 : 0));
-  for (const Joint& joint : job.prompt.joints) {
-    if (joint.saved && runtime.store && joint.position > stretch_ends_.back()) stretch_ends_.push_back(joint.position);
+  for (const Checkpoint& checkpoint : job.prompt.checkpoints) {
+    if (checkpoint.saved && runtime.store && checkpoint.position > stretch_ends_.back())
+      stretch_ends_.push_back(checkpoint.position);
   }
   sequence_.resume(tokens_, runtime_.cache.find(reusable_, job_.prompt.requester));
   reused_ = sequence_.length();
@@ -74,13 +75,13 @@ void Prefill::save_stretches() {
 void Prefill::plan_snapshots() {
   snapshots_.clear();
   log_from_ = sequence_.state_position();
-  for (const Joint& joint : job_.prompt.joints) {
-    snapshots_.push_back({joint.position, /*at_joint=*/true});
-    if (joint.position >= sequence_.length()) log_from_ = joint.position;
+  for (const Checkpoint& checkpoint : job_.prompt.checkpoints) {
+    snapshots_.push_back({checkpoint.position, /*at_checkpoint=*/true});
+    if (checkpoint.position >= sequence_.length()) log_from_ = checkpoint.position;
   }
   if (tokens_.size() - log_from_ <= longest_replay) return;
   log_from_ = std::max(tokens_.size() - rewind_tokens, sequence_.length());
-  snapshots_.push_back({log_from_, /*at_joint=*/false});
+  snapshots_.push_back({log_from_, /*at_checkpoint=*/false});
 }
 
 Steps Prefill::run_chunk() {
@@ -88,7 +89,7 @@ Steps Prefill::run_chunk() {
   // Even chunks, because a short last one would read all the weights for a few rows.
   const std::size_t start = sequence_.length();
   const std::size_t left = tokens_.size() - start;
-  const std::size_t rows = pass_.kernels().appetite().chunk_rows;
+  const std::size_t rows = pass_.kernels().batch_limits().chunk_rows;
   const std::size_t chunks = std::max<std::size_t>((left + rows * 3 / 4) / rows, 1);
   const std::span<const TokenId> chunk = tokens_.subspan(start, left / chunks);
 

@@ -40,7 +40,7 @@ class Prefill {
   std::span<const TokenId> reusable_;  // The tokens that need not be computed if the cache has them.
   std::size_t reused_ = 0;
 
-  std::vector<std::size_t> stretch_ends_;  // Zero, then the saved joints.
+  std::vector<std::size_t> stretch_ends_;  // Zero, then the saved checkpoints.
   std::size_t stretches_tried_ = 0;
   std::size_t stretches_saved_ = 0;
 

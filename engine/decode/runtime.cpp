@@ -74,14 +74,14 @@ void Runtime::make_room_for(const Prompt& prompt) {
     } else {
       const Prompt& other = project_prompts.front();
       cache.favour({other.tokens, prompt.tokens});
-      other_bytes = kv_bytes(layout, other.tokens.size()) + (other.joints.size() + 2) * layout.snapshot_bytes +
+      other_bytes = kv_bytes(layout, other.tokens.size()) + (other.checkpoints.size() + 2) * layout.snapshot_bytes +
                     most_log_rows / 2 * layout.log_row_bytes;
     }
     project_prompts.push_back(prompt);
   }
   if (!cache_grows) return;
   const std::size_t wanted = other_bytes + 2 * kv_bytes(layout, prompt.tokens.size()) +
-                             (prompt.joints.size() + spare_snapshots) * layout.snapshot_bytes +
+                             (prompt.checkpoints.size() + spare_snapshots) * layout.snapshot_bytes +
                              most_log_rows * layout.log_row_bytes;
   cache_bytes = std::clamp(wanted, cache_bytes, most_cache_bytes);
 }

@@ -33,7 +33,7 @@ struct Runtime {
   PrefixCache cache;
   const std::size_t context_tokens;    // What the model was trained for, or memory holds.
   const std::size_t most_cache_bytes;  // What the plan has room for.
-  const bool cache_grows;              // Not on a card, where its memory is taken anyway.
+  const bool cache_grows;              // Not on a GPU, where its memory is taken anyway.
   std::size_t cache_bytes;
   std::vector<Prompt> project_prompts;  // The latest of each of the last two projects, the older first.
   std::optional<StateStore> store;

@@ -9,14 +9,14 @@
 
 namespace engine {
 namespace {
-// Of every engine in the process, since a second model, for chat, takes the same cores or the same card.
+// Of every engine in the process, since a second model, for chat, takes the same cores or the same GPU.
 std::atomic<int> typing_jobs = 0;
 // Several people who type never all pause, so chat then earns a fifth of the time. It can save up only a little.
 std::atomic<double> chat_credit_ms = 0;
 constexpr double chat_earning = 0.25;
 constexpr double most_chat_credit_ms = 20;
 
-// Gives the cause and mend of a failure that concerns one job, or nothing.
+// Gives the cause and hint of a failure that concerns one job, or nothing.
 std::optional<std::string> attempt(const auto& action) {
   try {
     action();

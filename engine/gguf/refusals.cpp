@@ -22,8 +22,8 @@ std::string type_name(std::uint32_t id) {
 }  // namespace
 
 support::Error not_gguf_error(std::string_view file_name, std::string_view contents) {
-  const auto is = [&](std::string_view what, const std::string& mend) {
-    return support::Error(fmt::format("{} is {}", file_name, what), mend);
+  const auto is = [&](std::string_view what, const std::string& hint) {
+    return support::Error(fmt::format("{} is {}", file_name, what), hint);
   };
   const std::string convert = "`foretype pull hf:OWNER/REPO` converts a safetensors repository";
   if (contents.empty()) return is("empty", "fetch the file again");

@@ -116,7 +116,7 @@ Steps Pass::attention(const AttentionWeights& w, std::size_t slot) {
   const std::size_t row_cost = 2 * w.output.inputs * (first_position_ + rows_);
   const std::size_t step =
       least_attention_rows *
-      std::max<std::size_t>(k_.appetite().attention_multiply_adds / row_cost / least_attention_rows, 1);
+      std::max<std::size_t>(k_.batch_limits().attention_multiply_adds / row_cost / least_attention_rows, 1);
   for (std::size_t first = 0; first < rows_; first += step) {
     co_yield Pause{};
     const std::size_t count = std::min(step, rows_ - first);

@@ -6,7 +6,7 @@
 
 namespace engine {
 namespace {
-constexpr const char* mend = "fetch or convert the model again, or choose another";
+constexpr const char* hint = "fetch or convert the model again, or choose another";
 
 std::vector<std::size_t> without_trailing_ones(std::vector<std::size_t> dims) {
   while (dims.size() > 1 && dims.back() == 1) dims.pop_back();
@@ -21,7 +21,7 @@ bool TensorReader::has(std::string_view name) const {
 const GgufTensor& TensorReader::find(std::string_view name) const {
   const GgufTensor* tensor = file_.find_tensor(prefix_ + std::string(name));
   if (!tensor) {
-    throw support::Error(fmt::format("{} lacks the tensor '{}{}'", file_.path().string(), prefix_, name), mend);
+    throw support::Error(fmt::format("{} lacks the tensor '{}{}'", file_.path().string(), prefix_, name), hint);
   }
   return *tensor;
 }
@@ -39,7 +39,7 @@ kernels::MatrixStack TensorReader::stack(std::string_view name, std::size_t coun
     throw support::Error(
         fmt::format("in {}, the tensor '{}' is {} where the model's shape needs {}", file_.path().string(), tensor.name,
                     fmt::join(tensor.dims, " x "), fmt::join(expected, " x ")),
-        mend);
+        hint);
   }
   return {{tensor.type, tensor.bytes.data(), outputs, inputs}, count};
 }

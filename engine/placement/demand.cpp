@@ -9,7 +9,7 @@
 
 namespace engine {
 namespace {
-// The last joints, two that trail, and the running job's.
+// The last checkpoints, two that trail, and the running job's.
 constexpr std::size_t least_snapshots = 7;
 // A long pass may be set aside for one of this many rows.
 constexpr std::size_t urgent_rows = 512;

@@ -1,4 +1,4 @@
-// How much memory a model's jobs take, apart from the weights. It is the same sum for a card and for main memory.
+// How much memory a model's jobs take, apart from the weights. It is the same sum for a GPU and for main memory.
 #pragma once
 
 #include <cstddef>

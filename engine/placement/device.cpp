@@ -53,11 +53,11 @@ cuda::Usage usage_of(const Model& model, const EngineOptions& options) {
   return usage;
 }
 
-Device on_card(const cuda::Card& card, const Model& model, const EngineOptions& options) {
-  const std::size_t automatic = card.free_bytes - std::min(card.free_bytes, headroom_bytes);
+Device on_gpu(const cuda::Gpu& found, const Model& model, const EngineOptions& options) {
+  const std::size_t automatic = found.free_bytes - std::min(found.free_bytes, headroom_bytes);
   const Plan plan = plan_placement(model.shape(), model.weights(), options,
-                                   std::min(options.device.vram_bytes.value_or(automatic), card.free_bytes));
-  std::unique_ptr<cuda::BackEnd> gpu = cuda::open({.card = card,
+                                   std::min(options.device.vram_bytes.value_or(automatic), found.free_bytes));
+  std::unique_ptr<cuda::BackEnd> gpu = cuda::open({.gpu = found,
                                                    .threads = options.threads,
                                                    .memory_bytes = plan.allocated_bytes(),
                                                    .scratch_bytes = plan.scratch_bytes,
@@ -100,13 +100,13 @@ Device fall_back(const Model& model, const EngineOptions& options, const std::st
 Device open_device(const Model& model, const EngineOptions& options) {
   using enum DeviceOptions::Kind;
   const DeviceOptions& wish = options.device;
-  bool worth_saying = wish.kind == cuda || support::has_nvidia_card();
+  bool worth_saying = wish.kind == cuda || support::has_nvidia_gpu();
   try {
     if (wish.kind == cpu) throw support::Error("engine.device is `cpu`", "set it to `auto` to use the GPU");
     if (wish.gpu_layers == 0) throw support::Error("engine.gpu_layers is 0", "unset it to use the GPU");
-    const kernels::cuda::Card card = kernels::cuda::find_card(wish.card.value_or(0));
+    const kernels::cuda::Gpu found = kernels::cuda::find_gpu(wish.gpu.value_or(0));
     worth_saying = true;
-    return on_card(card, model, options);
+    return on_gpu(found, model, options);
   } catch (const support::Error& error) {
     return on_cpu(model, options, worth_saying ? std::optional<std::string>(error.what()) : std::nullopt);
   } catch (const kernels::DeviceError& error) {

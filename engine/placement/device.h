@@ -1,4 +1,4 @@
-// Chooses the back end: the card if there is one that passes its check, and otherwise the CPU, with the reason.
+// Chooses the back end: the GPU if there is one that passes its check, and otherwise the CPU, with the reason.
 #pragma once
 
 #include <functional>
@@ -27,9 +27,9 @@ struct Device {
 
 // Opens, plans and checks, but moves no weights. This and the next two throw TooLittleMemory.
 [[nodiscard]] Device open_device(const Model& model, const EngineOptions& options);
-// Then brings the weights to where they are used. If the card fails at that, the CPU takes over.
+// Then brings the weights to where they are used. If the GPU fails at that, the CPU takes over.
 void load_weights(Device& device, const Model& model, const EngineOptions& options,
                   const std::function<void(double)>& progress);
-// The CPU, in place of a card that has failed.
+// The CPU, in place of a GPU that has failed.
 [[nodiscard]] Device fall_back(const Model& model, const EngineOptions& options, const std::string& cause);
 }  // namespace engine

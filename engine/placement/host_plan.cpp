@@ -72,7 +72,7 @@ HostPlan plan_host(const Hyperparameters& shape, const Weights& weights, const S
   const WeightBytes weight_bytes = weight_bytes_of(weights);
   const std::size_t pageable_bytes = weight_bytes.all - weight_bytes.each_token;
   HostPlan plan{.weight_bytes = weight_bytes.all,
-                .work = working_memory(shape, weights, layout, kernels::Appetite().chunk_rows),
+                .work = working_memory(shape, weights, layout, kernels::BatchLimits().chunk_rows),
                 .other_bytes = program_bytes};
   const std::size_t work_bytes = plan.work.pass_bytes + plan.work.scratch_bytes;
 
@@ -95,8 +95,8 @@ HostPlan plan_host(const Hyperparameters& shape, const Weights& weights, const S
   return plan;
 }
 
-std::size_t paged_beside(const Plan& card, const Weights& weights, const support::Memory& memory) {
-  const std::size_t held = card.dense_bytes + (card.caches_experts() ? 0 : card.expert_bytes);
+std::size_t paged_beside(const Plan& gpu, const Weights& weights, const support::Memory& memory) {
+  const std::size_t held = gpu.dense_bytes + (gpu.caches_experts() ? 0 : gpu.expert_bytes);
   return less_or_none(less_or_none(weight_bytes_of(weights).all, held),
                       less_or_none(memory.available_bytes, program_bytes));
 }

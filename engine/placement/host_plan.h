@@ -26,8 +26,8 @@ struct HostPlan {
 [[nodiscard]] HostPlan plan_host(const Hyperparameters& shape, const Weights& weights, const StateLayout& layout,
                                  std::size_t threads, const support::Memory& memory);
 
-// Of the weights that a card leaves to the CPU: what main memory has no room for.
-[[nodiscard]] std::size_t paged_beside(const Plan& card, const Weights& weights, const support::Memory& memory);
+// Of the weights that a GPU leaves to the CPU: what main memory has no room for.
+[[nodiscard]] std::size_t paged_beside(const Plan& gpu, const Weights& weights, const support::Memory& memory);
 
 // For people, as names and values.
 [[nodiscard]] std::vector<std::pair<std::string, std::string>> explain(const HostPlan& plan);

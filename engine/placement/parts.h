@@ -10,10 +10,10 @@
 namespace engine {
 using Bytes = std::span<const std::byte>;
 
-// What goes to the card, or stays on the host, as one.
+// What goes to the GPU, or stays on the host, as one.
 struct Part {
   std::vector<Matrix> matrices;
-  std::vector<Bytes> vectors;  // Small, and always on the card, where the ops between the products run.
+  std::vector<Bytes> vectors;  // Small, and always on the GPU, where the ops between the products run.
   const kernels::Experts* experts = nullptr;
 
   [[nodiscard]] std::size_t matrix_bytes() const;

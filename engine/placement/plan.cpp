@@ -19,7 +19,7 @@ using support::byte_size;
 constexpr std::size_t default_tokens = 131072;
 // Unless the user asks for more, a context above this gives way before a layer does.
 constexpr std::size_t modest_tokens = 32768;
-constexpr std::size_t joint_tokens = 8192;
+constexpr std::size_t checkpoint_tokens = 8192;
 // A longer chunk lets an expert that crosses the bus serve more rows, and takes more memory.
 constexpr std::size_t short_chunk = 512;
 constexpr std::size_t long_chunk = 2048;
@@ -57,7 +57,7 @@ class Planner {
       if (tokens_ <= least_context_tokens) {
         throw support::Error(fmt::format("the GPU has {} to spare, and this model needs {} at the least",
                                          byte_size(plan_.budget_bytes), byte_size(plan_.total_bytes())),
-                             "close what else uses the card, raise engine.vram_mib, or choose a smaller model");
+                             "close what else uses the GPU, raise engine.vram_mib, or choose a smaller model");
       }
       halve_context(first_allowed);
     }
@@ -89,7 +89,7 @@ class Planner {
     }
   }
 
-  // With the head alone, the card would do too little to be worth the trips.
+  // With the head alone, the GPU would do too little to be worth the trips.
   bool fit_layers(std::size_t first_allowed) {
     for (std::size_t first = first_allowed; first < shape_.layers(); ++first) {
       place(first);
@@ -115,10 +115,10 @@ class Planner {
       set_chunk(rows);
       if (plan_.total_bytes() <= for_others) break;
     }
-    // A snapshot at each joint, and a second prompt to be warmed beside the first.
+    // A snapshot at each checkpoint, and a second prompt to be warmed beside the first.
     const std::size_t comfortable =
         options_.cache_bytes.value_or(plan_.state_bytes + kv_bytes(layout_, std::max(tokens_, modest_tokens)) +
-                                      (tokens_ / joint_tokens + 4) * layout_.snapshot_bytes);
+                                      (tokens_ / checkpoint_tokens + 4) * layout_.snapshot_bytes);
     plan_.state_bytes +=
         std::min(for_others - plan_.total_bytes(), std::max(comfortable, plan_.state_bytes) - plan_.state_bytes);
     if (!all_fit) plan_.expert_bytes = spare();
@@ -139,7 +139,7 @@ std::string explain_experts(const Plan& plan, std::size_t layers) {
                                                                        std::min(plan.first_expert_layer, layers))
                                                          : "";
   if (!plan.caches_experts())
-    return fmt::format("{}, {}on the card{}", byte_size(plan.expert_bytes), before.empty() ? "all " : "", before);
+    return fmt::format("{}, {}on the GPU{}", byte_size(plan.expert_bytes), before.empty() ? "all " : "", before);
   return fmt::format("{} of cache for {} ({}%); the CPU runs the misses{}", byte_size(plan.expert_bytes),
                      byte_size(plan.wanted_expert_bytes), 100 * plan.expert_bytes / plan.wanted_expert_bytes, before);
 }
@@ -154,7 +154,7 @@ Plan plan_placement(const Hyperparameters& shape, const Weights& weights, const 
 std::vector<std::pair<std::string, std::string>> explain(const Plan& plan, const Hyperparameters& shape) {
   const std::size_t layers = shape.layers();
   std::vector<std::pair<std::string, std::string>> rows{
-      {"on the card", fmt::format("{} of the {} allowed", byte_size(plan.total_bytes()), byte_size(plan.budget_bytes))},
+      {"on the GPU", fmt::format("{} of the {} allowed", byte_size(plan.total_bytes()), byte_size(plan.budget_bytes))},
       {"dense weights", fmt::format("{}: {} of {} layers, and the head", byte_size(plan.dense_bytes),
                                     layers - plan.first_layer, layers)},
       {"KV and states", fmt::format("{}, enough for {} tokens", byte_size(plan.state_bytes), plan.context_tokens)},

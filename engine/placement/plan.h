@@ -1,4 +1,4 @@
-// Shares out a card's memory. It is arithmetic on the model's header, so it works for a card that is not there.
+// Shares out a GPU's memory. It is arithmetic on the model's header, so it works for a GPU that is not there.
 #pragma once
 
 #include <cstddef>
@@ -35,7 +35,7 @@ struct Plan {
   [[nodiscard]] std::size_t total_bytes() const { return allocated_bytes() + driver_bytes; }
 };
 
-// `budget_bytes` is all that the process may take. Throws support::Error if the model cannot run on the card at all.
+// `budget_bytes` is all that the process may take. Throws support::Error if the model cannot run on the GPU at all.
 [[nodiscard]] Plan plan_placement(const Hyperparameters& shape, const Weights& weights, const EngineOptions& options,
                                   std::size_t budget_bytes);
 

@@ -17,7 +17,7 @@ constexpr std::size_t most_quoted_bytes = 240;
 
 bool is_good(long status) { return status / 100 == 2; }
 
-std::string mend_for(long status) {
+std::string hint_for(long status) {
   if (status == 401 || status == 403) return "set engine.api_key, or chat.api_key for chat.url, to the server's key";
   if (status == 429) return "it is busy, so try again in a moment";
   if (status == 400 || status == 413) return "if the prompt is too long, lower context.tokens or chat.context_tokens";
@@ -84,7 +84,7 @@ void Exchange::check(Seconds patience) const {
   }
   const long code = status();
   if (code != 0 && !is_good(code))
-    throw client_.fault(fmt::format("answered HTTP {}", code), complaint_in(arrived_), mend_for(code));
+    throw client_.fault(fmt::format("answered HTTP {}", code), complaint_in(arrived_), hint_for(code));
   if (result_ == CURLE_OK) return;
   const char* cause = message_[0] != '\0' ? message_.data() : curl_easy_strerror(static_cast<CURLcode>(*result_));
   if (code == 0) throw client_.fault("cannot be reached", cause, "check the URL, the network and that the server runs");
@@ -119,11 +119,11 @@ void Client::wake() { curl_multi_wakeup(handles_->multi.get()); }
 
 void Client::drain(std::unique_ptr<Exchange> exchange) { draining_.push_back(std::move(exchange)); }
 
-support::Error Client::fault(std::string_view deed, std::string_view said, const std::string& mend) const {
+support::Error Client::fault(std::string_view deed, std::string_view said, const std::string& hint) const {
   // Some servers repeat the key that they refuse.
   const bool holds_key = options_.api_key && said.find(*options_.api_key) != std::string_view::npos;
   std::string quoted(holds_key ? "" : said.substr(0, most_quoted_bytes));
   std::ranges::replace_if(quoted, [](unsigned char byte) { return byte < ' ' || byte > '~'; }, ' ');
-  return {fmt::format("the server at {} {}{}", url_, deed, quoted.empty() ? "" : " (" + quoted + ")"), mend};
+  return {fmt::format("the server at {} {}{}", url_, deed, quoted.empty() ? "" : " (" + quoted + ")"), hint};
 }
 }  // namespace engine::remote

@@ -68,7 +68,7 @@ class Client {
   void drain(std::unique_ptr<Exchange> exchange);
 
   // The error for a server that did `deed`, in its own words `said`, which may be empty.
-  [[nodiscard]] support::Error fault(std::string_view deed, std::string_view said, const std::string& mend) const;
+  [[nodiscard]] support::Error fault(std::string_view deed, std::string_view said, const std::string& hint) const;
 
  private:
   friend Exchange;

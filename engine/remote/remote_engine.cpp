@@ -7,7 +7,7 @@
 #include <mutex>
 #include <thread>
 
-#include "engine/remote/errand.h"
+#include "engine/remote/remote_job.h"
 #include "engine/remote/speed.h"
 #include "support/text/printable.h"
 
@@ -34,7 +34,7 @@ class RemoteEngine final : public Engine {
               .back_end = fmt::format("remote ({} at {})", name_of(server_.kind), client_.url()),
               .context_tokens = server_.context_tokens.value_or(found_.context_tokens.value_or(assumed_context_tokens)),
               .remote = client_.url()},
-        link_{client_, server_, found_.tokenizer, info_.context_tokens, cache_},
+        shared_{client_, server_, found_.tokenizer, info_.context_tokens, cache_},
         thread_([this](const std::stop_token& stop) { work(stop); }) {}
 
   [[nodiscard]] const ModelInfo& info() const override { return info_; }
@@ -46,7 +46,7 @@ class RemoteEngine final : public Engine {
 
   void submit(Job job) override {
     const std::scoped_lock lock(mutex_);
-    submitted_.emplace_back(link_, std::move(job));
+    submitted_.emplace_back(shared_, std::move(job));
     client_.wake();
   }
 
@@ -57,21 +57,21 @@ class RemoteEngine final : public Engine {
   };
 
   struct Task {
-    Task(const Link& link, Job job)
-        : errand(link, std::move(job)), on_cancel(errand.job().cancelled, Wake{link.client}) {}
-    Errand errand;
+    Task(const SharedState& shared, Job job)
+        : remote_job(shared, std::move(job)), on_cancel(remote_job.job().cancelled, Wake{shared.client}) {}
+    RemoteJob remote_job;
     std::stop_callback<Wake> on_cancel;
   };
 
   void work(const std::stop_token& stop) {
     const std::stop_callback<Wake> on_stop(stop, Wake{client_});
     while (take_submitted(), !stop.stop_requested()) {
-      for (Task& task : tasks_) task.errand.listen();
+      for (Task& task : tasks_) task.remote_job.listen();
       send_requests();
-      conclude_if([](const Errand& errand) { return errand.is_over(); });
+      conclude_if([](const RemoteJob& remote_job) { return remote_job.is_over(); });
       client_.pump(std::chrono::milliseconds(tasks_.empty() ? 60'000 : 200));
     }
-    for (; !tasks_.empty(); take_submitted()) conclude_if([](const Errand&) { return true; });
+    for (; !tasks_.empty(); take_submitted()) conclude_if([](const RemoteJob&) { return true; });
   }
 
   void take_submitted() {
@@ -81,26 +81,26 @@ class RemoteEngine final : public Engine {
 
   // Other servers have no priorities unless told to, so warming waits here. They keep what they have computed.
   void send_requests() {
-    const auto is_urgent = [](const Task& task) { return task.errand.job().priority != Priority::background; };
+    const auto is_urgent = [](const Task& task) { return task.remote_job.job().priority != Priority::background; };
     const bool warming_waits = server_.kind != Kind::foretype && std::ranges::any_of(tasks_, [&](const Task& task) {
-                                 return is_urgent(task) && !task.errand.is_over();
+                                 return is_urgent(task) && !task.remote_job.is_over();
                                });
     for (Task& task : tasks_) {
-      if (warming_waits && !is_urgent(task)) task.errand.give_way();
+      if (warming_waits && !is_urgent(task)) task.remote_job.give_way();
     }
     for (Task& task : tasks_) {
-      if (!warming_waits || is_urgent(task)) task.errand.proceed();
+      if (!warming_waits || is_urgent(task)) task.remote_job.proceed();
     }
   }
 
-  void conclude_if(bool (*is_due)(const Errand&)) {
+  void conclude_if(bool (*is_due)(const RemoteJob&)) {
     for (auto task = tasks_.begin(); task != tasks_.end();) {
-      if (!is_due(task->errand)) {
+      if (!is_due(task->remote_job)) {
         ++task;
         continue;
       }
-      const Outcome outcome = task->errand.conclude();
-      if (task->errand.job().on_done) task->errand.job().on_done(outcome);
+      const Outcome outcome = task->remote_job.conclude();
+      if (task->remote_job.job().on_done) task->remote_job.job().on_done(outcome);
       task = tasks_.erase(task);
     }
   }
@@ -109,8 +109,8 @@ class RemoteEngine final : public Engine {
   const Server server_;
   const FoundTokenizer found_;
   const ModelInfo info_;
-  FarCache cache_;
-  const Link link_;
+  CacheEstimate cache_;
+  const SharedState shared_;
   std::mutex mutex_;
   std::list<Task> submitted_;
   std::list<Task> tasks_;  // The thread's own.

@@ -57,11 +57,12 @@ void add_openai_fields(Json& body, Kind kind, const Job& job, const Leg& leg) {
 }
 
 void add_foretype_fields(Json& body, const Job& job, const Leg& leg) {
-  constexpr std::size_t most_joints = 32;
+  constexpr std::size_t most_checkpoints = 32;
   constexpr std::array priorities{"typing", "chat", "background"};
-  const std::span<const Joint> joints = job.prompt.joints;
+  const std::span<const Checkpoint> checkpoints = job.prompt.checkpoints;
   std::vector<std::size_t> positions;
-  for (const Joint& joint : joints.last(std::min(joints.size(), most_joints))) positions.push_back(joint.position);
+  for (const Checkpoint& checkpoint : checkpoints.last(std::min(checkpoints.size(), most_checkpoints)))
+    positions.push_back(checkpoint.position);
   body.update({{"max_tokens", leg.max_tokens},
                {"logprobs", 0},
                {"return_token_ids", true},

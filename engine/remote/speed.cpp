@@ -43,7 +43,7 @@ double timed_prefill_seconds(Engine& engine) {
 }
 }  // namespace
 
-// A server on a card is not timed, since that would only measure how busy it is.
+// A server on a GPU is not timed, since that would only measure how busy it is.
 Speed speed_of(Engine& engine, Kind kind) {
   const double prefill = may_be_slow(kind) ? timed_prefill_seconds(engine) : gpu_prefill_seconds;
   return {.prefill_seconds = prefill,

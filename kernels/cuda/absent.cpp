@@ -5,7 +5,7 @@
 namespace kernels {
 bool cuda_is_built() { return false; }
 
-cuda::Card cuda::find_card(std::size_t /*index*/) {
+cuda::Gpu cuda::find_gpu(std::size_t /*index*/) {
   throw support::Error("this build has no CUDA back end", "run `scripts/setup --cuda`, then build again");
 }
 

@@ -1,5 +1,5 @@
 // Attention on the tensor cores, with a running softmax. The queries of all the heads that share a KV head form one
-// matrix, and the KV range is split among blocks until the card is full, so one row is as quick as it can be.
+// matrix, and the KV range is split among blocks until the GPU is full, so one row is as quick as it can be.
 #include <algorithm>
 
 #include "kernels/cuda/kv.cuh"

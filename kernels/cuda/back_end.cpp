@@ -1,4 +1,4 @@
-// The CUDA back end: finds each op's weights on the card, or hands the op to the offload.
+// The CUDA back end: finds each op's weights on the GPU, or hands the op to the offload.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -25,14 +25,14 @@ class CudaKernels final : public BackEnd {
         device_(setup),
         uploader_(*cpu_, 2, setup.transfer_bytes) {}
 
-  // The members are released on this card, whichever thread does it.
-  ~CudaKernels() override { static_cast<void>(cudaSetDevice(static_cast<int>(setup_.card.index))); }
+  // The members are released on this GPU, whichever thread does it.
+  ~CudaKernels() override { static_cast<void>(cudaSetDevice(static_cast<int>(setup_.gpu.index))); }
 
   [[nodiscard]] std::string description() const override {
-    return fmt::format("cuda:{} ({}{})", setup_.card.index, setup_.card.name, device_.blas ? "" : ", no cuBLAS");
+    return fmt::format("cuda:{} ({}{})", setup_.gpu.index, setup_.gpu.name, device_.blas ? "" : ", no cuBLAS");
   }
   [[nodiscard]] std::string numerics() const override { return fmt::format("cuda {}", layout_version); }
-  [[nodiscard]] Appetite appetite() const override { return {setup_.chunk_rows, attention_multiply_adds}; }
+  [[nodiscard]] BatchLimits batch_limits() const override { return {setup_.chunk_rows, attention_multiply_adds}; }
   Memory allocate(std::size_t bytes) override { return device_.heap.allocate(bytes); }
   [[nodiscard]] std::size_t page_bytes(const KvShape& shape) const override { return kv_page_bytes(shape); }
 
@@ -92,7 +92,7 @@ class CudaKernels final : public BackEnd {
   }
 
   void rms_norm(Rows out, Rows in, Vector gamma, float epsilon) override {
-    op(out.count, [&] { cuda::rms_norm(device_, out, in, on_card(gamma), epsilon); });
+    op(out.count, [&] { cuda::rms_norm(device_, out, in, on_gpu(gamma), epsilon); });
   }
 
   void project(std::span<const Projection> projections, Rows in) override {
@@ -100,7 +100,7 @@ class CudaKernels final : public BackEnd {
       held_projections_.clear();
       other_projections_.clear();
       for (Projection p : projections) {
-        p.bias = on_card(p.bias);
+        p.bias = on_gpu(p.bias);
         const std::byte* held = find_held(p.weights.bytes());
         if (held) p.weights.data = held;
         (held ? held_projections_ : other_projections_).push_back(p);
@@ -127,7 +127,7 @@ class CudaKernels final : public BackEnd {
     op(gate.count, [&] { cuda::silu_times(device_, gate, up); });
   }
   void norm_and_rotate(Heads heads, Vector gamma, float epsilon, Rows angles, RotaryPairs pairs) override {
-    op(angles.count, [&] { cuda::norm_and_rotate(device_, heads, on_card(gamma), epsilon, angles, pairs); });
+    op(angles.count, [&] { cuda::norm_and_rotate(device_, heads, on_gpu(gamma), epsilon, angles, pairs); });
   }
   void store_kv(const KvLayer& cache, Heads keys, Heads values, std::size_t first_position) override {
     op(keys.rows.count, [&] { cuda::store_kv(device_, cache, keys, values, first_position); });
@@ -139,9 +139,8 @@ class CudaKernels final : public BackEnd {
 
   void delta_net(Rows out, Rows gate, const Recurrence& recurrence, const DeltaNetParameters& p) override {
     op(out.count, [&] {
-      cuda::delta_net(
-          device_, out, gate, recurrence,
-          {p.shape, on_card(p.conv), on_card(p.decay_rate), on_card(p.decay_bias), on_card(p.norm), p.epsilon});
+      cuda::delta_net(device_, out, gate, recurrence,
+                      {p.shape, on_gpu(p.conv), on_gpu(p.decay_rate), on_gpu(p.decay_bias), on_gpu(p.norm), p.epsilon});
     });
   }
 
@@ -178,7 +177,7 @@ class CudaKernels final : public BackEnd {
     device_.queue.end_op();
   }
 
-  // Null unless the card holds all of it.
+  // Null unless the GPU holds all of it.
   [[nodiscard]] const std::byte* find_held(std::span<const std::byte> host) const {
     const auto after = held_.upper_bound(host.data());
     if (after == held_.begin()) return nullptr;
@@ -187,8 +186,8 @@ class CudaKernels final : public BackEnd {
     return offset + host.size() <= held.bytes ? held.memory.get() + offset : nullptr;
   }
 
-  // One that the card does not hold is sent with the op.
-  [[nodiscard]] Vector on_card(Vector host) {
+  // One that the GPU does not hold is sent with the op.
+  [[nodiscard]] Vector on_gpu(Vector host) {
     if (host.empty()) return host;
     if (const std::byte* held = find_held(std::as_bytes(host)))
       return {reinterpret_cast<const float*>(held), host.size()};

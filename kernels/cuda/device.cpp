@@ -1,4 +1,4 @@
-// Opens the card, and moves rows between it and the host.
+// Opens the GPU, and moves rows between it and the host.
 #include "kernels/cuda/ops.h"
 
 namespace kernels::cuda {
@@ -15,13 +15,13 @@ void copy_and_wait(Device& device, Rows to, Rows from, cudaMemcpyKind kind) {
 }  // namespace
 
 Device::Device(const Setup& setup)
-    : queue(static_cast<int>(setup.card.index)),
+    : queue(static_cast<int>(setup.gpu.index)),
       heap(setup.memory_bytes),
       scratch(heap, setup.scratch_bytes),
       blas(Blas::open(queue, heap)) {
   int count = 0;
-  check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, static_cast<int>(setup.card.index)),
-        "asking about the card");
+  check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, static_cast<int>(setup.gpu.index)),
+        "asking about the GPU");
   processors = count;
 }
 

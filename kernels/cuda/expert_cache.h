@@ -1,4 +1,4 @@
-// The experts that the card has room for: those that were used last.
+// The experts that the GPU has room for: those that were used last.
 #pragma once
 
 #include <array>

@@ -24,10 +24,10 @@ Event make_event() {
   return Event(event);
 }
 
-CardMemory allocate_on_card(std::size_t bytes) {
+GpuMemory allocate_on_gpu(std::size_t bytes) {
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes), fmt::format("allocating {} on the GPU", support::byte_size(bytes)));
-  return CardMemory(static_cast<std::byte*>(memory));
+  return GpuMemory(static_cast<std::byte*>(memory));
 }
 
 PinnedMemory allocate_pinned(std::size_t bytes) {

@@ -24,13 +24,13 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser<Release>>;
 
 using Stream = Owned<cudaStream_t, cudaStreamDestroy>;
 using Event = Owned<cudaEvent_t, cudaEventDestroy>;
-using CardMemory = Owned<std::byte*, cudaFree>;
+using GpuMemory = Owned<std::byte*, cudaFree>;
 using PinnedMemory = Owned<std::byte*, cudaFreeHost>;
 
 [[nodiscard]] Stream make_stream();
 // Until it is first recorded, it counts as having happened.
 [[nodiscard]] Event make_event();
-[[nodiscard]] CardMemory allocate_on_card(std::size_t bytes);
+[[nodiscard]] GpuMemory allocate_on_gpu(std::size_t bytes);
 [[nodiscard]] PinnedMemory allocate_pinned(std::size_t bytes);
 
 [[nodiscard]] constexpr std::size_t pieces_of(std::size_t size, std::size_t piece) {

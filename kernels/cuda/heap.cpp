@@ -12,7 +12,7 @@ constexpr std::size_t large_bytes = std::size_t{8} << 20;
 }  // namespace
 
 Heap::Heap(std::size_t bytes)
-    : memory_(allocate_on_card(bytes)), gaps_{{memory_.get(), bytes / alignment * alignment}} {}
+    : memory_(allocate_on_gpu(bytes)), gaps_{{memory_.get(), bytes / alignment * alignment}} {}
 
 Memory Heap::allocate(std::size_t bytes) {
   bytes = round_up(std::max<std::size_t>(bytes, 1), alignment);

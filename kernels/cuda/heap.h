@@ -1,4 +1,4 @@
-// The card's memory. It is taken from the driver once, so no step waits for the driver or can go past the plan.
+// The GPU's memory. It is taken from the driver once, so no step waits for the driver or can go past the plan.
 #pragma once
 
 #include <cstddef>
@@ -24,7 +24,7 @@ class Heap {
   std::byte* cut(std::size_t bytes);
   void release(std::byte* start, std::size_t bytes);
 
-  CardMemory memory_;
+  GpuMemory memory_;
   std::function<bool()> free_some_;
   std::mutex mutex_;
   std::map<std::byte*, std::size_t> gaps_;

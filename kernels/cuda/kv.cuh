@@ -15,7 +15,7 @@ struct Place {
 // A plane holds the codes of each position, then the scales of each position.
 struct Pages {
   Pages() = default;
-  // Only the pages from that of `first_used` on are passed to the card.
+  // Only the pages from that of `first_used` on are passed to the GPU.
   Pages(Device& device, const KvLayer& cache, std::size_t first_position, std::size_t first_used)
       : offset(cache.offset),
         plane_bytes(static_cast<int>(KvPlane(cache.shape).bytes)),

@@ -8,7 +8,7 @@
 #include "kernels/routing.h"
 
 namespace kernels::cuda {
-// `slots` gives each expert's place in a stack on the card, or −1 to pass it over. Empty means each at its own index.
+// `slots` gives each expert's place in a stack on the GPU, or −1 to pass it over. Empty means each at its own index.
 class Mixture {
  public:
   enum class Part { gate, up, down };

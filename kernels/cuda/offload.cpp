@@ -49,7 +49,7 @@ void Offload::stream_matrix(const Projection& projection, Input& in) {
   }
 }
 
-// The card starts on its experts, and the CPU runs the others meanwhile.
+// The GPU starts on its experts, and the CPU runs the others meanwhile.
 void Offload::experts(Rows out, Rows in, Rows scores, const Experts& experts) {
   using enum Mixture::Part;
   Mixture mixture(device_, in, scores, experts);
@@ -60,8 +60,8 @@ void Offload::experts(Rows out, Rows in, Rows scores, const Experts& experts) {
   const bool is_long = in.count >= streaming_rows;
   ExpertCache::Layer* layer = cache_ ? cache_->find(experts) : nullptr;
   sort_experts(layer, scores.width, is_long);
-  const auto runs_on_card = [this](const Route& route) { return on_card_[route.expert] >= 0; };
-  const bool any_missed = !std::ranges::all_of(routes_, runs_on_card);
+  const auto runs_on_gpu = [this](const Route& route) { return on_gpu_[route.expert] >= 0; };
+  const bool any_missed = !std::ranges::all_of(routes_, runs_on_gpu);
   const Rows host_in = shaped(host_in_, in.count, in.width);
   if (any_missed) download(device_, host_in, in);
 
@@ -71,16 +71,16 @@ void Offload::experts(Rows out, Rows in, Rows scores, const Experts& experts) {
   if (layer || !streamed_.empty()) mixture.activate();
   if (layer) mixture.multiply({{{down, layer->bank().down}}}, layer->slots);
   stream_experts(mixture, down, experts.down);
-  if (!any_missed) return mixture.combine(out, on_card_, std::nullopt);
+  if (!any_missed) return mixture.combine(out, on_gpu_, std::nullopt);
 
   device_.queue.flush();
-  for (Route& route : routes_) route.weight = runs_on_card(route) ? 0 : route.weight;
+  for (Route& route : routes_) route.weight = runs_on_gpu(route) ? 0 : route.weight;
   const Rows missed = run_missed(host_in, out.width, experts);
-  mixture.combine(out, on_card_, missed);
+  mixture.combine(out, on_gpu_, missed);
   // One upload for each op is as much as the bus moves in the op's time.
   if (layer && !is_long) {
     const Route& wanted = *std::ranges::max_element(routes_, {}, &Route::weight);
-    if (!runs_on_card(wanted) && cache_->admit(*layer, wanted.expert)) ++counts_.uploads;
+    if (!runs_on_gpu(wanted) && cache_->admit(*layer, wanted.expert)) ++counts_.uploads;
   }
 }
 
@@ -88,13 +88,13 @@ void Offload::sort_experts(const ExpertCache::Layer* layer, std::size_t expert_c
   if (layer) cache_->begin_op();
   rows_of_expert_.assign(expert_count, 0);
   for (const Route& route : routes_) ++rows_of_expert_.at(route.expert);
-  on_card_.assign(expert_count, -1);
+  on_gpu_.assign(expert_count, -1);
   streamed_.clear();
   for (std::size_t expert = 0; expert < expert_count; ++expert) {
     if (rows_of_expert_[expert] == 0) continue;
     const bool cached = layer && layer->slots[expert] >= 0;
     const bool streamed = !cached && is_long && rows_of_expert_[expert] >= rows_worth_the_bus;
-    if (cached || streamed) on_card_[expert] = 0;
+    if (cached || streamed) on_gpu_[expert] = 0;
     if (streamed) streamed_.push_back(expert);
     if (is_long) continue;
     ++(cached ? counts_.hits : counts_.misses);
@@ -119,7 +119,7 @@ void Offload::stream_experts(Mixture& mixture, Mixture::Part part, const MatrixS
   }
 }
 
-// Gives the weighted sum of the routes that still have a weight, on the card.
+// Gives the weighted sum of the routes that still have a weight, on the GPU.
 Rows Offload::run_missed(Rows in, std::size_t width, const Experts& experts) {
   const Rows host_out = shaped(host_out_, in.count, width);
   cpu_.mix(host_out, in, routes_, experts);

@@ -1,4 +1,4 @@
-// Products whose weights the card does not hold. They run where that is quicker: on the CPU, or streamed to the card.
+// Products whose weights the GPU does not hold. They run where that is quicker: on the CPU, or streamed to the GPU.
 #pragma once
 
 #include <optional>
@@ -41,7 +41,7 @@ class Offload {
   std::vector<float> host_out_;
   std::vector<Route> routes_;
   std::vector<std::size_t> rows_of_expert_;
-  std::vector<int> on_card_;  // For each expert: −1 if the CPU runs it.
+  std::vector<int> on_gpu_;  // For each expert: −1 if the CPU runs it.
   std::vector<std::size_t> streamed_;
   std::vector<int> streamed_slots_;
 };

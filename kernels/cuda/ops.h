@@ -1,4 +1,4 @@
-// The ops as launches. Here every address is the card's, unless its name says otherwise; lists are the host's.
+// The ops as launches. Here every address is the GPU's, unless its name says otherwise; lists are the host's.
 #pragma once
 
 #include <cstddef>

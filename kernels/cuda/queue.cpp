@@ -7,21 +7,21 @@
 
 namespace kernels::cuda {
 namespace {
-// Of recorded launches: some 30 whole steps of the 35B, whose graphs take a few megabytes each on the card.
+// Of recorded launches: some 30 whole steps of the 35B, whose graphs take a few megabytes each on the GPU.
 constexpr std::size_t most_seen_bytes = std::size_t{6} << 20;
 constexpr std::size_t passed_alignment = 16;
 }  // namespace
 
-Queue::Queue(int card) : card_(card) {
+Queue::Queue(int gpu) : gpu_(gpu) {
   bind();
   stream_ = make_stream();
-  passed_ = allocate_on_card(arena_bytes);
+  passed_ = allocate_on_gpu(arena_bytes);
   for (Arena& arena : arenas_) arena = {allocate_pinned(arena_bytes), make_event()};
 }
 
 Queue::~Queue() { static_cast<void>(cudaStreamSynchronize(stream())); }
 
-void Queue::bind() const { check(cudaSetDevice(card_), "opening the card"); }
+void Queue::bind() const { check(cudaSetDevice(gpu_), "opening the GPU"); }
 
 const std::byte* Queue::pass_bytes(std::span<const std::byte> bytes) {
   const std::size_t size = round_up(bytes.size(), passed_alignment);

@@ -31,10 +31,10 @@ struct Launch {
 };
 
 // A graph is used again only for exactly the launches that it was captured from. So whatever changes from one step to
-// the next (lengths, page tables, the addresses of states) is passed through the card's memory and not as a parameter.
+// the next (lengths, page tables, the addresses of states) is passed through the GPU's memory and not as a parameter.
 class Queue {
  public:
-  explicit Queue(int card);
+  explicit Queue(int gpu);
   ~Queue();
 
   // Gives the address at which kernels find a copy, if they are added before the next `flush`. It is the same in each
@@ -61,12 +61,12 @@ class Queue {
   void begin_op(std::size_t rows);
   void end_op();
 
-  // Sends what has been added. It waits only if the card is several flushes behind, which bounds the wait of a key.
+  // Sends what has been added. It waits only if the GPU is several flushes behind, which bounds the wait of a key.
   void flush();
   void finish();
   // For a caller that queues work of its own, after a `flush`.
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
-  // Makes the card this thread's.
+  // Makes the GPU this thread's.
   void bind() const;
 
  private:
@@ -92,9 +92,9 @@ class Queue {
   void issue_as_graph(std::string& launches);
   Graph capture(std::string& launches);
 
-  int card_;
+  int gpu_;
   Stream stream_;
-  CardMemory passed_;
+  GpuMemory passed_;
   std::array<Arena, 4> arenas_;
   std::size_t flushes_ = 0;
   std::size_t low_ = middle;

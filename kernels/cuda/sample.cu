@@ -1,4 +1,4 @@
-// Picks tokens on the card, so that a step sends back eight bytes a row and not a megabyte of logits.
+// Picks tokens on the GPU, so that a step sends back eight bytes a row and not a megabyte of logits.
 #include <algorithm>
 
 #include "kernels/cuda/kernel.cuh"

@@ -63,27 +63,27 @@ class Bench {
 
 class Comparison {
  public:
-  Comparison(Kernels& card, Kernels& cpu) : card_(card), cpu_(cpu) {}
+  Comparison(Kernels& gpu, Kernels& cpu) : gpu_(gpu), cpu_(cpu) {}
 
   void operator()(std::string_view name, double bound, const std::function<Floats(Bench&)>& exercise) const {
     Bench on_cpu(cpu_);
-    Bench on_card(card_);
+    Bench on_gpu(gpu_);
     const Floats expected = exercise(on_cpu);
-    const Floats actual = exercise(on_card);
+    const Floats actual = exercise(on_gpu);
     double error = 0;
     double size = 0;
     for (std::size_t i = 0; i < expected.size(); ++i) {
       error += std::pow(double{actual[i]} - expected[i], 2);
       size += std::pow(double{expected[i]}, 2);
     }
-    // Damaged weights are not the card's fault, and get their own error later.
+    // Damaged weights are not the GPU's fault, and get their own error later.
     if (!std::isfinite(size) || error <= bound * bound * size) return;
     throw DeviceError(fmt::format("the GPU kernel for {} differs from the CPU (relative error {:.2g})", name,
                                   std::sqrt(error / size)));
   }
 
  private:
-  Kernels& card_;
+  Kernels& gpu_;
   Kernels& cpu_;
 };
 
@@ -186,8 +186,8 @@ Floats sampled(Bench& b) {
 }
 }  // namespace
 
-void compare_back_ends(Kernels& card, Kernels& cpu, const Usage& usage) {
-  const Comparison compare(card, cpu);
+void compare_back_ends(Kernels& gpu, Kernels& cpu, const Usage& usage) {
+  const Comparison compare(gpu, cpu);
   check_row_ops(compare, usage.rotary_pairs);
   for (const std::size_t rows : batches) check_products(compare, usage, rows);
   for (const KvShape& kv : usage.kv) {

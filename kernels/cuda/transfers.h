@@ -1,4 +1,4 @@
-// Moves weights to the card beside the running kernels, on a stream of its own and through pinned buffers.
+// Moves weights to the GPU beside the running kernels, on a stream of its own and through pinned buffers.
 #pragma once
 
 #include <array>
@@ -43,7 +43,7 @@ class Uploader {
   std::size_t sends_ = 0;
 };
 
-// For weights that are used once: one buffer on the card fills while kernels read the other.
+// For weights that are used once: one buffer on the GPU fills while kernels read the other.
 class Streamer {
  public:
   Streamer(Device& device, Uploader& uploader);

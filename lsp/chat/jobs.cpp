@@ -69,7 +69,7 @@ void ChatJobs::start(std::shared_ptr<UntypedReply> reply, ChatTask task) {
   job.on_answered.emplace(job.answered, [this] { assistant_.loop()([this] { retire_answered(); }); });
   if (workspace_.capabilities.shows_progress && !workspace_.capabilities.shows_status) job.progress.enable();
 
-  // The user may have mended a model since it failed.
+  // The user may have fixed a model since it failed.
   host_.chat_state(&assistant_).error ? assistant_.configure() : assistant_.retry_if_stuck();
   host_.need_chat(&assistant_);
   follow_model();

@@ -14,7 +14,7 @@ namespace lsp {
                                                           PositionEncoding encoding) {
   if (std::error_code error; !file.is_absolute() || !std::filesystem::exists(file, error)) return std::nullopt;
   std::string bytes(support::MappedFile(file).text());
-  mend_utf8(bytes);
+  repair_utf8(bytes);
   // On opening a file, an editor takes a byte order mark for its encoding rather than for text.
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
   return TextBuffer(bytes, encoding);

@@ -98,10 +98,10 @@ bool FrameReader::skip_line() {
   return true;
 }
 
-void FrameReader::give_up(const std::string& cause, const std::string& mend) {
+void FrameReader::give_up(const std::string& cause, const std::string& hint) {
   expecting_ = Expecting::fresh_start;
   saw_header_ = false;
   body_bytes_.reset();
-  throw RpcError(ErrorCode::parse_error, cause, mend);
+  throw RpcError(ErrorCode::parse_error, cause, hint);
 }
 }  // namespace lsp

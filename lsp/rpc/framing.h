@@ -28,7 +28,7 @@ class FrameReader {
   // These say whether they got any further.
   bool read_header_line();
   bool skip_line();
-  [[noreturn]] void give_up(const std::string& cause, const std::string& mend);
+  [[noreturn]] void give_up(const std::string& cause, const std::string& hint);
 
   std::string buffer_;
   std::size_t read_ = 0;

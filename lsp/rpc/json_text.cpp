@@ -25,7 +25,7 @@ Half escaped_half(std::string_view json, std::size_t position) {
 }
 
 // Returns how many bytes to skip, from the backslash on.
-std::size_t mend_escape(std::string& json, std::size_t position) {
+std::size_t repair_escape(std::string& json, std::size_t position) {
   const Half half = escaped_half(json, position);
   if (half == Half::neither) return 2;
   if (half == Half::high && escaped_half(json, position + escape_bytes) == Half::low) return 2 * escape_bytes;
@@ -34,7 +34,7 @@ std::size_t mend_escape(std::string& json, std::size_t position) {
 }
 }  // namespace
 
-void check_depth_and_mend_surrogates(std::string& json) {
+void check_depth_and_repair_surrogates(std::string& json) {
   std::size_t depth = 0;
   bool in_string = false;
   for (std::size_t position = 0; position < json.size(); ++position) {
@@ -42,7 +42,7 @@ void check_depth_and_mend_surrogates(std::string& json) {
     if (byte == '"') {
       in_string = !in_string;
     } else if (in_string) {
-      if (byte == '\\') position += mend_escape(json, position) - 1;
+      if (byte == '\\') position += repair_escape(json, position) - 1;
     } else if ((byte == ']' || byte == '}') && depth > 0) {
       --depth;
     } else if ((byte == '[' || byte == '{') && ++depth > max_json_depth) {
@@ -53,7 +53,7 @@ void check_depth_and_mend_surrogates(std::string& json) {
   }
 }
 
-std::optional<std::size_t> mend_utf8(std::string& text) {
+std::optional<std::size_t> repair_utf8(std::string& text) {
   std::optional<std::size_t> first;
   std::size_t position = 0;
   while ((position += engine::valid_utf8_length(std::string_view(text).substr(position))) < text.size()) {

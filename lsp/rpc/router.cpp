@@ -25,7 +25,7 @@ const json& member(const json& object, const char* name) {
 }
 
 json parse_body(std::string& body) {
-  check_depth_and_mend_surrogates(body);
+  check_depth_and_repair_surrogates(body);
   // The library's own messages quote the text, which may be source code.
   try {
     return json::parse(body);
@@ -182,7 +182,7 @@ Router::~Router() { cancel_all(); }
 void Router::set_gate(std::function<void(std::string_view)> gate) { state_->gate = std::move(gate); }
 
 void Router::receive(std::string body) {
-  const std::optional<std::size_t> bad_byte = mend_utf8(body);
+  const std::optional<std::size_t> bad_byte = repair_utf8(body);
   json message;
   try {
     message = parse_body(body);

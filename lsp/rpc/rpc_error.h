@@ -19,7 +19,7 @@ enum class ErrorCode {
 
 class RpcError : public support::Error {
  public:
-  RpcError(ErrorCode code, const std::string& cause, const std::string& mend) : Error(cause, mend), code_(code) {}
+  RpcError(ErrorCode code, const std::string& cause, const std::string& hint) : Error(cause, hint), code_(code) {}
 
   [[nodiscard]] ErrorCode code() const { return code_; }
 

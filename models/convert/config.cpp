@@ -52,8 +52,8 @@ constexpr std::size_t largest_size = 1 << 24;
 constexpr std::size_t most_parts = 4096;  // Layers, heads or experts. With largest_size, no product of sizes wraps.
 constexpr std::size_t block_weights = 32;
 
-void refuse_if(bool present, std::string_view feature, const char* mend = "choose a model without it") {
-  if (present) throw support::Error(fmt::format("the model uses {}, which foretype cannot run", feature), mend);
+void refuse_if(bool present, std::string_view feature, const char* hint = "choose a model without it") {
+  if (present) throw support::Error(fmt::format("the model uses {}, which foretype cannot run", feature), hint);
 }
 
 void require_sound(bool sound, std::string_view fault) {

@@ -38,8 +38,8 @@ std::set<std::string> weight_files(const std::filesystem::path& folder) {
 
 StoredTensor read_tensor(const std::string& name, const Json& record, std::span<const std::byte> data,
                          const std::string& file_name) {
-  const auto fail = [&](const std::string& fault, const char* mend) {
-    throw support::Error(fmt::format("tensor '{}' in {} {}", support::printable(name), file_name, fault), mend);
+  const auto fail = [&](const std::string& fault, const char* hint) {
+    throw support::Error(fmt::format("tensor '{}' in {} {}", support::printable(name), file_name, fault), hint);
   };
   using enum kernels::WeightType;
   const auto type = record.at("dtype").get<std::string>();

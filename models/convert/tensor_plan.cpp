@@ -71,12 +71,12 @@ class Planner {
  private:
   const StoredTensor& take(const std::string& from, const Shape& shape) {
     const auto taken = unused_.extract(from);
-    constexpr auto mend = "fetch config.json and all the weights from one upload";
-    if (taken.empty()) throw support::Error(fmt::format("the checkpoint lacks the tensor '{}'", from), mend);
+    constexpr auto hint = "fetch config.json and all the weights from one upload";
+    if (taken.empty()) throw support::Error(fmt::format("the checkpoint lacks the tensor '{}'", from), hint);
     if (taken.mapped()->shape != shape) {
       throw support::Error(fmt::format("tensor '{}' has the shape [{}], but config.json implies [{}]", from,
                                        fmt::join(taken.mapped()->shape, ", "), fmt::join(shape, ", ")),
-                           mend);
+                           hint);
     }
     return *taken.mapped();
   }

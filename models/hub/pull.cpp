@@ -6,13 +6,13 @@
 #include <span>
 #include <vector>
 
+#include "models/compatibility.h"
 #include "models/convert/convert.h"
 #include "models/hub/download.h"
 #include "models/hub/repository.h"
-#include "models/shelves.h"
+#include "models/model_directories.h"
 #include "models/sidecar.h"
 #include "models/variants.h"
-#include "models/verdict.h"
 #include "support/error.h"
 #include "support/os/file_lock.h"
 #include "support/os/mapped_file.h"
@@ -138,24 +138,25 @@ class Pull {
     require_room_and_consent(at_most, 0);
     if (std::ranges::any_of(shards, is_worth_a_look_first)) require_runnable(judge_headers(variant), variant);
     fetch(repository_, shards, callbacks_.on_progress);
-    const Verdict verdict = judge(model);
-    require_runnable(verdict, variant);
-    if (verdict.mtp == Verdict::Mtp::missing) fetch(repository_, sidecar, callbacks_.on_progress);
+    const Compatibility compatibility = check_compatibility(model);
+    require_runnable(compatibility, variant);
+    if (compatibility.mtp == Compatibility::Mtp::missing) fetch(repository_, sidecar, callbacks_.on_progress);
     return model;
   }
 
-  Verdict judge_headers(const Variant& variant) const {
+  Compatibility judge_headers(const Variant& variant) const {
     std::vector<engine::GgufPrefix> headers;
     headers.reserve(variant.files.size());
     for (const std::string& path : variant.files)
       headers.push_back(fetch_header(repository_, repository_.file(path), callbacks_.on_progress));
-    return judge(headers);
+    return check_compatibility(headers);
   }
 
-  void require_runnable(const Verdict& verdict, const Variant& variant) const {
-    if (!verdict.problem) return;
-    throw Error(fmt::format("{} of {} cannot run: {}", variant.files.front(), source_.repository, *verdict.problem),
-                fmt::format("name another file as hf:{}:QUANT, or another model", source_.repository));
+  void require_runnable(const Compatibility& compatibility, const Variant& variant) const {
+    if (!compatibility.problem) return;
+    throw Error(
+        fmt::format("{} of {} cannot run: {}", variant.files.front(), source_.repository, *compatibility.problem),
+        fmt::format("name another file as hf:{}:QUANT, or another model", source_.repository));
   }
 
   // Fetches a small file of the checkpoint, so that a model which we cannot run is refused before its weights are.
@@ -182,7 +183,7 @@ class Pull {
     const std::string name = fs::path(source_.repository).filename();
     fs::path model = folder_ / (support::lower_case(name) + "-Q8_0.gguf");
     const fs::path checkpoint = folder_ / ".checkpoint";
-    if (judge(model).problem) {
+    if (check_compatibility(model).problem) {
       fetch_checkpoint(checkpoint);
       convert(checkpoint, model, name);
     }
@@ -211,11 +212,13 @@ class Pull {
 fs::path pull(const Source& source, const PullCallbacks& callbacks) { return Pull(source, callbacks).fetch_model(); }
 
 fs::path pull_sidecar(const fs::path& model, const PullCallbacks& callbacks) {
-  const Verdict verdict = judge(model);
-  if (verdict.problem) throw Error(model.string() + " cannot run: " + *verdict.problem, choose_one_with_mtp);
-  if (verdict.mtp == Verdict::Mtp::built_in) throw Error(model.string() + " has its own MTP layer", "use it as it is");
-  if (verdict.mtp != Verdict::Mtp::missing)
-    throw Error(fmt::format("no {} model has an MTP layer", verdict.architecture), choose_one_with_mtp);
+  const Compatibility compatibility = check_compatibility(model);
+  if (compatibility.problem)
+    throw Error(model.string() + " cannot run: " + *compatibility.problem, choose_one_with_mtp);
+  if (compatibility.mtp == Compatibility::Mtp::built_in)
+    throw Error(model.string() + " has its own MTP layer", "use it as it is");
+  if (compatibility.mtp != Compatibility::Mtp::missing)
+    throw Error(fmt::format("no {} model has an MTP layer", compatibility.architecture), choose_one_with_mtp);
 
   const std::optional<SidecarSource> source = sidecar_source(model);
   if (!source) {

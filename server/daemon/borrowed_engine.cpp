@@ -12,8 +12,8 @@
 #include "engine/gguf/gguf.h"
 #include "engine/tokenizer/tokenizer.h"
 #include "host/model_host.h"
+#include "server/daemon/blocking_socket.h"
 #include "server/daemon/engine_notes.h"
-#include "server/daemon/line.h"
 #include "support/error.h"
 
 namespace server {
@@ -23,13 +23,13 @@ constexpr const char* server_has_left = "the shared server ended meanwhile; try 
 // Only the tokenizer is read from the model's file.
 class BorrowedEngine final : public engine::Engine {
  public:
-  BorrowedEngine(Line line, const nlohmann::json& lent)
-      : line_(std::move(line)),
+  BorrowedEngine(BlockingSocket socket, const nlohmann::json& lent)
+      : socket_(std::move(socket)),
         info_(lent.at("info").get<engine::ModelInfo>()),
         tokenizer_(engine::Gguf(lent.at("file").get<std::string>())),
         thread_([this] { listen(); }) {}
 
-  ~BorrowedEngine() override { line_.close(); }
+  ~BorrowedEngine() override { socket_.close(); }
 
   [[nodiscard]] const engine::ModelInfo& info() const override { return info_; }
   [[nodiscard]] const engine::Tokenizer& tokenizer() const override { return tokenizer_; }
@@ -73,12 +73,12 @@ class BorrowedEngine final : public engine::Engine {
       return listener(last_words());
     }
     listeners_[id] = listener;
-    line_.send(note);
+    socket_.send(note);
   }
 
   void cancel(std::uint64_t id) const {
     const std::scoped_lock lock(mutex_);
-    line_.send({{"type", "cancel"}, {"id", id}});
+    socket_.send({{"type", "cancel"}, {"id", id}});
   }
 
   nlohmann::json ask(nlohmann::json note) const {
@@ -114,7 +114,7 @@ class BorrowedEngine final : public engine::Engine {
   }
 
   void listen() {
-    while (const std::optional<nlohmann::json> event = line_.receive()) {
+    while (const std::optional<nlohmann::json> event = socket_.receive()) {
       const std::uint64_t id = event->at("id");
       std::unique_lock lock(mutex_);
       const Listener listener = listeners_.at(id);
@@ -129,7 +129,7 @@ class BorrowedEngine final : public engine::Engine {
     for (const auto& [id, listener] : left) listener(last_words());
   }
 
-  Line line_;
+  BlockingSocket socket_;
   const engine::ModelInfo info_;
   const engine::Tokenizer tokenizer_;
   mutable std::atomic<std::uint64_t> last_id_ = 0;
@@ -153,16 +153,16 @@ std::optional<RuntimeFolder> usable_folder() {
 std::unique_ptr<engine::Engine> borrow_engine(const Wish& wish) {
   const std::optional<RuntimeFolder> folder = usable_folder();
   if (folder && folder->is_paused()) throw std::runtime_error(host::paused_error);
-  std::optional<Line> line = folder ? Line::open(*folder, Patience()) : std::nullopt;
-  if (!line) return nullptr;
+  std::optional<BlockingSocket> socket = folder ? BlockingSocket::open(*folder, Deadline()) : std::nullopt;
+  if (!socket) return nullptr;
 
   nlohmann::json note{{"type", "borrow"}, {"invocation", wish.invocation}, {"for_chat", wish.for_chat}};
   if (wish.model) note["model"] = wish.model->string();
-  line->send(note);
-  const std::optional<nlohmann::json> answer = line->receive();
+  socket->send(note);
+  const std::optional<nlohmann::json> answer = socket->receive();
   if (!answer) throw std::runtime_error(server_has_left);
   if (answer->at("type") == "failed") throw std::runtime_error(answer->at("error").get<std::string>());
-  if (answer->at("type") == "lent") return std::make_unique<BorrowedEngine>(std::move(*line), *answer);
+  if (answer->at("type") == "lent") return std::make_unique<BorrowedEngine>(std::move(*socket), *answer);
   spdlog::info("the shared server {}, so this command loads its own", answer->at("reason").get<std::string>());
   return nullptr;
 }

@@ -16,7 +16,7 @@ void Client::log(const std::string& text) {
 }
 
 // The front answers what is open. From here it would be as cancelled, which the editor never asked for.
-void Client::say_farewell(Farewell reason) {
+void Client::announce_exit(ExitReason reason) {
   if (connection_) send(note_packet({{"type", "farewell"}, {"reason", reason}}));
   is_silent_ = true;
   close();
@@ -40,14 +40,14 @@ void Client::read(std::string_view bytes) {
 void Client::take_note(const nlohmann::json& note) {
   const std::string type = note.at("type");
   if (connection_) return;
-  if (loan_) {
-    loan_->receive(note);
+  if (proxy_) {
+    proxy_->receive(note);
   } else if (type == "editor") {
     admit_editor(note);
   } else if (type == "borrow") {
-    loan_.emplace(server_.host, loop_, [this](const nlohmann::json& reply) { send(note_packet(reply)); }, note);
+    proxy_.emplace(server_.host, loop_, [this](const nlohmann::json& reply) { send(note_packet(reply)); }, note);
   } else if (type == "stop") {
-    server_.stop(note.at("reason").get<Farewell>());
+    server_.stop(note.at("reason").get<ExitReason>());
   } else if (type == "pause" || type == "resume") {
     type == "pause" ? server_.host.pause() : server_.host.resume();
     const auto done = [this] { send(note_packet({{"type", "done"}})); };
@@ -63,7 +63,7 @@ void Client::admit_editor(const nlohmann::json& note) {
                            .close = [this] { loop_([this] { close(); }); },
                            .restart =
                                [this] {
-                                 if (server_.greeting.on_demand) server_.stop(Farewell::stopped);
+                                 if (server_.greeting.on_demand) server_.stop(ExitReason::stopped);
                                },
                            .log_file = server_.log_file,
                            .has_come_back = note.at("has_come_back")};
@@ -77,7 +77,7 @@ void Client::send(const std::string& packets) {
 void Client::close() {
   if (std::exchange(is_closed_, true)) return;
   connection_.reset();
-  loan_.reset();
+  proxy_.reset();
   stream_.flush([this] { server_.remove(*this); });
 }
 }  // namespace server

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "lsp/connection.h"
-#include "server/daemon/line.h"
-#include "server/daemon/loan.h"
+#include "server/daemon/blocking_socket.h"
+#include "server/daemon/engine_proxy.h"
 #include "server/daemon/stream.h"
 
 namespace server {
@@ -19,16 +19,16 @@ class Client {
     host::ModelHost& host;
     Greeting greeting;
     std::optional<std::string> log_file;
-    std::function<void(Farewell reason)> stop;  // It must not destroy the client there and then.
+    std::function<void(ExitReason reason)> stop;  // It must not destroy the client there and then.
     std::function<void(const Client&)> remove;
   };
 
   Client(const Server& server, Descriptor socket);
   Client(Client&&) = delete;
 
-  // Only editors hear of these. After a farewell, the client is removed.
+  // Only editors hear of these. After `announce_exit`, the client is removed.
   void log(const std::string& text);
-  void say_farewell(Farewell reason);
+  void announce_exit(ExitReason reason);
 
   // How many servers have failed this editor lately.
   [[nodiscard]] std::size_t failures() const { return failures_; }
@@ -49,6 +49,6 @@ class Client {
   bool is_silent_ = false;
   std::size_t failures_ = 0;
   std::optional<lsp::Connection> connection_;
-  std::optional<Loan> loan_;
+  std::optional<EngineProxy> proxy_;
 };
 }  // namespace server

@@ -6,8 +6,8 @@
 #include "engine/engine.h"
 
 namespace engine {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Joint, position, saved)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prompt, tokens, joints)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, position, saved)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prompt, tokens, checkpoints)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stats, prompt_tokens, reused_tokens, computed_tokens, generated_tokens,
                                    drafted_tokens, accepted_tokens, prefill_ms, decode_ms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, finish, error, stats)

@@ -11,9 +11,9 @@
 #include "lsp/rpc/json_text.h"
 #include "lsp/rpc/rpc_error.h"
 #include "server/daemon/editor_pipe.h"
-#include "server/daemon/journal.h"
 #include "server/daemon/launch.h"
-#include "server/daemon/ledger.h"
+#include "server/daemon/pending_requests.h"
+#include "server/daemon/replay_state.h"
 #include "settings/options.h"
 
 namespace server {
@@ -33,9 +33,9 @@ std::string framed(json message) { return lsp::frame(lsp::rpc_body(std::move(mes
 
 // As the server will read it. Null if it cannot.
 json read_message(std::string body) {
-  lsp::mend_utf8(body);
+  lsp::repair_utf8(body);
   try {
-    lsp::check_depth_and_mend_surrogates(body);
+    lsp::check_depth_and_repair_surrogates(body);
   } catch (const lsp::RpcError&) {
     return nullptr;
   }
@@ -55,7 +55,7 @@ class Front {
 
   bool run() {
     loop_.run();
-    return journal_.is_shut_down();
+    return replay_.is_shut_down();
   }
 
  private:
@@ -86,20 +86,20 @@ class Front {
     }
     const bool needs_server =
         message.is_null() || (is_request(message) && method != lsp::Shutdown::method && !lets_it_rest(message));
-    if (link_ == Link::none && !journal_.is_shut_down() && (needs_server || !journal_.editor())) connect({});
+    if (link_ == Link::none && !replay_.is_shut_down() && (needs_server || !replay_.editor())) connect({});
 
     if (!has_link()) {
-      is_request(message) ? answer_alone(message) : static_cast<void>(ledger_.from_editor(message));
-    } else if (ledger_.from_editor(message)) {
+      is_request(message) ? answer_alone(message) : static_cast<void>(pending_.from_editor(message));
+    } else if (pending_.from_editor(message)) {
       to_server(packet(Packet::Kind::message, lsp::frame(body)));
     }
-    const bool was_known = journal_.editor().has_value();
-    journal_.note(message);
-    if (!was_known && journal_.editor()) editor_.watch(journal_.editor()->process_id.value_or(0));
+    const bool was_known = replay_.editor().has_value();
+    replay_.note(message);
+    if (!was_known && replay_.editor()) editor_.watch(replay_.editor()->process_id.value_or(0));
     if (method == lsp::Exit::method && !is_request(message)) leave();
   }
 
-  [[nodiscard]] bool is_idle() const { return link_ == Link::none && farewell_ == Farewell::idle; }
+  [[nodiscard]] bool is_idle() const { return link_ == Link::none && exit_reason_ == ExitReason::idle; }
 
   // Editors send these with nobody at the keys, and a new server would load the model.
   [[nodiscard]] bool lets_it_rest(const json& request) const {
@@ -115,12 +115,12 @@ class Front {
       if (packet->kind == Packet::Kind::note) {
         const json note = packet->note();
         if (note["type"] == "log") std::fputs(note["text"].get<std::string>().c_str(), stderr);
-        if (note["type"] == "farewell") farewell_ = note["reason"].get<Farewell>();
+        if (note["type"] == "farewell") exit_reason_ = note["reason"].get<ExitReason>();
         continue;
       }
       const json message = json::parse(std::string_view(packet->bytes).substr(packet->bytes.find('{')));
       if (message.value("id", json()) == replay_id) continue;
-      if (ledger_.from_server(message)) {
+      if (pending_.from_server(message)) {
         editor_.write(packet->bytes);
       } else {
         to_server(server::packet(Packet::Kind::message, framed({{"id", message["id"]}, {"result", nullptr}})));
@@ -138,17 +138,17 @@ class Front {
   // `repeated` are requests that the last server left unanswered.
   void connect(const std::vector<json>& repeated) {
     link_ = Link::connecting;
-    farewell_.reset();
+    exit_reason_.reset();
     const auto initialize = std::ranges::find_if(
         repeated, [](const json& request) { return request["method"] == lsp::Initialize::method; });
-    const bool has_come_back = journal_.editor() && initialize == repeated.end();
+    const bool has_come_back = replay_.editor() && initialize == repeated.end();
     unsent_ = note_packet(
         {{"type", "editor"}, {"invocation", invocation_}, {"has_come_back", has_come_back}, {"failures", failures_}});
-    for (const json& message : journal_.replay(initialize == repeated.end() ? replay_id : (*initialize)["id"])) {
+    for (const json& message : replay_.replay(initialize == repeated.end() ? replay_id : (*initialize)["id"])) {
       to_server(packet(Packet::Kind::message, framed(message)));
     }
     for (const json& request : repeated) {
-      static_cast<void>(ledger_.from_editor(request));
+      static_cast<void>(pending_.from_editor(request));
       if (request["method"] != lsp::Initialize::method) to_server(packet(Packet::Kind::message, framed(request)));
     }
 
@@ -156,10 +156,10 @@ class Front {
       std::this_thread::sleep_for(delay);
       try {
         const RuntimeFolder folder;
-        std::optional<Line> line = reach_server(folder, program_, Patience(stop));
-        asio::post(loop_, [this, line = std::move(line), log = folder.log_file().string()]() mutable {
+        std::optional<BlockingSocket> socket = reach_server(folder, program_, Deadline(stop));
+        asio::post(loop_, [this, socket = std::move(socket), log = folder.log_file().string()]() mutable {
           log_file_ = log;
-          line ? on_connected(std::move(*line)) : on_lost();
+          socket ? on_connected(std::move(*socket)) : on_lost();
         });
       } catch (const std::exception& error) {
         asio::post(loop_, [this, cause = std::string(error.what())] { give_up(cause); });
@@ -167,9 +167,9 @@ class Front {
     });
   }
 
-  void on_connected(Line line) {
+  void on_connected(BlockingSocket socket) {
     if (link_ != Link::connecting) return;
-    const Greeting& greeting = line.greeting();
+    const Greeting& greeting = socket.greeting();
     spdlog::info("the shared server is process {}, and logs to {}", greeting.process_id,
                  greeting.on_demand ? log_file_ : "its own standard error");
     if (program_.on_disk().replaces(greeting.program)) {
@@ -178,7 +178,7 @@ class Front {
     link_ = Link::connected;
     connected_at_ = std::chrono::steady_clock::now();
     packets_ = {};
-    server_.emplace(loop_, std::move(line).release());
+    server_.emplace(loop_, std::move(socket).release());
     server_->read([this](std::string_view bytes) { read_server(bytes); }, [this] { on_lost(); });
     server_->write(std::exchange(unsent_, {}));
     if (is_leaving_) leave();
@@ -188,17 +188,17 @@ class Front {
     if (!has_link()) return;
     if (is_leaving_) return finish();
     if (server_ && std::chrono::steady_clock::now() - connected_at_ > failures_forgiven_after) failures_ = 0;
-    if (farewell_.value_or(Farewell::lost_gpu) == Farewell::lost_gpu && ++failures_ == most_failures) {
+    if (exit_reason_.value_or(ExitReason::lost_gpu) == ExitReason::lost_gpu && ++failures_ == most_failures) {
       return give_up(
           fmt::format("the shared server has failed {} times, so it is not started again; look into {}, and "
                       "then resume or restart foretype in the editor",
                       most_failures, log_file_));
     }
-    if (!farewell_) spdlog::warn("the shared server has ended without a word");
+    if (!exit_reason_) spdlog::warn("the shared server has ended without a word");
 
     const std::vector<json> repeated = drop_link(Link::none);
-    if (journal_.is_shut_down()) return;
-    if ((farewell_ == Farewell::stopped || is_idle()) && repeated.empty()) {
+    if (replay_.is_shut_down()) return;
+    if ((exit_reason_ == ExitReason::stopped || is_idle()) && repeated.empty()) {
       return announce({lsp::Status::State::idle, server_rests});
     }
     announce({lsp::Status::State::loading, "restarting the server"});
@@ -211,7 +211,7 @@ class Front {
     error_ = error;
     drop_link(Link::given_up);
     announce({lsp::Status::State::error, error_});
-    if (journal_.editor() && !journal_.editor()->capabilities.shows_status) {
+    if (replay_.editor() && !replay_.editor()->capabilities.shows_status) {
       tell_editor<lsp::ShowMessage>({lsp::ShowMessage::Type::error, "foretype: " + error_});
     }
     if (is_leaving_) finish();
@@ -221,17 +221,17 @@ class Front {
   std::vector<json> drop_link(Link next) {
     server_.reset();
     link_ = next;
-    const Ledger::Leftovers leftovers = ledger_.settle();
+    const PendingRequests::Leftovers leftovers = pending_.settle();
     for (const json& token : leftovers.progress_tokens) {
       tell_editor<lsp::ReportProgress>({token, lsp::ReportProgress::Kind::end});
     }
     std::vector<json> repeated;
     for (const json& request : leftovers.requests) {
       const json& method = request["method"];
-      const bool is_safe = (method == lsp::Initialize::method && journal_.editor()) ||
+      const bool is_safe = (method == lsp::Initialize::method && replay_.editor()) ||
                            (method == lsp::Status::method && !is_idle()) || method == lsp::Pause::method ||
                            method == lsp::Resume::method;
-      if (is_safe && next == Link::none && !journal_.is_shut_down()) {
+      if (is_safe && next == Link::none && !replay_.is_shut_down()) {
         repeated.push_back(request);
       } else {
         answer_alone(request);
@@ -267,7 +267,7 @@ class Front {
   }
 
   void announce(lsp::Status::Result status) {
-    if (!journal_.editor() || !journal_.editor()->capabilities.shows_status) return;
+    if (!replay_.editor() || !replay_.editor()->capabilities.shows_status) return;
     tell_editor<lsp::StatusChanged>(with_log(std::move(status)));
   }
 
@@ -297,15 +297,15 @@ class Front {
 
   EditorPipe editor_;
   lsp::FrameReader frames_;
-  Journal journal_;
-  Ledger ledger_;
+  ReplayState replay_;
+  PendingRequests pending_;
   bool is_leaving_ = false;
 
   Link link_ = Link::none;
   std::optional<Stream> server_;
   PacketReader packets_;
   std::string unsent_;  // While connecting.
-  std::optional<Farewell> farewell_;
+  std::optional<ExitReason> exit_reason_;
   std::chrono::steady_clock::time_point connected_at_;
   std::size_t failures_ = 0;
   std::string error_ = server_ended;  // For the requests that no server answers.

@@ -50,34 +50,37 @@ bool is_broken(const Descriptor& lifeline) {
 }
 }  // namespace
 
-std::optional<Line> reach_server(const RuntimeFolder& folder, const ProgramFile& program, const Patience& patience) {
+std::optional<BlockingSocket> reach_server(const RuntimeFolder& folder, const ProgramFile& program,
+                                           const Deadline& deadline) {
   using enum RuntimeFolder::Lock;
-  if (auto line = Line::open(folder, patience); line && !is_outdated(line->greeting(), program)) return line;
+  if (auto socket = BlockingSocket::open(folder, deadline); socket && !is_outdated(socket->greeting(), program))
+    return socket;
 
   // A server that holds its lock and does not listen is about to listen, or to end.
-  const Descriptor starting = wait_for_lock(folder, start, patience);
-  for (; !folder.try_lock(server); patience.wait()) {
-    std::optional<Line> line = Line::open(folder, patience);
-    if (!line) continue;
-    if (!is_outdated(line->greeting(), program)) return line;
+  const Descriptor starting = wait_for_lock(folder, start, deadline);
+  for (; !folder.try_lock(server); deadline.wait()) {
+    std::optional<BlockingSocket> socket = BlockingSocket::open(folder, deadline);
+    if (!socket) continue;
+    if (!is_outdated(socket->greeting(), program)) return socket;
     spdlog::info("the shared server is of an older build, and hands over");
-    dismiss_server(folder, *line, Farewell::replaced, patience);
+    dismiss_server(folder, *socket, ExitReason::replaced, deadline);
   }
 
-  for (const Descriptor lifeline = spawn_server(folder, program.path); !is_broken(lifeline); patience.wait()) {
-    if (std::optional<Line> line = Line::open(folder, patience)) return line;
+  for (const Descriptor lifeline = spawn_server(folder, program.path); !is_broken(lifeline); deadline.wait()) {
+    if (std::optional<BlockingSocket> socket = BlockingSocket::open(folder, deadline)) return socket;
   }
   return std::nullopt;
 }
 
-Descriptor wait_for_lock(const RuntimeFolder& folder, RuntimeFolder::Lock lock, const Patience& patience) {
-  for (;; patience.wait()) {
+Descriptor wait_for_lock(const RuntimeFolder& folder, RuntimeFolder::Lock lock, const Deadline& deadline) {
+  for (;; deadline.wait()) {
     if (Descriptor held = folder.try_lock(lock)) return held;
   }
 }
 
-void dismiss_server(const RuntimeFolder& folder, const Line& line, Farewell reason, const Patience& patience) {
-  line.send({{"type", "stop"}, {"reason", reason}});
-  static_cast<void>(wait_for_lock(folder, RuntimeFolder::Lock::server, patience));
+void dismiss_server(const RuntimeFolder& folder, const BlockingSocket& socket, ExitReason reason,
+                    const Deadline& deadline) {
+  socket.send({{"type", "stop"}, {"reason", reason}});
+  static_cast<void>(wait_for_lock(folder, RuntimeFolder::Lock::server, deadline));
 }
 }  // namespace server

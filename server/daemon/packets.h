@@ -38,16 +38,16 @@ class PacketReader {
 };
 
 // Why a server ends. One that is unknown reads as the first.
-enum class Farewell {
+enum class ExitReason {
   stopped,   // A front starts another once it is needed.
   idle,      // Likewise, but not for a request that would not wake an idle model.
   replaced,  // A front goes to another at once.
   lost_gpu,  // Likewise, and it counts as a failure.
 };
-NLOHMANN_JSON_SERIALIZE_ENUM(Farewell, {{Farewell::stopped, "stopped"},
-                                        {Farewell::idle, "idle"},
-                                        {Farewell::replaced, "replaced"},
-                                        {Farewell::lost_gpu, "lost_gpu"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ExitReason, {{ExitReason::stopped, "stopped"},
+                                          {ExitReason::idle, "idle"},
+                                          {ExitReason::replaced, "replaced"},
+                                          {ExitReason::lost_gpu, "lost_gpu"}})
 }  // namespace server
 
 namespace settings {

@@ -10,7 +10,7 @@
 #include "server/daemon/descriptor.h"
 
 namespace server {
-// Its methods throw support::Error for what a second try would not mend.
+// Its methods throw support::Error for what a second try would not fix.
 class RuntimeFolder {
  public:
   enum class Lock {

@@ -19,7 +19,7 @@ namespace server {
 namespace {
 // The front that started the server may take this long to speak.
 constexpr std::chrono::seconds first_client_limit{10};
-constexpr std::chrono::milliseconds farewell_limit{500};
+constexpr std::chrono::milliseconds exit_limit{500};
 // After so many restarts, the CPU that has taken over is the better bet.
 constexpr std::size_t most_gpu_restarts = 2;
 
@@ -34,7 +34,7 @@ class SharedServer {
                      .host = host_,
                      .greeting = {::getpid(), ProgramFile::running(), options.on_demand, options.http.has_value()},
                      .log_file = options.on_demand ? std::optional(folder.log_file().string()) : std::nullopt,
-                     .stop = [this](Farewell reason) { asio::post(loop_, [this, reason] { stop(reason); }); },
+                     .stop = [this](ExitReason reason) { asio::post(loop_, [this, reason] { stop(reason); }); },
                      .remove = [this](const Client& client) { remove(client); }},
         subscription_(host_.subscribe([this] { follow_model(); })) {
     const settings::Invocation invocation = settings::Invocation::of_this_process(options.flags);
@@ -43,11 +43,12 @@ class SharedServer {
     listener_.assign(folder.listen().release());
     if (folder.is_paused()) host_.pause();
     if (!options.on_demand)
-      host_.claim({host::ModelHost::foreground, settings, invocation.variables, {}, options.http.has_value()});
+      host_.request_settings(
+          {host::ModelHost::foreground, settings, invocation.variables, {}, options.http.has_value()});
 
     spdlog::info("foretype {} serves as process {}", for_clients_.greeting.program.version, ::getpid());
     signals_.async_wait(
-        [this](const boost::system::error_code& /*error*/, int /*signal*/) { stop(Farewell::stopped); });
+        [this](const boost::system::error_code& /*error*/, int /*signal*/) { stop(ExitReason::stopped); });
     accept();
   }
 
@@ -63,15 +64,15 @@ class SharedServer {
     const host::ModelState& model = host_.state(host::ModelHost::local);
     if (!folder_.has_socket()) {
       spdlog::warn("the socket has been deleted");
-      stop(Farewell::replaced);
+      stop(ExitReason::replaced);
     } else if (has_lost_gpu()) {
       spdlog::error("the GPU has failed, and only a new process can use it again");
-      stop(Farewell::lost_gpu);
+      stop(ExitReason::lost_gpu);
     } else if (has_used_gpu_ && (model.paused || model.idle)) {
-      // The driver keeps hundreds of megabytes on the card for as long as the process lives.
-      stop(model.paused ? Farewell::replaced : Farewell::idle);
+      // The driver keeps hundreds of megabytes on the GPU for as long as the process lives.
+      stop(model.paused ? ExitReason::replaced : ExitReason::idle);
     } else if (clients_.empty() && std::chrono::steady_clock::now() >= exit_time_) {
-      stop(Farewell::stopped);
+      stop(ExitReason::stopped);
     }
   }
 
@@ -87,7 +88,7 @@ class SharedServer {
         }
       }
       if (errno == EAGAIN) return accept();
-      after(timer_, farewell_limit, [this] { accept(); });  // Out of descriptors, for now.
+      after(timer_, exit_limit, [this] { accept(); });  // Out of descriptors, for now.
     });
   }
 
@@ -113,9 +114,9 @@ class SharedServer {
       return known != host_.state(host::ModelHost::local).engine.get() &&
              known != host_.chat_state(host::ModelHost::local).engine.get();
     });
-    // A load has opened the card, even if a pause abandons it.
+    // A load has opened the GPU, even if a pause abandons it.
     if (std::exchange(is_loading_, false) && is_paused_ && host_.settings()->engine_device != "cpu") {
-      has_used_gpu_ |= support::has_nvidia_card();
+      has_used_gpu_ |= support::has_nvidia_gpu();
     }
     for (const host::ModelState* model :
          {&host_.state(host::ModelHost::local), &host_.chat_state(host::ModelHost::local)}) {
@@ -140,14 +141,14 @@ class SharedServer {
            std::ranges::all_of(clients_, [](const Client& client) { return client.failures() < most_gpu_restarts; });
   }
 
-  void stop(Farewell reason) {
+  void stop(ExitReason reason) {
     if (std::exchange(is_stopping_, true)) return;
     spdlog::info("the server ends");
     folder_.remove_socket();
     listener_.close();
     http_.reset();
-    for (Client& client : clients_) client.say_farewell(reason);
-    after(timer_, clients_.empty() && !options_.http ? std::chrono::milliseconds(0) : farewell_limit,
+    for (Client& client : clients_) client.announce_exit(reason);
+    after(timer_, clients_.empty() && !options_.http ? std::chrono::milliseconds(0) : exit_limit,
           [this] { loop_.stop(); });
   }
 
@@ -164,7 +165,7 @@ class SharedServer {
   std::optional<HttpServer> http_;
   std::list<Client> clients_;
   std::chrono::steady_clock::time_point exit_time_ = std::chrono::steady_clock::now() + first_client_limit;
-  std::set<const engine::Engine*> on_gpu_;  // Those in the host that started out on a card.
+  std::set<const engine::Engine*> on_gpu_;  // Those in the host that started out on a GPU.
   std::vector<std::string> shortfalls_;     // Those that have been logged.
   bool is_loading_ = false;
   bool has_used_gpu_ = false;
@@ -172,30 +173,30 @@ class SharedServer {
   bool is_stopping_ = false;
 };
 
-void make_way(const RuntimeFolder& folder, const ServerOptions& options, const Patience& patience) {
-  const std::optional<Line> line = Line::open(folder, patience);
-  if (!line) return;
-  if (!line->greeting().on_demand) {
-    throw support::Error(fmt::format("a server is running already, as process {}", line->greeting().process_id),
+void make_way(const RuntimeFolder& folder, const ServerOptions& options, const Deadline& deadline) {
+  const std::optional<BlockingSocket> socket = BlockingSocket::open(folder, deadline);
+  if (!socket) return;
+  if (!socket->greeting().on_demand) {
+    throw support::Error(fmt::format("a server is running already, as process {}", socket->greeting().process_id),
                          "end it with `foretype stop`");
   }
   // A server that works must not end for one that cannot start.
   if (options.http)
     HttpServer::check(*options.http, settings::Invocation::of_this_process(options.flags).settings().values);
-  dismiss_server(folder, *line, Farewell::replaced, patience);
+  dismiss_server(folder, *socket, ExitReason::replaced, deadline);
 }
 }  // namespace
 
 void serve_shared(const ServerOptions& options, const host::LoadEngine& load) {
   std::signal(SIGPIPE, SIG_IGN);
   const RuntimeFolder folder;
-  const Patience patience;
+  const Deadline deadline;
   Descriptor starting;
   if (!options.on_demand) {
-    starting = wait_for_lock(folder, RuntimeFolder::Lock::start, patience);
-    make_way(folder, options, patience);
+    starting = wait_for_lock(folder, RuntimeFolder::Lock::start, deadline);
+    make_way(folder, options, deadline);
   }
-  const Descriptor serving = wait_for_lock(folder, RuntimeFolder::Lock::server, patience);
+  const Descriptor serving = wait_for_lock(folder, RuntimeFolder::Lock::server, deadline);
 
   const std::shared_ptr<LogRelay> relay = LogRelay::install();
   ModelLoop loop(load);

@@ -1,5 +1,5 @@
 #include "server/http/api.h"
-#include "completion/warm/memory.h"
+#include "completion/warm/pack_store.h"
 
 #include <fmt/core.h>
 
@@ -74,15 +74,15 @@ Response Api::health() const {
 
 void Api::complete(Route route, std::string body, const std::shared_ptr<Responder>& responder) {
   calls_.start(responder, [route, body = std::move(body), defaults = defaults_]() mutable {
-    const auto order = std::make_shared<Order>(read_order(route, std::move(body), defaults));
-    return Plan{.for_chat = route == Route::chat || order->model == chat_model_id,
-                .work = [order, options = defaults.completion](const host::ModelState& model, const Outlet& outlet) {
-                  if (auto* fill = std::get_if<completion::FillInput>(&order->request.input)) {
+    const auto asked = std::make_shared<CompletionRequest>(read_request(route, std::move(body), defaults));
+    return Plan{.for_chat = route == Route::chat || asked->model == chat_model_id,
+                .work = [asked, options = defaults.completion](const host::ModelState& model, const Outlet& outlet) {
+                  if (auto* fill = std::get_if<completion::FillInput>(&asked->raw.input)) {
                     const auto choice = completion::choose_order(*model.engine, options, outlet.ended());
                     if (!choice) return outlet.answer(model_has_left());
                     fill->order = choice->order;
                   }
-                  run_order(*model.engine, model_id(model.file, model.engine->info()), *order, outlet);
+                  run_request(*model.engine, model_id(model.file, model.engine->info()), *asked, outlet);
                 }};
   });
 }

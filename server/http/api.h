@@ -7,8 +7,8 @@
 
 #include "server/http/access.h"
 #include "server/http/calls.h"
+#include "server/http/completion_request.h"
 #include "server/http/model_cards.h"
-#include "server/http/order.h"
 
 namespace server::http {
 // Belongs to the event loop's thread.

@@ -1,6 +1,6 @@
 #include "server/http/api_error.h"
 
-#include "completion/raw/direct_job.h"
+#include "completion/raw/raw_job.h"
 #include "lsp/rpc/json_body.h"
 
 namespace server::http {

@@ -17,7 +17,7 @@ class ApiError : public support::Error {
     std::string parameter;  // Empty if none is to blame.
   };
 
-  ApiError(Kind kind, const std::string& cause, const std::string& mend) : Error(cause, mend), kind_(std::move(kind)) {}
+  ApiError(Kind kind, const std::string& cause, const std::string& hint) : Error(cause, hint), kind_(std::move(kind)) {}
 
   [[nodiscard]] const Kind& kind() const { return kind_; }
 

@@ -87,9 +87,9 @@ void Fields::reject(const char* name, const std::string& wanted) const {
                  "give " + wanted);
 }
 
-void Fields::refuse(const char* name, const std::string& mend) const {
+void Fields::refuse(const char* name, const std::string& hint) const {
   throw ApiError({400, "unsupported_parameter", path_of(name)},
-                 fmt::format("foretype does not support this use of '{}'", path_of(name)), mend);
+                 fmt::format("foretype does not support this use of '{}'", path_of(name)), hint);
 }
 
 std::string Fields::path_of(const char* name) const { return path_.empty() ? name : fmt::format("{}.{}", path_, name); }

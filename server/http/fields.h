@@ -31,7 +31,7 @@ class Fields {
   [[nodiscard]] std::vector<std::int32_t> integers_in(const Json& list, const char* name, std::int32_t most) const;
 
   [[noreturn]] void reject(const char* name, const std::string& wanted) const;
-  [[noreturn]] void refuse(const char* name, const std::string& mend) const;
+  [[noreturn]] void refuse(const char* name, const std::string& hint) const;
 
  private:
   [[nodiscard]] std::string path_of(const char* name) const;

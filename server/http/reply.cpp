@@ -5,7 +5,7 @@
 #include <ctime>
 #include <random>
 
-#include "completion/raw/direct_reader.h"
+#include "completion/raw/raw_reader.h"
 #include "lsp/protocol/stats_json.h"
 #include "lsp/rpc/json_body.h"
 #include "server/http/api_error.h"
@@ -52,23 +52,23 @@ Json chat_logprobs(const DirectOutput& output) {
 // After `begin`, only the engine's thread uses it.
 class Reply {
  public:
-  Reply(const engine::Tokenizer& tokenizer, const completion::DirectJob& direct, const Order& order,
+  Reply(const engine::Tokenizer& tokenizer, const completion::RawJob& raw, const CompletionRequest& asked,
         const std::string& model_id, Outlet outlet)
-      : manner_(order.manner), outlet_(std::move(outlet)), reader_(tokenizer, direct, order.request.stop_strings) {
+      : response_(asked.response), outlet_(std::move(outlet)), reader_(tokenizer, raw, asked.raw.stop_strings) {
     std::random_device random;
     envelope_["id"] =
         fmt::format("{}-{:08x}{:08x}{:08x}", is_chat() ? "chatcmpl" : "cmpl", random(), random(), random());
-    envelope_["object"] = !is_chat()        ? "text_completion"
-                          : manner_.streams ? "chat.completion.chunk"
-                                            : "chat.completion";
+    envelope_["object"] = !is_chat()          ? "text_completion"
+                          : response_.streams ? "chat.completion.chunk"
+                                              : "chat.completion";
     envelope_["created"] = std::time(nullptr);
     envelope_["model"] = model_id;
-    if (manner_.streams && manner_.with_usage_chunk) envelope_["usage"] = nullptr;
-    if (direct.warning) envelope_["warning"] = *direct.warning;
+    if (response_.streams && response_.with_usage_chunk) envelope_["usage"] = nullptr;
+    if (raw.warning) envelope_["warning"] = *raw.warning;
   }
 
   void begin() {
-    if (!manner_.streams) return;
+    if (!response_.streams) return;
     outlet_.begin_events();
     if (!is_chat()) return;
     Json chunk = object_of({});
@@ -86,7 +86,7 @@ class Reply {
 
   bool on_token(engine::TokenId token, float log_probability) {
     const bool wants_more = reader_.read(token, log_probability);
-    if (manner_.streams) send_news();
+    if (response_.streams) send_news();
     return wants_more;
   }
 
@@ -96,18 +96,18 @@ class Reply {
       return outlet_.answer(error_response({500, "engine_failed"}, outcome.error));
     }
     reader_.finish();
-    if (manner_.streams) send_news();
+    if (response_.streams) send_news();
     Json last = object_of(reader_.take());
     const bool is_cut_off = outcome.finish == engine::Finish::length && !reader_.has_stopped();
     last["choices"].front()["finish_reason"] = is_cut_off ? "length" : "stop";
     last["foretype"]["stats"] = lsp::stats_json(outcome.stats);
-    if (!manner_.streams) {
+    if (!response_.streams) {
       last["usage"] = usage_json(outcome.stats);
       return outlet_.answer({.body = lsp::json_body(last)});
     }
 
     std::string events = event(lsp::json_body(last));
-    if (manner_.with_usage_chunk) {
+    if (response_.with_usage_chunk) {
       envelope_["choices"] = Json::array();
       envelope_["usage"] = usage_json(outcome.stats);
       events += event(lsp::json_body(envelope_));
@@ -116,11 +116,11 @@ class Reply {
   }
 
  private:
-  [[nodiscard]] bool is_chat() const { return manner_.route == Route::chat; }
+  [[nodiscard]] bool is_chat() const { return response_.route == Route::chat; }
 
   void send_news() {
     const DirectOutput news = reader_.take();
-    const bool has_tokens = !news.tokens.empty() && (manner_.with_logprobs || manner_.with_token_ids);
+    const bool has_tokens = !news.tokens.empty() && (response_.with_logprobs || response_.with_token_ids);
     if (has_tokens || !news.text.empty() || !news.thinking.empty()) {
       outlet_.send_events(event(lsp::json_body(object_of(news))));
     }
@@ -132,8 +132,8 @@ class Reply {
     choice["index"] = 0;
     choice["finish_reason"] = nullptr;
     choice["logprobs"] = nullptr;
-    if (manner_.with_logprobs) choice["logprobs"] = is_chat() ? chat_logprobs(output) : completion_logprobs(output);
-    if (manner_.with_token_ids) {
+    if (response_.with_logprobs) choice["logprobs"] = is_chat() ? chat_logprobs(output) : completion_logprobs(output);
+    if (response_.with_token_ids) {
       Json& ids = choice["token_ids"] = Json::array();
       for (const DirectOutput::Token& token : output.tokens) ids.push_back(token.id);
     }
@@ -141,28 +141,29 @@ class Reply {
       choice["text"] = output.text;
       return object;
     }
-    Json& message = choice[manner_.streams ? "delta" : "message"] = Json::object();
-    if (!manner_.streams) message["role"] = "assistant";
-    if (!manner_.streams || !output.text.empty()) message["content"] = output.text;
+    Json& message = choice[response_.streams ? "delta" : "message"] = Json::object();
+    if (!response_.streams) message["role"] = "assistant";
+    if (!response_.streams || !output.text.empty()) message["content"] = output.text;
     if (!output.thinking.empty()) message["reasoning_content"] = output.thinking;
     return object;
   }
 
-  Manner manner_;
+  ResponseOptions response_;
   Outlet outlet_;
-  completion::DirectReader reader_;
+  completion::RawReader reader_;
   Json envelope_;  // What every chunk repeats.
 };
 }  // namespace
 
-void run_order(engine::Engine& engine, const std::string& model_id, const Order& order, const Outlet& outlet) {
-  completion::DirectJob direct = completion::make_direct_job(engine, order.request);
-  const auto reply = std::make_shared<Reply>(engine.tokenizer(), direct, order, model_id, outlet);
-  engine::Job& job = direct.job;
+void run_request(engine::Engine& engine, const std::string& model_id, const CompletionRequest& asked,
+                 const Outlet& outlet) {
+  completion::RawJob raw = completion::make_raw_job(engine, asked.raw);
+  const auto reply = std::make_shared<Reply>(engine.tokenizer(), raw, asked, model_id, outlet);
+  engine::Job& job = raw.job;
   job.cancelled = outlet.ended();
   job.on_token = [reply](engine::TokenId token, float chance) { return reply->on_token(token, chance); };
   job.on_done = [reply](const engine::Outcome& outcome) { reply->on_done(outcome); };
-  if (order.manner.streams && order.manner.with_progress) {
+  if (asked.response.streams && asked.response.with_progress) {
     job.on_progress = [reply](std::size_t warm_tokens) { reply->on_progress(warm_tokens); };
   }
   reply->begin();

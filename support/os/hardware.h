@@ -37,11 +37,11 @@ struct Gpu {
   std::size_t total_bytes = 0;
   std::size_t free_bytes = 0;
 };
-// Empty without NVIDIA's driver. Asking can wake a sleeping card, which takes a second or so.
+// Empty without NVIDIA's driver. Asking can wake a sleeping GPU, which takes a second or so.
 [[nodiscard]] std::vector<Gpu> nvidia_gpus();
 
-// Whether there is an NVIDIA card, with a driver or without. It wakes nothing.
-[[nodiscard]] bool has_nvidia_card(const std::filesystem::path& system_root = "/");
+// Whether there is an NVIDIA GPU, with a driver or without. It wakes nothing.
+[[nodiscard]] bool has_nvidia_gpu(const std::filesystem::path& system_root = "/");
 
 // Whether the machine's own battery is discharging.
 [[nodiscard]] bool on_battery(const std::filesystem::path& system_root = "/");

@@ -319,9 +319,9 @@ TEST_F(Asking, AFileThatBecomesExcludedLeavesTheOutlineTheConversationAndTheDisk
   EXPECT_EQ(scripted->times_told_to_forget, 2);
 }
 
-TEST_F(Asking, TheOpeningOutlastsSmallChangesAndEndsAtAJoint) {
+TEST_F(Asking, TheOpeningOutlastsSmallChangesAndEndsAtACheckpoint) {
   const auto opening = chat().opening();
-  EXPECT_EQ(opening->prompt.joints.back().position, opening->prompt.tokens.size());
+  EXPECT_EQ(opening->prompt.checkpoints.back().position, opening->prompt.tokens.size());
   write("src/cart.py", "def checkout(order):\n    return 0\n");
   chat().repository().file_changed(root / "src/cart.py");
   EXPECT_EQ(chat().opening(), opening);

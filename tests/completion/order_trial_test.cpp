@@ -1,5 +1,5 @@
 // When a model is tried for its best order, and what is kept.
-#include "completion/warm/memory.h"
+#include "completion/warm/pack_store.h"
 #include "tests/completion/editor.h"
 
 namespace completion::test {

@@ -10,7 +10,7 @@ namespace {
 class RecordingEngine : public engine::Engine {
  public:
   struct Record {
-    engine::Job job;  // Without callbacks, joints or a stop token.
+    engine::Job job;  // Without callbacks, checkpoints or a stop token.
     std::vector<engine::TokenId> tokens;
     std::vector<float> logits;
   };

@@ -108,7 +108,7 @@ TEST_F(Refactor, ChangesOnlyTheSelection) {
             "function f(a) {\n  if (a) {\n    g(a);\n  }\n}\n");
 }
 
-TEST_F(Refactor, ShowsCallersAndKeepsTheFileBeforeAJoint) {
+TEST_F(Refactor, ShowsCallersAndKeepsTheFileBeforeACheckpoint) {
   write("shapes.py", area);
   write("room.py", "from shapes import area\n\n\ndef floor(room):\n    a = 1\n    b = 2\n    return area(room.w, 3)\n");
   write("land.py", "def area(plot):\n    return 1\n\n\nprint(area('unrelated'))\n");
@@ -123,9 +123,10 @@ TEST_F(Refactor, ShowsCallersAndKeepsTheFileBeforeAJoint) {
 
   after({.text = area, .model_says = neat, .instruction = "Quite another wish."});
   const engine::Prompt& first = model->jobs.front().prompt;
-  const std::size_t joint = first.joints.back().position;
-  EXPECT_TRUE(std::equal(first.tokens.begin(), first.tokens.begin() + joint, model->jobs.back().prompt.tokens.begin()));
-  EXPECT_THAT(model->tokenizer().decode(std::span(first.tokens).subspan(joint)),
+  const std::size_t checkpoint = first.checkpoints.back().position;
+  EXPECT_TRUE(
+      std::equal(first.tokens.begin(), first.tokens.begin() + checkpoint, model->jobs.back().prompt.tokens.begin()));
+  EXPECT_THAT(model->tokenizer().decode(std::span(first.tokens).subspan(checkpoint)),
               testing::StartsWith("\n\nInstruction: Shorten"));
 }
 

@@ -86,15 +86,15 @@ class ScriptedEngine : public engine::Engine {
     job.priority == holding_ ? held_.push_back(std::move(job)) : work(job);
   }
 
-  // It resumes only at a joint, or within the last 16 tokens of an earlier prompt.
+  // It resumes only at a checkpoint, or within the last 16 tokens of an earlier prompt.
   [[nodiscard]] std::size_t warm_tokens(std::span<const engine::TokenId> prompt) const override {
     const std::scoped_lock lock(mutex_);
     std::size_t warm = 0;
     for (const engine::Prompt& known : cache_) {
       const std::size_t same = common_start(prompt, known.tokens);
       if (same + 16 >= known.tokens.size()) warm = std::max(warm, same);
-      for (const engine::Joint& joint : known.joints) {
-        if (joint.position <= same) warm = std::max(warm, joint.position);
+      for (const engine::Checkpoint& checkpoint : known.checkpoints) {
+        if (checkpoint.position <= same) warm = std::max(warm, checkpoint.position);
       }
     }
     return warm;

@@ -85,19 +85,20 @@ TEST_F(Warming, ShowsInTheStatusAsSoonAsACallIsMade) {
   EXPECT_EQ(editor->completer.status().state, Status::State::warming);
 }
 
-TEST_F(Warming, SavesAJointAboutEvery8kTokensAndNeverUnsavedText) {
+TEST_F(Warming, SavesACheckpointAboutEvery8kTokensAndNeverUnsavedText) {
   options.context_tokens = 32768;
   options.state_folder = project.state();
   project.write_modules(80);
   settle();
   std::vector<std::size_t> saved;
   for (const auto& job : engine->take_seen()) {
-    if (job.prompt.joints.empty() || !job.prompt.joints.back().saved) continue;
-    saved.push_back(job.prompt.joints.back().position);
+    if (job.prompt.checkpoints.empty() || !job.prompt.checkpoints.back().saved) continue;
+    saved.push_back(job.prompt.checkpoints.back().position);
     EXPECT_THAT(job.text, Not(HasSubstr("x = ")));
   }
   ASSERT_GE(saved.size(), 4);
-  for (std::size_t joint = 0; joint < 3; ++joint) EXPECT_NEAR(saved[joint], 8192 * (joint + 1), 2000);
+  for (std::size_t checkpoint = 0; checkpoint < 3; ++checkpoint)
+    EXPECT_NEAR(saved[checkpoint], 8192 * (checkpoint + 1), 2000);
 }
 
 TEST_F(Warming, PausesOnBattery) {

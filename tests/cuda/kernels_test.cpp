@@ -1,17 +1,17 @@
-// What the shared op suite does not reach on a card: the 35B's sizes, cuBLAS, sampling, and weights left on the host.
+// What the shared op suite does not reach on a GPU: the 35B's sizes, cuBLAS, sampling, and weights left on the host.
 #include "tests/kernels/op_fixture.h"
 
 namespace kernels::test {
 namespace {
-class Card : public OpTest {
+class Gpu : public OpTest {
  protected:
-  double product_error(Kernels& card, const Matrix& weights, std::size_t rows) {
+  double product_error(Kernels& gpu_kernels, const Matrix& weights, std::size_t rows) {
     const Vector bias = random_floats(weights.outputs);
     const Rows in = random_rows(rows, weights.inputs);
     const Rows expected = random_rows(rows, weights.outputs);
     const Rows actual = random_rows(rows, weights.outputs);
     reference->project({{{expected, weights, bias}}}, in);
-    card.project({{{actual, weights, bias}}}, in);
+    gpu_kernels.project({{{actual, weights, bias}}}, in);
     return relative_error(actual, expected);
   }
 
@@ -21,12 +21,12 @@ class Card : public OpTest {
             .down = {random_matrix(down, count * 256, 32).slice(0, 256), count},
             .used = used};
   }
-  double mixture_error(Kernels& card, const Experts& experts, Rows scores) {
+  double mixture_error(Kernels& gpu_kernels, const Experts& experts, Rows scores) {
     const Rows in = random_rows(scores.count, 256);
     const Rows expected = random_rows(scores.count, 256);
     const Rows actual = random_rows(scores.count, 256);
     reference->experts(expected, in, scores, experts);
-    card.experts(actual, in, scores, experts);
+    gpu_kernels.experts(actual, in, scores, experts);
     return relative_error(actual, expected);
   }
   // Every row prefers these two.
@@ -36,50 +36,51 @@ class Card : public OpTest {
     return scores;
   }
 
-  Kernels& card = *one_thread;
+  Kernels& gpu_kernels = *one_thread;
 };
-INSTANTIATE_TEST_SUITE_P(Cuda, Card, testing::Values(cpu::usable_instruction_sets().back()),
+INSTANTIATE_TEST_SUITE_P(Cuda, Gpu, testing::Values(cpu::usable_instruction_sets().back()),
                          [](const auto&) { return "card"; });
 
 // Teams of each size, several stretches to a row, and a last stretch that is short.
-TEST_P(Card, MultipliesLongRowsOfEveryType) {
+TEST_P(Gpu, MultipliesLongRowsOfEveryType) {
   for (const WeightFormat& format : weight_formats()) {
     for (const std::size_t inputs : {format.block_weights == 256 ? 1280 : 928, 4352}) {
-      EXPECT_LT(product_error(card, random_matrix(format.type, 11, inputs), 2), 0.01) << format.name << " " << inputs;
+      EXPECT_LT(product_error(gpu_kernels, random_matrix(format.type, 11, inputs), 2), 0.01)
+          << format.name << " " << inputs;
     }
   }
 }
 
-TEST_P(Card, MultipliesEveryTypeThroughCublas) {
+TEST_P(Gpu, MultipliesEveryTypeThroughCublas) {
   for (const WeightFormat& format : weight_formats()) {
     const std::size_t inputs = format.block_weights == 256 ? 256 : 96;
-    EXPECT_LT(product_error(card, random_matrix(format.type, 130, inputs), 35), 1e-3) << format.name;
+    EXPECT_LT(product_error(gpu_kernels, random_matrix(format.type, 130, inputs), 35), 1e-3) << format.name;
   }
 }
 
-TEST_P(Card, KeepsActivationsBeyondTheRangeOfHalves) {
+TEST_P(Gpu, KeepsActivationsBeyondTheRangeOfHalves) {
   const Matrix weights = random_matrix(WeightType::q8_0, 16, 64);
   const Rows in = random_rows(40, 64);
   in[3][5] = 1e7F;
   const Rows expected = random_rows(40, 16);
   const Rows actual = random_rows(40, 16);
   reference->project({{{expected, weights}}}, in);
-  card.project({{{actual, weights}}}, in);
+  gpu_kernels.project({{{actual, weights}}}, in);
   EXPECT_LT(relative_error(actual, expected), 1e-3);
 }
 
-TEST_P(Card, DoesNotHideWhatIsNotANumber) {
+TEST_P(Gpu, DoesNotHideWhatIsNotANumber) {
   for (const std::size_t rows : {1, 40}) {
     const Rows in = random_rows(rows, 64);
     const Rows out = random_rows(rows, 16);
     in[0][9] = NAN;
-    card.project({{{out, random_matrix(WeightType::q8_0, 16, 64)}}}, in);
+    gpu_kernels.project({{{out, random_matrix(WeightType::q8_0, 16, 64)}}}, in);
     EXPECT_TRUE(std::isnan(out[0][0])) << rows;
   }
 }
 
 // The 35B's heads; seven to a KV head, which do not fill a tile evenly; and enough splits for the wide merge.
-TEST_P(Card, AttendsWithTheHeadsOfRealModels) {
+TEST_P(Gpu, AttendsWithTheHeadsOfRealModels) {
   struct Case {
     std::size_t heads, kv_heads, size, tokens, rows;
   };
@@ -98,19 +99,21 @@ TEST_P(Card, AttendsWithTheHeadsOfRealModels) {
       kernels.attend(out, queries, std::nullopt, {shape, pages}, c.tokens - c.rows);
       return out.rows;
     };
-    EXPECT_LT(relative_error(run(card), run(*reference)), 0.02) << c.size << " " << c.rows;
+    EXPECT_LT(relative_error(run(gpu_kernels), run(*reference)), 0.02) << c.size << " " << c.rows;
   }
 }
 
-TEST_P(Card, RoutesAmongManyExperts) {
+TEST_P(Gpu, RoutesAmongManyExperts) {
   const Experts experts = random_experts(WeightType::iq2_s, WeightType::f16, 70, 8);
-  for (const std::size_t rows : {1, 3}) EXPECT_LT(mixture_error(card, experts, random_rows(rows, 70)), 0.02) << rows;
+  for (const std::size_t rows : {1, 3})
+    EXPECT_LT(mixture_error(gpu_kernels, experts, random_rows(rows, 70)), 0.02) << rows;
   // More rows for one expert than a tile holds.
-  EXPECT_LT(mixture_error(card, random_experts(WeightType::q4_0, WeightType::q8_0, 3, 2), scores_for(70, 3, 2, 0)),
-            0.002);
+  EXPECT_LT(
+      mixture_error(gpu_kernels, random_experts(WeightType::q4_0, WeightType::q8_0, 3, 2), scores_for(70, 3, 2, 0)),
+      0.002);
 }
 
-TEST_P(Card, SamplesAsTheHostDoes) {
+TEST_P(Gpu, SamplesAsTheHostDoes) {
   const std::vector<std::int32_t> listed = {0, 5, 77, 400, 1202};
   const std::vector<double> draws = {0, 0.1, 0.35, 0.5, 0.62, 0.8, 0.9, 0.97, 0.999};
   for (const SamplingRule& rule :
@@ -126,7 +129,7 @@ TEST_P(Card, SamplesAsTheHostDoes) {
     std::vector<Pick> expected(draws.size());
     std::vector<Pick> actual(draws.size());
     reference->sample(expected, copy_of(logits), rule);
-    card.sample(actual, logits, rule);
+    gpu_kernels.sample(actual, logits, rule);
     for (std::size_t r = 0; r < draws.size(); ++r) {
       EXPECT_EQ(actual[r].token, expected[r].token) << r;
       EXPECT_NEAR(actual[r].log_probability, expected[r].log_probability, 1e-4);
@@ -135,18 +138,18 @@ TEST_P(Card, SamplesAsTheHostDoes) {
   const Rows damaged = random_rows(1, 100);
   damaged[0][50] = -NAN;
   Pick pick;
-  card.sample({&pick, 1}, damaged, {.temperature = 1, .draws = draws});
+  gpu_kernels.sample({&pick, 1}, damaged, {.temperature = 1, .draws = draws});
   EXPECT_FALSE(std::isfinite(pick.log_probability));
 }
 
-TEST_P(Card, MultipliesWeightsThatItDoesNotHold) {
-  const auto small_buffers = mirror_of(open_small_card(5000));
+TEST_P(Gpu, MultipliesWeightsThatItDoesNotHold) {
+  const auto small_buffers = mirror_of(open_small_gpu(5000));
   const Matrix weights = random_matrix(WeightType::q4_k, 150, 256);
   for (const std::size_t rows : {2, 130}) EXPECT_LT(product_error(*small_buffers, weights, rows), 0.01) << rows;
 }
 
-TEST_P(Card, CachesTheExpertsThatWereUsedLast) {
-  const std::shared_ptr<cuda::BackEnd> gpu = open_small_card();
+TEST_P(Gpu, CachesTheExpertsThatWereUsedLast) {
+  const std::shared_ptr<cuda::BackEnd> gpu = open_small_gpu();
   const Experts experts = random_experts(WeightType::q4_k, WeightType::q8_0, 8, 2);
   gpu->cache_experts({&experts, 1}, 3 * experts.bytes_each());
   const auto mirror = mirror_of(gpu);
@@ -164,9 +167,9 @@ TEST_P(Card, CachesTheExpertsThatWereUsedLast) {
   EXPECT_EQ(misses_for(0, 6), 1);
 }
 
-TEST_P(Card, StreamsExpertsForALongBatchAndLeavesTheCacheAlone) {
+TEST_P(Gpu, StreamsExpertsForALongBatchAndLeavesTheCacheAlone) {
   const Experts experts = random_experts(WeightType::q4_k, WeightType::q8_0, 8, 2);
-  const std::shared_ptr<cuda::BackEnd> gpu = open_small_card(experts.bytes_each());
+  const std::shared_ptr<cuda::BackEnd> gpu = open_small_gpu(experts.bytes_each());
   gpu->cache_experts({&experts, 1}, 2 * experts.bytes_each());
   const Rows scores = random_rows(130, 8);
   for (std::size_t r = 0; r < scores.count; ++r) scores[r][7] = r < 3 ? 5 : -5;  // Too rare to be worth the bus.

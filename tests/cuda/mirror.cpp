@@ -10,15 +10,15 @@ namespace {
 // The copies for one op. What was asked for as written goes back at the end.
 class Copies {
  public:
-  explicit Copies(Kernels& card) : card_(card) {}
+  explicit Copies(Kernels& gpu) : gpu_(gpu) {}
 
   float* floats(const void* host, std::size_t count, bool written = false) {
     if (!host) return nullptr;
     Copy& copy = copies_[host];
     if (!copy.memory) {
       copy.host = {static_cast<std::byte*>(const_cast<void*>(host)), count * sizeof(float)};
-      copy.memory = card_.allocate(copy.host.size());
-      card_.upload(copy.memory.get(), copy.host);
+      copy.memory = gpu_.allocate(copy.host.size());
+      gpu_.upload(copy.memory.get(), copy.host);
     }
     copy.written |= written;
     return reinterpret_cast<float*>(copy.memory.get());
@@ -32,7 +32,7 @@ class Copies {
     return heads;
   }
   KvLayer operator()(KvLayer cache, bool written = false) {
-    const std::size_t count = (cache.offset + card_.page_bytes(cache.shape)) / sizeof(float);
+    const std::size_t count = (cache.offset + gpu_.page_bytes(cache.shape)) / sizeof(float);
     for (const std::byte* page : cache.pages)
       pages_.push_back(reinterpret_cast<std::byte*>(floats(page, count, written)));
     cache.pages = pages_;
@@ -40,9 +40,9 @@ class Copies {
   }
 
   void bring_back() {
-    card_.finish();
+    gpu_.finish();
     for (const auto& [address, copy] : copies_) {
-      if (copy.written) card_.download(copy.host, copy.memory.get());
+      if (copy.written) gpu_.download(copy.host, copy.memory.get());
     }
   }
 
@@ -53,60 +53,59 @@ class Copies {
     bool written = false;
   };
 
-  Kernels& card_;
+  Kernels& gpu_;
   std::map<const void*, Copy> copies_;
   std::vector<std::byte*> pages_;
 };
 
 class Mirror final : public HostKernels {
  public:
-  Mirror(std::shared_ptr<cuda::BackEnd> card, bool holds_all) : card_(std::move(card)), holds_all_(holds_all) {}
+  Mirror(std::shared_ptr<cuda::BackEnd> gpu, bool holds_all) : gpu_(std::move(gpu)), holds_all_(holds_all) {}
 
-  [[nodiscard]] std::string description() const override { return card_->description(); }
-  [[nodiscard]] std::string numerics() const override { return card_->numerics(); }
+  [[nodiscard]] std::string description() const override { return gpu_->description(); }
+  [[nodiscard]] std::string numerics() const override { return gpu_->numerics(); }
   Memory allocate(std::size_t bytes) override { return {static_cast<std::byte*>(std::malloc(bytes)), std::free}; }
-  [[nodiscard]] std::size_t page_bytes(const KvShape& shape) const override { return card_->page_bytes(shape); }
+  [[nodiscard]] std::size_t page_bytes(const KvShape& shape) const override { return gpu_->page_bytes(shape); }
 
   void embed(Rows out, const Matrix& table, std::span<const std::int32_t> tokens) override {
-    with([&](Copies& c) { card_->embed(c(out, true), table, tokens); });
+    with([&](Copies& c) { gpu_->embed(c(out, true), table, tokens); });
   }
   void rms_norm(Rows out, Rows in, Vector gamma, float epsilon) override {
-    with([&](Copies& c) { card_->rms_norm(c(out, true), c(in), gamma, epsilon); });
+    with([&](Copies& c) { gpu_->rms_norm(c(out, true), c(in), gamma, epsilon); });
   }
   void project(std::span<const Projection> projections, Rows in) override {
     with([&](Copies& c) {
       std::vector<Projection> copied;
       copied.reserve(projections.size());
       for (const auto& [out, weights, bias] : projections) {
-        if (holds_all_) card_->hold(weights.bytes());
+        if (holds_all_) gpu_->hold(weights.bytes());
         copied.push_back({c(out, true), weights, bias});
       }
-      card_->project(copied, c(in));
+      gpu_->project(copied, c(in));
     });
   }
   void scale(Rows rows, float factor) override {
-    with([&](Copies& c) { card_->scale(c(rows, true), factor); });
+    with([&](Copies& c) { gpu_->scale(c(rows, true), factor); });
   }
   void add_to(Rows sum, Rows addend) override {
-    with([&](Copies& c) { card_->add_to(c(sum, true), c(addend)); });
+    with([&](Copies& c) { gpu_->add_to(c(sum, true), c(addend)); });
   }
   void add_gated(Rows sum, Rows addend, Rows gate) override {
-    with([&](Copies& c) { card_->add_gated(c(sum, true), c(addend), c(gate)); });
+    with([&](Copies& c) { gpu_->add_gated(c(sum, true), c(addend), c(gate)); });
   }
   void silu_times(Rows gate, Rows up) override {
-    with([&](Copies& c) { card_->silu_times(c(gate, true), c(up)); });
+    with([&](Copies& c) { gpu_->silu_times(c(gate, true), c(up)); });
   }
   void norm_and_rotate(Heads heads, Vector gamma, float epsilon, Rows angles, RotaryPairs pairs) override {
-    with([&](Copies& c) { card_->norm_and_rotate(c(heads, true), gamma, epsilon, c(angles), pairs); });
+    with([&](Copies& c) { gpu_->norm_and_rotate(c(heads, true), gamma, epsilon, c(angles), pairs); });
   }
   void store_kv(const KvLayer& cache, Heads keys, Heads values, std::size_t first_position) override {
-    with([&](Copies& c) { card_->store_kv(c(cache, true), c(keys), c(values), first_position); });
+    with([&](Copies& c) { gpu_->store_kv(c(cache, true), c(keys), c(values), first_position); });
   }
   void attend(Heads out, Heads queries, const std::optional<Heads>& gates, const KvLayer& cache,
               std::size_t first_position) override {
     with([&](Copies& c) {
-      card_->attend(c(out, true), c(queries), gates ? std::optional(c(*gates)) : std::nullopt, c(cache),
-                    first_position);
+      gpu_->attend(c(out, true), c(queries), gates ? std::optional(c(*gates)) : std::nullopt, c(cache), first_position);
     });
   }
   void delta_net(Rows out, Rows gate, const Recurrence& recurrence, const DeltaNetParameters& parameters) override {
@@ -116,42 +115,42 @@ class Mirror final : public HostKernels {
       for (const float*& input : inputs) input = c.floats(input, shape.input_width());
       std::vector<StateSave> saves(recurrence.saves.begin(), recurrence.saves.end());
       for (StateSave& save : saves) save.state = c.floats(save.state, shape.state_floats(), true);
-      card_->delta_net(c(out, true), c(gate), {c.floats(recurrence.state, shape.state_floats()), inputs, saves},
-                       parameters);
+      gpu_->delta_net(c(out, true), c(gate), {c.floats(recurrence.state, shape.state_floats()), inputs, saves},
+                      parameters);
     });
   }
   void experts(Rows out, Rows in, Rows scores, const Experts& experts) override {
     for (const MatrixStack& stack : {experts.gate, experts.up, experts.down}) {
-      if (holds_all_) card_->hold(stack.bytes());
+      if (holds_all_) gpu_->hold(stack.bytes());
     }
-    with([&](Copies& c) { card_->experts(c(out, true), c(in), c(scores), experts); });
+    with([&](Copies& c) { gpu_->experts(c(out, true), c(in), c(scores), experts); });
   }
   void sample(std::span<Pick> picks, Rows logits, const SamplingRule& rule) override {
-    with([&](Copies& c) { card_->sample(picks, c(logits), rule); });
+    with([&](Copies& c) { gpu_->sample(picks, c(logits), rule); });
   }
 
  private:
   void with(const std::function<void(Copies&)>& op) {
-    Copies copies(*card_);
+    Copies copies(*gpu_);
     op(copies);
     copies.bring_back();
   }
 
-  std::shared_ptr<cuda::BackEnd> card_;
+  std::shared_ptr<cuda::BackEnd> gpu_;
   bool holds_all_;
 };
 }  // namespace
 
-std::unique_ptr<cuda::BackEnd> open_small_card(std::size_t transfer_bytes) {
-  return cuda::open({.card = cuda::find_card(0),
+std::unique_ptr<cuda::BackEnd> open_small_gpu(std::size_t transfer_bytes) {
+  return cuda::open({.gpu = cuda::find_gpu(0),
                      .threads = 2,
                      .memory_bytes = std::size_t{96} << 20,
                      .scratch_bytes = std::size_t{1} << 20,
                      .transfer_bytes = transfer_bytes});
 }
 
-std::shared_ptr<Kernels> make_mirrored_card() { return std::make_shared<Mirror>(open_small_card(), true); }
-std::shared_ptr<Kernels> mirror_of(std::shared_ptr<cuda::BackEnd> card) {
-  return std::make_shared<Mirror>(std::move(card), false);
+std::shared_ptr<Kernels> make_mirrored_gpu() { return std::make_shared<Mirror>(open_small_gpu(), true); }
+std::shared_ptr<Kernels> mirror_of(std::shared_ptr<cuda::BackEnd> gpu) {
+  return std::make_shared<Mirror>(std::move(gpu), false);
 }
 }  // namespace kernels::test

@@ -1,4 +1,4 @@
-// Checks each load and store of a kernel: that a card could reach the address, and that no other thread races for it.
+// Checks each load and store of a kernel: that a GPU could reach the address, and that no other thread races for it.
 #include <cstring>
 
 #include "tests/cuda_shim/block.h"
@@ -61,7 +61,7 @@ void check_access(const void* address, std::size_t bytes, Access access, const v
   if (device_arena.contains(address)) {
     const Allocation* allocation = device_arena.holder(address, bytes);
     if (allocation == nullptr) refuse("is outside every allocation", access, bytes, caller);
-    if (allocation->device != running.launch->device) refuse("is on another card", access, bytes, caller);
+    if (allocation->device != running.launch->device) refuse("is on another GPU", access, bytes, caller);
   } else if (distance(&running, address) < sizeof running) {
     const std::size_t at = distance(running.shared(), address);
     const std::size_t size = running.launch->shared_bytes;

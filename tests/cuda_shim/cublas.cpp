@@ -81,7 +81,7 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t a_operation
   if (m < 0 || n < 0 || k < 1 || lda < (a_turned ? k : m) || ldb < (b_turned ? n : k) || ldc < m) {
     return refuse(CUBLAS_STATUS_INVALID_VALUE, "a size or leading dimension given to cuBLAS is too small");
   }
-  if (handle->device != current_device()) return refuse(CUBLAS_STATUS_EXECUTION_FAILED, "cuBLAS is on another card");
+  if (handle->device != current_device()) return refuse(CUBLAS_STATUS_EXECUTION_FAILED, "cuBLAS is on another GPU");
   if (m == 0 || n == 0) return CUBLAS_STATUS_SUCCESS;
 
   const Work product = [=, context = *handle, scale = *static_cast<const float*>(alpha),

@@ -1,4 +1,4 @@
-// The cards, errors, kernel launches and the test's controls.
+// The GPUs, errors, kernel launches and the test's controls.
 #include <cublas_v2.h>
 #include <cxxabi.h>
 
@@ -17,7 +17,7 @@ constexpr std::size_t default_shared_bytes = 48 << 10;
 
 thread_local int thread_device = 0;
 thread_local cudaError_t last_error = cudaSuccess;
-// By card and kernel.
+// By GPU and kernel.
 std::map<int, std::map<const void*, std::size_t>> shared_limits;
 
 struct ErrorText {
@@ -59,7 +59,7 @@ ErrorText text_of(cudaError_t error) {
 
 cudaError_t absence() {
   if (!machine().has_driver) return cudaErrorInsufficientDriver;
-  return machine().cards.empty() ? cudaErrorNoDevice : cudaSuccess;
+  return machine().gpus.empty() ? cudaErrorNoDevice : cudaSuccess;
 }
 
 cudaError_t remember(cudaError_t error) {
@@ -68,11 +68,11 @@ cudaError_t remember(cudaError_t error) {
 }
 
 // For a call that needs no working context, and so succeeds after a fault.
-cudaError_t ask_about(int device, const std::function<void(const Card&)>& answer) {
+cudaError_t ask_about(int device, const std::function<void(const Gpu&)>& answer) {
   const std::lock_guard lock(machine_mutex());
   if (absence() != cudaSuccess) return remember(absence());
-  if (static_cast<std::size_t>(device) >= machine().cards.size()) return remember(cudaErrorInvalidDevice);
-  answer(machine().cards[device]);
+  if (static_cast<std::size_t>(device) >= machine().gpus.size()) return remember(cudaErrorInvalidDevice);
+  answer(machine().gpus[device]);
   return cudaSuccess;
 }
 
@@ -89,16 +89,16 @@ cudaError_t check_limits(const Kernel& kernel, dim3 grid, dim3 block, std::size_
   };
   const std::size_t threads = std::size_t{block.x} * block.y * block.z;
   if (threads == 0 || threads > thread_limit || block.z > 64 || threads > kernel.most_threads) {
-    return refuse(cudaErrorInvalidConfiguration, ": the block is empty, or beyond the card's or the kernel's limit");
+    return refuse(cudaErrorInvalidConfiguration, ": the block is empty, or beyond the GPU's or the kernel's limit");
   }
   if (grid.x == 0 || grid.y == 0 || grid.z == 0 || grid.x > INT32_MAX || grid.y > 65535 || grid.z > 65535) {
     return refuse(cudaErrorInvalidConfiguration, ": the grid is empty or too large");
   }
   if (shared_bytes > shared_limits[thread_device].try_emplace(kernel.function, default_shared_bytes).first->second) {
-    return refuse(cudaErrorInvalidValue, ": more shared memory than cudaFuncSetAttribute allowed on this card");
+    return refuse(cudaErrorInvalidValue, ": more shared memory than cudaFuncSetAttribute allowed on this GPU");
   }
-  const Card& card = machine().cards.at(thread_device);
-  return card.major * 10 + card.minor < 75 ? cudaErrorNoKernelImageForDevice : cudaSuccess;
+  const Gpu& gpu = machine().gpus.at(thread_device);
+  return gpu.major * 10 + gpu.minor < 75 ? cudaErrorNoKernelImageForDevice : cudaSuccess;
 }
 
 template <class T>
@@ -181,7 +181,7 @@ void reset() {
   last_error = cudaSuccess;
 }
 
-void set_cards(std::vector<Card> cards) { set(&Machine::cards, std::move(cards)); }
+void set_gpus(std::vector<Gpu> gpus) { set(&Machine::gpus, std::move(gpus)); }
 void remove_driver() { set(&Machine::has_driver, false); }
 void remove_cublas() { set(&Machine::has_cublas, false); }
 void set_seed(std::uint64_t seed) { set(&Machine::random, {seed}); }
@@ -217,37 +217,37 @@ cudaError_t cudaDriverGetVersion(int* version) {
 }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  return ask_about(0, [&](const Card&) { *count = static_cast<int>(machine().cards.size()); });
+  return ask_about(0, [&](const Gpu&) { *count = static_cast<int>(machine().gpus.size()); });
 }
 
 cudaError_t cudaGetDevice(int* device) {
-  return ask_about(thread_device, [&](const Card&) { *device = thread_device; });
+  return ask_about(thread_device, [&](const Gpu&) { *device = thread_device; });
 }
 
 cudaError_t cudaSetDevice(int device) {
-  return ask_about(device, [&](const Card&) { thread_device = device; });
+  return ask_about(device, [&](const Gpu&) { thread_device = device; });
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
-  return ask_about(device, [&](const Card& card) {
-    *properties = {.totalGlobalMem = card.total_bytes,
+  return ask_about(device, [&](const Gpu& gpu) {
+    *properties = {.totalGlobalMem = gpu.total_bytes,
                    .sharedMemPerBlock = default_shared_bytes,
-                   .sharedMemPerBlockOptin = card.shared_bytes,
-                   .major = card.major,
-                   .minor = card.minor,
-                   .multiProcessorCount = card.multiprocessors};
-    card.name.copy(properties->name, sizeof properties->name - 1);
+                   .sharedMemPerBlockOptin = gpu.shared_bytes,
+                   .major = gpu.major,
+                   .minor = gpu.minor,
+                   .multiProcessorCount = gpu.multiprocessors};
+    gpu.name.copy(properties->name, sizeof properties->name - 1);
   });
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
-  return ask_about(device, [&](const Card& card) {
+  return ask_about(device, [&](const Gpu& gpu) {
     const std::map<cudaDeviceAttr, std::size_t> values = {
         {cudaDevAttrMaxSharedMemoryPerBlock, default_shared_bytes},
-        {cudaDevAttrMaxSharedMemoryPerBlockOptin, card.shared_bytes},
-        {cudaDevAttrMultiProcessorCount, card.multiprocessors},
-        {cudaDevAttrComputeCapabilityMajor, card.major},
-        {cudaDevAttrComputeCapabilityMinor, card.minor},
+        {cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu.shared_bytes},
+        {cudaDevAttrMultiProcessorCount, gpu.multiprocessors},
+        {cudaDevAttrComputeCapabilityMajor, gpu.major},
+        {cudaDevAttrComputeCapabilityMinor, gpu.minor},
         {cudaDevAttrMemoryClockRate, 7'000'000},
         {cudaDevAttrGlobalMemoryBusWidth, 192},
     };
@@ -256,7 +256,7 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
 }
 
 cudaError_t cudaDeviceReset() {
-  return ask_about(thread_device, [](const Card&) {
+  return ask_about(thread_device, [](const Gpu&) {
     finish_all();
     destroy_streams_of(thread_device);
     free_memory_of(thread_device);
@@ -268,8 +268,8 @@ cudaError_t cudaDeviceReset() {
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute /*attribute*/, int value) {
   return api_call([&] {
     const auto bytes = static_cast<std::size_t>(value);
-    if (bytes > min(machine().cards.at(thread_device).shared_bytes, most_shared_bytes)) {
-      return misuse(cudaErrorInvalidValue, "a kernel asks for more shared memory than the card has");
+    if (bytes > min(machine().gpus.at(thread_device).shared_bytes, most_shared_bytes)) {
+      return misuse(cudaErrorInvalidValue, "a kernel asks for more shared memory than the GPU has");
     }
     shared_limits[thread_device][kernel] = bytes;
     return cudaSuccess;

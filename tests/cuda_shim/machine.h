@@ -30,7 +30,7 @@ struct PlannedFailure {
 
 struct Machine {
   Machine();
-  std::vector<Card> cards{1};
+  std::vector<Gpu> gpus{1};
   bool has_driver = true;
   bool has_cublas = true;
   Random random;
@@ -51,7 +51,7 @@ cudaError_t api_call(const std::function<cudaError_t()>& body);
 cudaError_t releasing_call(const std::function<cudaError_t()>& body);
 // Prints why a call is wrong, since the product would only fall back to the CPU, and returns `error`.
 cudaError_t misuse(cudaError_t error, const char* why);
-// For what would be undefined on a card.
+// For what would be undefined on a GPU.
 [[noreturn]] __attribute__((format(printf, 1, 2))) void fatal(const char* format, ...);
 
 // Counts a kernel that is about to run and applies the planned failures. False if it must not run.

@@ -54,7 +54,7 @@ void for_each(const Arena& arena, const std::function<void(Allocation)>& visit) 
 }
 
 std::size_t free_bytes() {
-  std::size_t left = machine().cards.at(current_device()).free_bytes;
+  std::size_t left = machine().gpus.at(current_device()).free_bytes;
   for_each(device_arena, [&](Allocation allocation) {
     if (allocation.device == current_device()) left -= std::min(left, allocation.bytes);
   });
@@ -98,7 +98,7 @@ void release(Arena& arena, Allocation allocation) {
   arena.live_bytes -= allocation.bytes;
 }
 
-// As on a card, freeing first waits for everything.
+// As on a GPU, freeing first waits for everything.
 cudaError_t deallocate(Arena& arena, void* pointer) {
   if (pointer == nullptr) return cudaSuccess;
   if (const cudaError_t error = refuse_during_capture()) return error;
@@ -206,7 +206,7 @@ using namespace cuda_shim;
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   return api_call([&] {
     *free = free_bytes();
-    *total = machine().cards.at(current_device()).total_bytes;
+    *total = machine().gpus.at(current_device()).total_bytes;
     return cudaSuccess;
   });
 }

@@ -151,7 +151,7 @@ cudaError_t push(CUstream_st& stream, Step step) {
 cudaError_t enqueue(cudaStream_t handle, Work work) {
   CUstream_st& stream = resolve(handle);
   if (stream.device != current_device()) {
-    return misuse(cudaErrorInvalidResourceHandle, "the stream is of another card than this thread's cudaSetDevice");
+    return misuse(cudaErrorInvalidResourceHandle, "the stream is of another GPU than this thread's cudaSetDevice");
   }
   if (!stream.capture) return push(stream, {{}, std::move(work)});
   if (stream.capture->spoiled) return cudaErrorStreamCaptureInvalidated;
@@ -227,7 +227,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t handle) {
   return api_call([&] {
     CUstream_st& stream = resolve(handle);
     if (stream.capture) fatal("an event in a capture forks the graph, which is not emulated; the host cannot await it");
-    if (live(event).device != stream.device) return misuse(cudaErrorInvalidResourceHandle, "the event's card differs");
+    if (live(event).device != stream.device) return misuse(cudaErrorInvalidResourceHandle, "the event's GPU differs");
     const cudaError_t error = push(stream, {{}, [] {}});
     event->point = end_of(stream);
     return error;

@@ -57,7 +57,7 @@ TEST_F(HybridCache, BackspaceComputesNothing) {
   }
 }
 
-TEST_F(HybridCache, AChangeInTheMiddleResumesAtTheJointBeforeIt) {
+TEST_F(HybridCache, AChangeInTheMiddleResumesAtTheCheckpointBeforeIt) {
   computed(with_tail({1, 2, 3}));
   Prompt changed = with_tail({1, 2, 3});
   changed.tokens[350] ^= 1;
@@ -136,7 +136,7 @@ class Editor {
     Prompt prompt;
     for (std::size_t i = 0; i < layers_.size(); ++i) {
       prompt.tokens = prompt.tokens + layers_[i];
-      if (i + 1 < layers_.size()) prompt.joints.push_back({prompt.tokens.size(), /*saved=*/i < 2});
+      if (i + 1 < layers_.size()) prompt.checkpoints.push_back({prompt.tokens.size(), /*saved=*/i < 2});
     }
     if (below(3) == 0) submit_and_cancel(prompt);
     const std::size_t length = 1 + below(10);

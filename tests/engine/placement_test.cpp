@@ -1,4 +1,4 @@
-// Plans for cards and machines that are not there, with the 35B's shapes and the types of its published files.
+// Plans for GPUs and machines that are not there, with the 35B's shapes and the types of its published files.
 #include "engine/placement/host_plan.h"
 #include "engine/placement/plan.h"
 #include "tests/engine/running.h"
@@ -58,7 +58,7 @@ struct Large {
   Weights weights;
 };
 
-TEST(Placement, The35BFitsTheCardsThatItIsMeantFor) {
+TEST(Placement, The35BFitsTheGpusThatItIsMeantFor) {
   for (const auto& [mix, tokens, megabytes] :
        {std::tuple(iq3_xxs_mix, 65536U, 4500U), {q4_k_m_mix, 131072U, 12000U}, {q3_k_xl_mix, 262144U, 22400U}}) {
     const Plan plan = Large(mix).plan(megabytes, {.context_tokens = tokens});
@@ -97,7 +97,7 @@ TEST(Placement, NeverPassesItsBudget) {
   EXPECT_THAT([&] { return model.plan(1000); }, is_refused("to spare"));
 }
 
-TEST(Placement, SaysWhenMainMemoryCannotHoldWhatACardLeaves) {
+TEST(Placement, SaysWhenMainMemoryCannotHoldWhatAGpuLeaves) {
   const Large model(q4_k_m_mix);
   const support::Memory memory{.available_bytes = 12000 * megabyte};
   EXPECT_GT(paged_beside(model.plan(12000), model.weights, memory), 7000 * megabyte);

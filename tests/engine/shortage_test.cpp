@@ -80,15 +80,15 @@ TEST_F(Shortage, TheCacheGivesWayToARunningJob) {
   EXPECT_LT(runtime.cache.resumable_length(first), first.size());
 }
 
-TEST_F(Shortage, JobsFailByNameIfACardFailsAndTheCpuHasNoRoom) {
+TEST_F(Shortage, JobsFailByNameIfAGpuFailsAndTheCpuHasNoRoom) {
   Runtime runtime(options, model, std::move(device));
   std::promise<Outcome> done;
   Scheduler scheduler(runtime, [](const std::string&) -> Runtime& { throw TooLittleMemory("no room", "make some"); });
   scheduler.submit({.prompt = {{1, 2}},
                     .max_tokens = 1,
-                    .on_progress = [](std::size_t) { throw kernels::DeviceError("the card failed"); },
+                    .on_progress = [](std::size_t) { throw kernels::DeviceError("the GPU failed"); },
                     .on_done = [&](const Outcome& outcome) { done.set_value(outcome); }});
-  EXPECT_EQ(done.get_future().get().error, "the card failed, and the CPU cannot take over: no room; make some");
+  EXPECT_EQ(done.get_future().get().error, "the GPU failed, and the CPU cannot take over: no room; make some");
 }
 }  // namespace
 }  // namespace engine::test

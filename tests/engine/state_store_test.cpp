@@ -42,7 +42,7 @@ class SavedState : public testing::Test {
   Prompt prompt{random_tokens(420, 1), {{150, true}, {333, true}, {400, false}}};
 };
 
-TEST_F(SavedState, ARestartResumesAtTheLastSavedJoint) {
+TEST_F(SavedState, ARestartResumesAtTheLastSavedCheckpoint) {
   for (const char* architecture : {"qwen35moe", "qwen2"}) {
     options.model = golden(architecture);
     EXPECT_EQ(reused(), 0);
@@ -69,7 +69,7 @@ TEST_F(SavedState, OtherTokensNumericsOrWeightsAreAMiss) {
   EXPECT_EQ(reused(), 0);
 }
 
-TEST_F(SavedState, DamageIsAMissAndIsMended) {
+TEST_F(SavedState, DamageIsAMissAndIsRepaired) {
   const std::vector<std::function<void(std::string&)>> damages = {
       [](std::string& bytes) { bytes[bytes.size() / 3] ^= 1; },
       [](std::string& bytes) { bytes[bytes.size() - 20] ^= 1; },
@@ -117,7 +117,7 @@ TEST_F(SavedState, StaysUnderItsLimitByDroppingTheOldest) {
 TEST_F(SavedState, CanBeForgottenEvenWhileItIsBeingWritten) {
   reused();
   auto engine = load_engine(options);
-  generate(*engine, {random_tokens(420, 2), prompt.joints});
+  generate(*engine, {random_tokens(420, 2), prompt.checkpoints});
   engine->forget_saved_state();
   engine.reset();
   EXPECT_THAT(files(), testing::IsEmpty());

@@ -36,13 +36,13 @@ Framed read_in_pieces(std::string_view stream, std::size_t piece) {
 
 bool is_json(std::string body) {
   const std::string sent = body;
-  lsp::mend_utf8(body);
+  lsp::repair_utf8(body);
   try {
-    lsp::check_depth_and_mend_surrogates(body);
+    lsp::check_depth_and_repair_surrogates(body);
   } catch (const lsp::RpcError&) {
     return false;
   }
-  require(body.size() == sent.size(), "mending moves no text");
+  require(body.size() == sent.size(), "fixing moves no text");
   const auto shallow = [](int depth, auto, auto&) {
     require(depth <= static_cast<int>(lsp::max_json_depth), "nothing deeper than the limit reaches the parser");
     return true;

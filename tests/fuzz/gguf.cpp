@@ -1,5 +1,5 @@
 // A model file, from its header through the tokenizer and the weights to the first tokens that it writes.
-#include "models/verdict.h"
+#include "models/compatibility.h"
 #include "tests/engine/running.h"
 #include "tests/engine/tiny_model.h"
 #include "tests/fuzz/targets.h"
@@ -22,14 +22,14 @@ bool run_gguf(std::string_view input) {
   static const ScratchFolder scratch;
   const auto path = scratch / "model.gguf";
   write_file(path, input);
-  const models::Verdict verdict = models::judge(path);
+  const models::Compatibility compatibility = models::check_compatibility(path);
   try {
     require_tensors_inside(engine::Gguf(path));
     const auto loaded = engine::load_engine({.model = path});
     const Tokens prompt = Tokens{0} + loaded->tokenizer().encode_with_special("ab ab\n<|endoftext|>");
     const Output output = run_recorded(*loaded, {.prompt = {prompt}, .max_tokens = 3, .healing = "a"});
     static_cast<void>(loaded->tokenizer().decode(output.tokens));
-    return !verdict.problem && output.outcome.error.empty();
+    return !compatibility.problem && output.outcome.error.empty();
   } catch (const support::Error& error) {
     const auto is_control = [](unsigned char byte) { return byte < ' '; };
     require(std::ranges::none_of(std::string_view(error.what()), is_control), "a message has no control characters");

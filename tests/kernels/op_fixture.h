@@ -34,7 +34,7 @@ class OpTest : public testing::TestWithParam<InstructionSet> {
   OpTest() {
     cpu::use_instruction_set(GetParam());
 #ifdef FORETYPE_TEST_CUDA
-    one_thread = three_threads = make_mirrored_card();
+    one_thread = three_threads = make_mirrored_gpu();
 #else
     one_thread = make_cpu_kernels(1);
     three_threads = make_cpu_kernels(3);

@@ -11,16 +11,16 @@ constexpr double float_error = 2e-5;
 constexpr double int8_error = 0.01;  // Of rounding the activations.
 
 #ifdef FORETYPE_TEST_CUDA
-constexpr bool on_card = true;
+constexpr bool on_gpu = true;
 #else
-constexpr bool on_card = false;
+constexpr bool on_gpu = false;
 #endif
-// Where a card multiplies f16 on its tensor cores.
-constexpr double tensor_error = on_card ? 1e-3 : float_error;
+// Where a GPU multiplies f16 on its tensor cores.
+constexpr double tensor_error = on_gpu ? 1e-3 : float_error;
 
-// A card rounds short and long batches in different ways.
-bool alike(Rows a, Rows b, double error_on_a_card) {
-  return on_card ? relative_error(a, b) < error_on_a_card : same_bits(a, b);
+// A GPU rounds short and long batches in different ways.
+bool alike(Rows a, Rows b, double error_on_a_gpu) {
+  return on_gpu ? relative_error(a, b) < error_on_a_gpu : same_bits(a, b);
 }
 
 TEST_P(OpTest, ProjectsEveryWeightType) {
@@ -112,8 +112,8 @@ TEST_P(OpTest, RotatesBothKindsOfPairs) {
 
 // Long enough to cross a split of the KV range.
 TEST_P(OpTest, AttendsWithEveryKvType) {
-  constexpr std::size_t tokens = on_card ? 170 : 1100;
-  constexpr std::size_t asked = on_card ? 50 : 150;
+  constexpr std::size_t tokens = on_gpu ? 170 : 1100;
+  constexpr std::size_t asked = on_gpu ? 50 : 150;
   constexpr std::size_t first_asked = tokens - asked;
   for (const std::size_t size : {48, 64}) {
     const Heads keys{random_rows(tokens, 2 * size), 2, size};

@@ -12,7 +12,7 @@ class Shortfalls : public testing::Test {
  protected:
   Shortfalls() { settings.completion_max_tokens = 128; }
 
-  // Without the mends.
+  // Without the fixes.
   [[nodiscard]] std::vector<std::string> told(settings::Use use = settings::Use::both) const {
     std::vector<std::string> losses = settings::shortfalls(model, settings, use);
     for (std::string& loss : losses) loss.erase(loss.find(';'));

@@ -22,7 +22,7 @@ std::string picked(const std::vector<std::string>& paths, const std::optional<st
 
 struct ScratchHome {
   ScratchHome() {
-    for (const char* name : shelf_variables) variables[name] = "";
+    for (const char* name : directory_variables) variables[name] = "";
   }
 
   support::ScratchFolder folder;

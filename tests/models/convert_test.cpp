@@ -233,13 +233,13 @@ TEST_F(Conversion, KnowsTheSplitsOfMellumAndSeedCoder) {
 
 TEST_F(Conversion, RefusesTokenizersThatItWouldNotImitate) {
   const std::string tokenizer = engine::test::read_file(engine::test::golden("qwen3", "checkpoint/tokenizer.json"));
-  const auto judge = [&](const char* old_part, const char* new_part) {
+  const auto check_compatibility = [&](const char* old_part, const char* new_part) {
     return [=] { require_convertible_tokenizer(replaced(tokenizer, old_part, new_part)); };
   };
-  EXPECT_THAT(judge("\"BPE\"", "\"Unigram\""), engine::test::is_refused("no byte-level BPE"));
-  EXPECT_THAT(judge("ByteLevel", "Metaspace"), engine::test::is_refused("no byte-level BPE"));
-  EXPECT_THAT(judge("'ll|", ""), engine::test::is_refused("splits text in an unsupported way"));
-  EXPECT_THAT(judge("NFC", "NFKC"), engine::test::is_refused("splits text in an unsupported way"));
+  EXPECT_THAT(check_compatibility("\"BPE\"", "\"Unigram\""), engine::test::is_refused("no byte-level BPE"));
+  EXPECT_THAT(check_compatibility("ByteLevel", "Metaspace"), engine::test::is_refused("no byte-level BPE"));
+  EXPECT_THAT(check_compatibility("'ll|", ""), engine::test::is_refused("splits text in an unsupported way"));
+  EXPECT_THAT(check_compatibility("NFC", "NFKC"), engine::test::is_refused("splits text in an unsupported way"));
 }
 
 TEST_F(Conversion, SaysWhatIsWrongWithABrokenCheckpoint) {

@@ -97,7 +97,7 @@ class ScriptEngine final : public engine::Engine {
   void follow(const json& script) {
     const std::scoped_lock lock(mutex_);
     engine::ModelInfo info = infos_.back();
-    info.back_end = has_lost_card_ ? "cpu (scripted)" : script.value("device", "cpu (scripted)");
+    info.back_end = has_lost_gpu_ ? "cpu (scripted)" : script.value("device", "cpu (scripted)");
     info.context_tokens = script.value("context_tokens", info.context_tokens);
     if (script.contains("gpu_unused")) info.gpu_unused = script["gpu_unused"].get<std::string>();
     if (script.contains("remote")) info.remote = script["remote"].get<std::string>();
@@ -144,7 +144,7 @@ class ScriptEngine final : public engine::Engine {
     const json script = read_script();
     const std::string prompt = tokenizer_.decode(job.prompt.tokens) + job.healing;
     const json reply = reply_to(prompt, script);
-    has_lost_card_ |= reply.value("loses_card", false);
+    has_lost_gpu_ |= reply.value("loses_card", false);
     follow(script);
     log(script, {{"prompt", prompt}, {"max_tokens", job.max_tokens}});
 
@@ -183,7 +183,7 @@ class ScriptEngine final : public engine::Engine {
   }
 
   engine::Tokenizer tokenizer_;
-  bool has_lost_card_ = false;
+  bool has_lost_gpu_ = false;
   mutable std::mutex mutex_;  // Guards what follows.
   std::condition_variable_any arrived_;
   std::deque<engine::ModelInfo> infos_;  // Earlier ones stay valid.

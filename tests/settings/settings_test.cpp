@@ -72,7 +72,7 @@ TEST_F(SettingsTest, AFileAsPeopleSaveItReadsLikeACleanOne) {
   }
 }
 
-TEST_F(SettingsTest, AFileInAnotherEncodingIsRefusedWithTheMend) {
+TEST_F(SettingsTest, AFileInAnotherEncodingIsRefusedWithTheHint) {
   using namespace std::string_literals;
   for (const std::string& text : {"\xFF\xFEt\0=\0001\0"s, "model = 'caf\xE9.gguf'"s}) {
     write_file_atomically(user_file, text);

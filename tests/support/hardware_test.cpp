@@ -27,13 +27,13 @@ class Hardware : public testing::Test {
   ScratchFolder folder_;
 };
 
-TEST_F(Hardware, FindsAnNvidiaCardWithoutItsDriver) {
+TEST_F(Hardware, FindsAnNvidiaGpuWithoutItsDriver) {
   put("sys/bus/pci/devices/0000:01:00.1/vendor", "0x10de");
   put("sys/bus/pci/devices/0000:01:00.1/class", "0x040300");
-  EXPECT_FALSE(has_nvidia_card(root()));
+  EXPECT_FALSE(has_nvidia_gpu(root()));
   put("sys/bus/pci/devices/0000:01:00.0/vendor", "0x10de");
   put("sys/bus/pci/devices/0000:01:00.0/class", "0x030000");
-  EXPECT_TRUE(has_nvidia_card(root()));
+  EXPECT_TRUE(has_nvidia_gpu(root()));
 }
 
 TEST_F(Hardware, CountsTwoThreadsOfOneCoreOnce) {

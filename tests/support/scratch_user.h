@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "models/shelves.h"
+#include "models/model_directories.h"
 
 namespace support {
 class ScratchUser : public testing::Test {
@@ -17,7 +17,7 @@ class ScratchUser : public testing::Test {
     setenv("HOME", home.c_str(), 1);
     unsetenv("XDG_CONFIG_HOME");
     unsetenv("XDG_CACHE_HOME");
-    for (const char* variable : models::shelf_variables) unsetenv(variable);
+    for (const char* variable : models::directory_variables) unsetenv(variable);
   }
   ~ScratchUser() override { std::filesystem::remove_all(home); }
 

@@ -18,7 +18,7 @@ function isProgram(file: string): boolean {
   }
 }
 
-/** Throws cause and mend. Nothing is looked for by a relative path, which could lead into the workspace. */
+/** Throws cause and hint. Nothing is looked for by a relative path, which could lead into the workspace. */
 export function findBinary({ setting, bundled, searchPath, home }: Places): string {
   const onPath = (name: string): string[] =>
     searchPath

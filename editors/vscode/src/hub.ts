@@ -51,7 +51,7 @@ export interface PullOptions {
 /** The download is large enough that the user must agree first. The message gives its size. */
 export class ConsentNeeded extends Error {}
 
-/** Rejects with cause and mend. A pull that was aborted goes on from there the next time. */
+/** Rejects with cause and hint. A pull that was aborted goes on from there the next time. */
 export async function pull(binary: string, { name, agreed, signal, onStep, onNotice }: PullOptions): Promise<void> {
   const words = ["pull", "--json", ...(agreed ? ["--yes"] : []), ...(name ? ["--", name] : [])];
   const child = spawn(binary, words, { cwd: homedir(), signal, stdio: ["ignore", "pipe", "pipe"] });

@@ -12,7 +12,7 @@ export function notify(level: "Information" | "Warning" | "Error", text: string,
   const show: (text: string, ...titles: string[]) => Thenable<string | undefined> =
     vscode.window[`show${level}Message`];
   const titles = Object.keys(buttons);
-  // Without a button, VS Code shows only as much as fits on one line, and the mend comes last.
+  // Without a button, VS Code shows only as much as fits on one line, and the hint comes last.
   if (titles.length === 0 && text.length > 45) titles.push("OK");
   void show(`foretype: ${withoutLinks(text)}`, ...titles).then((title) => {
     const command = title && buttons[title];

@@ -104,7 +104,7 @@ export class Server {
     if (status && connection === this.connection) this.setStatus(status);
   }
 
-  /** Rejects with cause and mend, or with whatever is at hand once `cancelled` has fired. */
+  /** Rejects with cause and hint, or with whatever is at hand once `cancelled` has fired. */
   async request<M extends keyof Methods>(
     method: M,
     params: Methods[M][0],

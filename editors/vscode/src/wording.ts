@@ -12,7 +12,7 @@ export function reasonOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Whether a failure's mend is another model for chat and refactors, as it is with a base model. */
+/** Whether a failure's fix is another model for chat and refactors, as it is with a base model. */
 export function wantsChatModel(reason: string): boolean {
   return reason.includes("chat.model");
 }

@@ -49,7 +49,7 @@ struct Port::Listener : std::enable_shared_from_this<Listener> {
     });
   }
 
-  // Such as when the process has no descriptor left, which trying again at once would not mend.
+  // Such as when the process has no descriptor left, which trying again at once would not fix.
   void accept_later() {
     timer.expires_after(std::chrono::milliseconds(100));
     timer.async_wait([weak = weak_from_this()](const ErrorCode& /*error*/) {

@@ -178,12 +178,12 @@ std::vector<Gpu> nvidia_gpus() {
   return gpus;
 }
 
-bool has_nvidia_card(const fs::path& system_root) {
+bool has_nvidia_gpu(const fs::path& system_root) {
   std::error_code unknown;
   for (const fs::path& device : fs::directory_iterator(system_root / "sys/bus/pci/devices", unknown)) {
     if (first_line(device / "vendor") == "0x10de" && first_line(device / "class").starts_with("0x03")) return true;
   }
-  // WSL shows no card on its bus, only the driver's library.
+  // WSL shows no GPU on its bus, only the driver's library.
   return fs::exists(system_root / "usr/lib/wsl/lib/libcuda.so.1", unknown);
 }
 

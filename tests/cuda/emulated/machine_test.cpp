@@ -2,7 +2,7 @@
 #include <cuda_runtime_api.h>
 
 #include "engine/inspect.h"
-#include "tests/cuda/on_card.h"
+#include "tests/cuda/on_gpu.h"
 #include "tests/cuda_shim/control.h"
 
 namespace engine::test {
@@ -26,7 +26,7 @@ class Machine : public testing::Test {
     EXPECT_EQ(generate(*engine, {prompt}, 2).tokens.size(), 2);
   }
 
-  EngineOptions options = on_card("qwen35moe");
+  EngineOptions options = on_gpu("qwen35moe");
   const Tokens prompt = random_tokens(5, 1);
 };
 
@@ -64,19 +64,19 @@ TEST_F(Machine, TakesNoMoreThanItsPlanAndGivesItAllBack) {
 
 TEST_F(Machine, RunsWithoutCublas) {
   cuda_shim::remove_cublas();
-  options = on_card("qwen2");
+  options = on_gpu("qwen2");
   const auto engine = load_engine(options);
   EXPECT_THAT(engine->info().back_end, HasSubstr("no cuBLAS"));
   const Tokens long_prompt = random_tokens(40, 1);
   expect_like_the_cpu(generate(*engine, {long_prompt}, 1), long_prompt, options);
 }
 
-TEST_F(Machine, SaysWhyACardGoesUnused) {
-  options.device.card = 1;
-  expect_cpu_because("no card cuda:1");
-  cuda_shim::set_cards({{}, {.name = "GTX 1080", .major = 6, .minor = 1}});
+TEST_F(Machine, SaysWhyAGpuGoesUnused) {
+  options.device.gpu = 1;
+  expect_cpu_because("no GPU cuda:1");
+  cuda_shim::set_gpus({{}, {.name = "GTX 1080", .major = 6, .minor = 1}});
   expect_cpu_because("GTX 1080 is too old");
-  cuda_shim::set_cards({{}, {.free_bytes = std::size_t{1} << 30}});
+  cuda_shim::set_gpus({{}, {.free_bytes = std::size_t{1} << 30}});
   expect_cpu_because("to spare");
   cuda_shim::remove_driver();
   expect_cpu_because("driver is missing");
@@ -84,17 +84,17 @@ TEST_F(Machine, SaysWhyACardGoesUnused) {
   expect_cpu_because("engine.gpu_layers is 0");
 }
 
-TEST_F(Machine, UsesTheCardThatIsNamed) {
-  cuda_shim::set_cards({{.free_bytes = 0}, {.name = "Second"}});
-  options = on_card("llama");
-  options.device.card = 1;
+TEST_F(Machine, UsesTheGpuThatIsNamed) {
+  cuda_shim::set_gpus({{.free_bytes = 0}, {.name = "Second"}});
+  options = on_gpu("llama");
+  options.device.gpu = 1;
   const auto engine = load_engine(options);
   expect_like_the_cpu(generate(*engine, {prompt}, 2), prompt, options);
   EXPECT_EQ(engine->info().back_end, "cuda:1 (Second)");
 }
 
 TEST_F(Machine, EachFailedAllocationIsNamed) {
-  options = on_card("llama");
+  options = on_gpu("llama");
   static_cast<void>(inspect(options));
   const std::size_t allocations = cuda_shim::counters().allocations;
   ASSERT_GT(allocations, 3);

@@ -154,7 +154,7 @@ __forceinline__ int __popc(unsigned bits) { return std::popcount(bits); }
 __forceinline__ int __ffs(int bits) { return __builtin_ffs(bits); }
 __forceinline__ int __clz(int bits) { return std::countl_zero(static_cast<unsigned>(bits)); }
 
-// glibc declares these two names for itself. The card rounds the product first, so its error grows with |x|.
+// glibc declares these two names for itself. The GPU rounds the product first, so its error grows with |x|.
 #define __expf(x) exp2f(1.44269504F * static_cast<float>(x))
 #define __logf(x) (0.69314718F * log2f(x))
 __forceinline__ float __fdividef(float x, float y) { return fabsf(y) > 0x1p126F ? x * copysignf(0, y) : x * (1 / y); }

@@ -1,4 +1,4 @@
-// Small kernels that show what the warp-wide calls and intrinsics do. They run on the shim and on a card, so that one
+// Small kernels that show what the warp-wide calls and intrinsics do. They run on the shim and on a GPU, so that one
 // test holds both to the same answers.
 #pragma once
 

@@ -1,4 +1,4 @@
-// The expected values are worked out from NVIDIA's manuals. If these fail on a card, the shim misleads.
+// The expected values are worked out from NVIDIA's manuals. If these fail on a GPU, the shim misleads.
 #include "tests/cuda_shim/tests/probes.h"
 
 #include <gtest/gtest.h>

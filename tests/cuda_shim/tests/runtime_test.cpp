@@ -1,4 +1,4 @@
-// The shim must catch each mistake that a card would punish, or passing on it means little.
+// The shim must catch each mistake that a GPU would punish, or passing on it means little.
 #include <cublas_v2.h>
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
@@ -196,8 +196,8 @@ TEST_F(Shim, CorruptsOnlyTheNamedKernels) {
   EXPECT_EQ(reversed(Mistake::none)[3], 3);
 }
 
-TEST_F(Shim, EachHostThreadChoosesItsOwnCard) {
-  set_cards({{}, {.name = "Second"}});
+TEST_F(Shim, EachHostThreadChoosesItsOwnGpu) {
+  set_gpus({{}, {.name = "Second"}});
   cudaSetDevice(1);
   EXPECT_EQ(start_add(number, 1, stream), cudaErrorInvalidResourceHandle);
   std::thread([&] { EXPECT_EQ(start_add(number, 1, stream), cudaSuccess); }).join();

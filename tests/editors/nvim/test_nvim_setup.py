@@ -104,7 +104,7 @@ def test_a_wrong_option_is_named(bare_nvim):
 @pytest.mark.parametrize("fault", ["program", "model", "start"])
 def test_a_fault_is_told_once_and_typing_goes_on(bare_nvim, foretype_binary, fault):
     command, expected = {
-        "program": ("/nowhere/" + "long-" * 30, "is not a program; mend `cmd` in setup()"),
+        "program": ("/nowhere/" + "long-" * 30, "is not a program; fix `cmd` in setup()"),
         "model": (str(foretype_binary), "run `:Foretype pull`"),
         "start": ("false", "the server crashed (exit code 1); see `:Foretype log`"),
     }[fault]

@@ -27,7 +27,7 @@ function M.language(_, filetype)
   return languages[filetype] or filetype
 end
 
---- Cause and mend, if the server should not see this buffer.
+--- Cause and hint, if the server should not see this buffer.
 ---@param buf integer
 ---@return string?
 function M.objection(buf)

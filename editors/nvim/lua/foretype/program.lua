@@ -7,7 +7,7 @@ local source = assert(vim.uv.fs_realpath(debug.getinfo(1, "S").source:sub(2)))
 local checkout = vim.fs.normalize(source .. "/../../../../..")
 local largest_log_bytes = 1024 * 1024
 
---- The command line for some arguments, or else cause and mend.
+--- The command line for some arguments, or else cause and hint.
 ---@param arguments string[]
 ---@return string[]?, string?
 function M.command(arguments)
@@ -18,7 +18,7 @@ function M.command(arguments)
       return vim.uv.os_homedir() .. "/"
     end)
     if vim.fn.executable(words[1]) == 0 then
-      return nil, ("%s is not a program; mend `cmd` in setup()"):format(words[1])
+      return nil, ("%s is not a program; fix `cmd` in setup()"):format(words[1])
     end
     return vim.list_extend(words, arguments)
   end
@@ -27,8 +27,8 @@ function M.command(arguments)
       return vim.list_extend({ vim.fn.exepath(candidate) }, arguments)
     end
   end
-  local mend = "run %s/scripts/quickstart, or set `cmd` in setup()"
-  return nil, "the foretype program is not on PATH and has not been built; " .. mend:format(checkout)
+  local hint = "run %s/scripts/quickstart, or set `cmd` in setup()"
+  return nil, "the foretype program is not on PATH and has not been built; " .. hint:format(checkout)
 end
 
 --- The settings of setup(), as flags for a subcommand.

@@ -12,7 +12,7 @@ local M = {}
 local crash_memory_ms = 60000
 
 ---@class foretype.Failure
----@field message string Cause and mend.
+---@field message string Cause and hint.
 ---@field is_told? boolean Whether the user has seen it already.
 
 ---@class foretype.Request

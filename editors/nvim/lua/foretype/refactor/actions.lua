@@ -18,7 +18,7 @@ function M.cancel()
   end
 end
 
---- Neovim sends a server only its own diagnostics, and this one has none: it mends those of the others.
+--- Neovim sends a server only its own diagnostics, and this one has none: it fixes those of the others.
 ---@param params lsp.CodeActionParams
 ---@return lsp.Diagnostic[]
 local function diagnostics_in(params)

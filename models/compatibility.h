@@ -9,7 +9,7 @@
 #include "engine/gguf/gguf.h"
 
 namespace models {
-struct Verdict {
+struct Compatibility {
   // `sidecar` is a file with that layer and no other.
   enum class Mtp { not_of_this_architecture, built_in, missing, sidecar };
 
@@ -21,7 +21,7 @@ struct Verdict {
 };
 
 // Any shard's path stands for the whole model.
-[[nodiscard]] Verdict judge(const std::filesystem::path& path);
+[[nodiscard]] Compatibility check_compatibility(const std::filesystem::path& path);
 // From the header of each shard.
-[[nodiscard]] Verdict judge(std::span<const engine::GgufPrefix> shards);
+[[nodiscard]] Compatibility check_compatibility(std::span<const engine::GgufPrefix> shards);
 }  // namespace models

@@ -9,21 +9,21 @@
 
 namespace models {
 // The variables that move other programs' folders, beside HOME and the XDG ones.
-inline constexpr std::array shelf_variables = {"HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "LLAMA_CACHE"};
+inline constexpr std::array directory_variables = {"HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "LLAMA_CACHE"};
 
-enum class Keeper { foretype, hugging_face, llama_cpp, lm_studio };
-[[nodiscard]] std::string_view name_of(Keeper keeper);
+enum class Owner { foretype, hugging_face, llama_cpp, lm_studio };
+[[nodiscard]] std::string_view name_of(Owner owner);
 
 // What one program holds of one revision of one repository.
-struct Shelf {
-  Keeper keeper = Keeper::foretype;
+struct ModelDirectory {
+  Owner owner = Owner::foretype;
   std::string repository;          // "owner/repo", or empty if the layout does not tell.
   std::string prefix;              // This and one of `files` make a path.
   std::vector<std::string> files;  // The GGUF files, by their paths in the repository.
 };
 
 // Ours first, and a repository's present revision before its others. What cannot be read is left out.
-[[nodiscard]] std::vector<Shelf> shelves();
+[[nodiscard]] std::vector<ModelDirectory> model_directories();
 
 // Ours has a folder for each repository, laid out like the repository itself. A file gets its final name only once it
 // is whole and checked, so there is no index to keep in step.
@@ -31,5 +31,5 @@ struct Shelf {
 [[nodiscard]] std::filesystem::path repository_folder(std::string_view repository);
 
 // The GGUF files in the folder itself.
-[[nodiscard]] Shelf loose_shelf(const std::filesystem::path& folder);
+[[nodiscard]] ModelDirectory loose_directory(const std::filesystem::path& folder);
 }  // namespace models

@@ -1,4 +1,4 @@
-#include "models/verdict.h"
+#include "models/compatibility.h"
 
 #include <fmt/core.h>
 
@@ -19,7 +19,7 @@ std::optional<std::string> other_purpose(const engine::Gguf& file, const std::st
   return std::nullopt;
 }
 
-// Building the tokenizer would tell the same, but takes far longer than the rest of a verdict.
+// Building the tokenizer would tell the same, but takes far longer than the rest of a compatibility.
 std::optional<std::string> tokenizer_problem(const engine::Gguf& file) {
   const std::string_view kind = file.string("tokenizer.ggml.model").value_or("none");
   if (kind != "gpt2")
@@ -30,40 +30,43 @@ std::optional<std::string> tokenizer_problem(const engine::Gguf& file) {
   return std::nullopt;
 }
 
-void read_verdict(Verdict& verdict, const engine::Gguf& file) {
-  verdict.title = file.string("general.name").value_or("");
-  verdict.architecture = file.string("general.architecture").value_or("");
-  verdict.problem = other_purpose(file, verdict.architecture);
-  if (verdict.problem) return;
+void read_verdict(Compatibility& compatibility, const engine::Gguf& file) {
+  compatibility.title = file.string("general.name").value_or("");
+  compatibility.architecture = file.string("general.architecture").value_or("");
+  compatibility.problem = other_purpose(file, compatibility.architecture);
+  if (compatibility.problem) return;
 
   const engine::Hyperparameters h = engine::read_hyperparameters(file);
-  verdict.shape = fmt::format("{} {} {} {}", verdict.architecture, h.layers(), h.width, h.experts);
+  compatibility.shape = fmt::format("{} {} {} {}", compatibility.architecture, h.layers(), h.width, h.experts);
   const bool has_mtp = file.find_tensor(fmt::format("blk.{}.nextn.eh_proj.weight", h.layers())) != nullptr;
   if (file.find_tensor("blk.0.attn_norm.weight") == nullptr) {
-    verdict.problem = has_mtp ? "an MTP sidecar, which only drafts for its model" : "lacks its first layer";
-    if (has_mtp) verdict.mtp = Verdict::Mtp::sidecar;
+    compatibility.problem = has_mtp ? "an MTP sidecar, which only drafts for its model" : "lacks its first layer";
+    if (has_mtp) compatibility.mtp = Compatibility::Mtp::sidecar;
     return;
   }
-  verdict.problem = tokenizer_problem(file);
-  if (h.architecture.mtp && !verdict.problem) verdict.mtp = has_mtp ? Verdict::Mtp::built_in : Verdict::Mtp::missing;
+  compatibility.problem = tokenizer_problem(file);
+  if (h.architecture.mtp && !compatibility.problem)
+    compatibility.mtp = has_mtp ? Compatibility::Mtp::built_in : Compatibility::Mtp::missing;
 }
 
 // `path` names the file or the first shard.
-Verdict judge_from(const auto& source, const std::filesystem::path& path) {
-  Verdict verdict;
+Compatibility judge_from(const auto& source, const std::filesystem::path& path) {
+  Compatibility compatibility;
   try {
-    read_verdict(verdict, engine::Gguf(source));
+    read_verdict(compatibility, engine::Gguf(source));
   } catch (const support::Error& error) {
     // Whoever shows the problem shows the path too.
-    std::string& problem = verdict.problem.emplace(error.what());
+    std::string& problem = compatibility.problem.emplace(error.what());
     const std::string folder = path.parent_path() / "";
     if (const std::size_t at = problem.find(folder); at != std::string::npos) problem.erase(at, folder.size());
   }
-  return verdict;
+  return compatibility;
 }
 }  // namespace
 
-Verdict judge(const std::filesystem::path& path) { return judge_from(path, path); }
+Compatibility check_compatibility(const std::filesystem::path& path) { return judge_from(path, path); }
 
-Verdict judge(std::span<const engine::GgufPrefix> shards) { return judge_from(shards, shards.front().name); }
+Compatibility check_compatibility(std::span<const engine::GgufPrefix> shards) {
+  return judge_from(shards, shards.front().name);
+}
 }  // namespace models

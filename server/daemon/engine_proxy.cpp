@@ -1,4 +1,4 @@
-#include "server/daemon/loan.h"
+#include "server/daemon/engine_proxy.h"
 
 #include <fmt/core.h>
 
@@ -7,8 +7,8 @@
 #include "settings/options.h"
 
 namespace server {
-Loan::Loan(host::ModelHost& host, const support::Post& loop, std::function<void(const nlohmann::json&)> send,
-           const nlohmann::json& wish)
+EngineProxy::EngineProxy(host::ModelHost& host, const support::Post& loop,
+                         std::function<void(const nlohmann::json&)> send, const nlohmann::json& wish)
     : host_(host),
       send_(std::move(send)),
       loop_(support::while_alive(loop, alive_)),
@@ -19,19 +19,19 @@ Loan::Loan(host::ModelHost& host, const support::Post& loop, std::function<void(
   follow_model();
 }
 
-Loan::~Loan() {
+EngineProxy::~EngineProxy() {
   host_.unsubscribe(subscription_);
   for (auto& [id, stop] : jobs_) stop.request_stop();
 }
 
-void Loan::follow_model() {
+void EngineProxy::follow_model() {
   if (!is_decided_) return loop_([this] { consider(); });
   if (engine_ == model().engine.get()) return;
   engine_ = nullptr;
   while (!jobs_.empty()) fail(jobs_.begin()->first);
 }
 
-void Loan::consider() {
+void EngineProxy::consider() {
   if (is_decided_ || host_.is_looking()) return;
   // An editor's chat model is not what a command asks for that has none.
   if (for_chat_ && !settings::has_own_chat_engine(settings_.values) && objection()) for_chat_ = false;
@@ -51,7 +51,7 @@ void Loan::consider() {
 }
 
 // A command gets what its settings name, and the server's choice for the rest.
-std::optional<std::string> Loan::objection() const {
+std::optional<std::string> EngineProxy::objection() const {
   std::error_code ignored;
   if (!host_.settings() || model().error || !std::filesystem::is_regular_file(model().file, ignored)) {
     return "holds no model";
@@ -67,7 +67,7 @@ std::optional<std::string> Loan::objection() const {
   return std::nullopt;
 }
 
-void Loan::receive(const nlohmann::json& note) {
+void EngineProxy::receive(const nlohmann::json& note) {
   const std::string type = note.at("type");
   const std::uint64_t id = note.at("id");
   if (type == "cancel") {
@@ -93,7 +93,7 @@ void Loan::receive(const nlohmann::json& note) {
 }
 
 // Whatever a command does, it gives way to those who type.
-void Loan::run(const nlohmann::json& note) {
+void EngineProxy::run(const nlohmann::json& note) {
   const std::uint64_t id = note.at("id");
   const auto tell = [this, id, loop = loop_](nlohmann::json event) {
     loop([this, id, event = std::move(event)]() mutable {
@@ -121,7 +121,7 @@ void Loan::run(const nlohmann::json& note) {
   engine_->submit(std::move(job));
 }
 
-void Loan::fail(std::uint64_t id) {
+void EngineProxy::fail(std::uint64_t id) {
   if (auto job = jobs_.extract(id)) job.mapped().request_stop();
   const std::string error = model().error.value_or("the shared server's model was changed meanwhile; try again");
   send_({{"id", id}, {"outcome", engine::Outcome{.finish = engine::Finish::failed, .error = error}}});

@@ -1,9 +1,9 @@
-// The priority and joints of a client's own prompt, and the text that its tokens become.
+// The priority and checkpoints of a client's own prompt, and the text that its tokens become.
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
-#include "completion/raw/direct_job.h"
-#include "completion/raw/direct_reader.h"
+#include "completion/raw/raw_job.h"
+#include "completion/raw/raw_reader.h"
 #include "completion/text.h"
 #include "tests/completion/scripted_engine.h"
 
@@ -12,9 +12,9 @@ namespace {
 using engine::Priority;
 using Ids = std::vector<engine::TokenId>;
 
-TEST(DirectJob, IsTypingOnlyIfItWillBeOverSoon) {
+TEST(RawJob, IsTypingOnlyIfItWillBeOverSoon) {
   ScriptedEngine engine;
-  const auto priority = [&](const DirectRequest& request) { return make_direct_job(engine, request).job.priority; };
+  const auto priority = [&](const RawRequest& request) { return make_raw_job(engine, request).job.priority; };
   EXPECT_EQ(priority({.input = TextInput{"a"}, .max_tokens = 256}), Priority::typing);
   EXPECT_EQ(priority({.input = TextInput{"a"}, .max_tokens = 257}), Priority::chat);
   EXPECT_EQ(priority({.input = FillInput{"a", "b"}}), Priority::typing);
@@ -23,39 +23,39 @@ TEST(DirectJob, IsTypingOnlyIfItWillBeOverSoon) {
   EXPECT_EQ(priority({.input = TextInput{"a"}, .max_tokens = 1, .priority = Priority::background}),
             Priority::background);
 
-  const DirectRequest long_prompt{.input = Ids(1025, 1), .max_tokens = 0};
+  const RawRequest long_prompt{.input = Ids(1025, 1), .max_tokens = 0};
   EXPECT_EQ(priority(long_prompt), Priority::chat);
-  engine::run(engine, make_direct_job(engine, long_prompt).job);
+  engine::run(engine, make_raw_job(engine, long_prompt).job);
   EXPECT_EQ(priority(long_prompt), Priority::typing);
 }
 
-TEST(DirectJob, MarksRoundPositionsAndSavesNone) {
+TEST(RawJob, MarksRoundPositionsAndSavesNone) {
   const ScriptedEngine engine;
-  const DirectJob direct = make_direct_job(engine, {.input = Ids(20'000, 1)});
+  const RawJob raw = make_raw_job(engine, {.input = Ids(20'000, 1)});
   std::vector<std::size_t> positions;
-  for (const engine::Joint& joint : direct.job.prompt.joints) {
-    positions.push_back(joint.position);
-    EXPECT_FALSE(joint.saved);
+  for (const engine::Checkpoint& checkpoint : raw.job.prompt.checkpoints) {
+    positions.push_back(checkpoint.position);
+    EXPECT_FALSE(checkpoint.saved);
   }
   EXPECT_THAT(positions, testing::ElementsAre(8192, 16384, 19456, 19968));
 }
 
-TEST(DirectJob, StopsCountingAPromptThatIsFarTooLong) {
+TEST(RawJob, StopsCountingAPromptThatIsFarTooLong) {
   ScriptedEngine engine;
   engine.model.context_tokens = 8192;
   const std::string text(8 << 20, 'x');
   const std::vector<ChatInput::Message> turns(5000, {ChatInput::Role::user, ""});
-  for (const DirectRequest& request :
-       {DirectRequest{.input = TextInput{text}}, DirectRequest{.input = FillInput{text, "a"}},
-        DirectRequest{.input = FillInput{"a", text}},
-        DirectRequest{.input = ChatInput{{{ChatInput::Role::user, text}}}}, DirectRequest{.input = ChatInput{turns}}}) {
-    EXPECT_THAT([&] { return make_direct_job(engine, request); },
+  for (const RawRequest& request :
+       {RawRequest{.input = TextInput{text}}, RawRequest{.input = FillInput{text, "a"}},
+        RawRequest{.input = FillInput{"a", text}}, RawRequest{.input = ChatInput{{{ChatInput::Role::user, text}}}},
+        RawRequest{.input = ChatInput{turns}}}) {
+    EXPECT_THAT([&] { return make_raw_job(engine, request); },
                 testing::ThrowsMessage<PromptTooLong>(testing::HasSubstr("has over 10240")));
   }
 
   std::string long_tokens;
   for (int count = 0; count < 8000; ++count) long_tokens += "<|endoftext|>";
-  EXPECT_EQ(make_direct_job(engine, {.input = TextInput{long_tokens, true}}).job.prompt.tokens.size(), 8000);
+  EXPECT_EQ(make_raw_job(engine, {.input = TextInput{long_tokens, true}}).job.prompt.tokens.size(), 8000);
 }
 
 std::string text_from(const std::vector<std::string>& pieces, std::size_t least) {
@@ -64,29 +64,29 @@ std::string text_from(const std::vector<std::string>& pieces, std::size_t least)
   return text;
 }
 
-TEST(DirectJob, SpellsEveryByteOnBothSidesOfTheCursorOnce) {
+TEST(RawJob, SpellsEveryByteOnBothSidesOfTheCursorOnce) {
   const ScriptedEngine engine;
   const std::vector<std::string> pieces{"\n", "\n\n\n\n", "retur", " ", "é", "😀", std::string(700, 'x')};
   EXPECT_TRUE(rc::check([&] {
     const std::string prefix = text_from(pieces, *rc::gen::inRange(0, 9));
-    const engine::Job job = make_direct_job(engine, {.input = FillInput{prefix, "after"}}).job;
+    const engine::Job job = make_raw_job(engine, {.input = FillInput{prefix, "after"}}).job;
     std::string spelled = engine.tokenizer().decode(job.prompt.tokens) + job.healing;
     const std::string middle = "<|fim_suffix|>after<|fim_middle|>";
     const std::size_t anchor = spelled.find(middle);
     RC_ASSERT(valid_utf8_prefix(spelled).size() == spelled.size());
     RC_ASSERT(spelled.erase(anchor, middle.size()) == "<|fim_prefix|>" + prefix);
-    RC_ASSERT(job.prompt.joints.back().position <= job.prompt.tokens.size());
+    RC_ASSERT(job.prompt.checkpoints.back().position <= job.prompt.tokens.size());
   }));
 }
 
-TEST(DirectReader, SendsWholeCharactersUpToTheStopString) {
+TEST(RawReader, SendsWholeCharactersUpToTheStopString) {
   const engine::Tokenizer tokenizer = golden_tokenizer();
   const std::vector<std::string> pieces{"re", "turn", "n", " ", "é", "😀"};
   EXPECT_TRUE(rc::check([&] {
     const std::string healing = text_from(pieces, 0);
     const std::string text = text_from(pieces, 12);
     const std::string stop = text_from(pieces, 1);
-    DirectReader reader(tokenizer, {.job = {.healing = healing}}, {stop});
+    RawReader reader(tokenizer, {.job = {.healing = healing}}, {stop});
     std::string sent;
     for (const engine::TokenId token : tokenizer.encode(healing + text)) {
       const bool wants_more = reader.read(token, 0);
@@ -101,9 +101,9 @@ TEST(DirectReader, SendsWholeCharactersUpToTheStopString) {
   }));
 }
 
-TEST(DirectReader, ReplacesBytesThatBelongToNoCharacter) {
+TEST(RawReader, ReplacesBytesThatBelongToNoCharacter) {
   const engine::Tokenizer tokenizer = golden_tokenizer();
-  DirectReader reader(tokenizer, {}, {});
+  RawReader reader(tokenizer, {}, {});
   for (const engine::TokenId byte : {0xFF, 0x61, 0xCE, 0xBC, 0xCE}) reader.read(byte, 0);
   reader.finish();
   EXPECT_EQ(reader.take().text, "\uFFFDaμ\uFFFD");

@@ -10,10 +10,10 @@
 #include "server/daemon/runtime_folder.h"
 
 namespace server {
-// Bounds all the waits of one errand.
-class Patience {
+// Bounds all the waits of one operation.
+class Deadline {
  public:
-  explicit Patience(std::stop_token stop = {}) : stop_(std::move(stop)) {}
+  explicit Deadline(std::stop_token stop = {}) : stop_(std::move(stop)) {}
 
   // Throws support::Error once the time is up or a stop is requested.
   void check() const;
@@ -35,17 +35,17 @@ struct Greeting {
 
 [[nodiscard]] nlohmann::json greeting_note(const Greeting& greeting);
 
-class Line {
+class BlockingSocket {
  public:
   // Nothing if no server listens, or it is just ending.
-  [[nodiscard]] static std::optional<Line> open(const RuntimeFolder& folder, const Patience& patience);
+  [[nodiscard]] static std::optional<BlockingSocket> open(const RuntimeFolder& folder, const Deadline& deadline);
 
   [[nodiscard]] const Greeting& greeting() const { return greeting_; }
 
   // If the server has ended, that shows in `receive`.
   void send(const nlohmann::json& note) const;
-  // Nothing once the line is closed. Without patience, it waits for ever.
-  [[nodiscard]] std::optional<nlohmann::json> receive(const Patience* patience = nullptr);
+  // Nothing once the socket is closed. Without deadline, it waits for ever.
+  [[nodiscard]] std::optional<nlohmann::json> receive(const Deadline* deadline = nullptr);
   // Ends a `receive` on another thread.
   void close() const;
 
@@ -53,7 +53,7 @@ class Line {
   [[nodiscard]] Descriptor release() && { return std::move(socket_); }
 
  private:
-  explicit Line(Descriptor socket) : socket_(std::move(socket)) {}
+  explicit BlockingSocket(Descriptor socket) : socket_(std::move(socket)) {}
 
   Descriptor socket_;
   PacketReader packets_;

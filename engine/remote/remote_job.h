@@ -8,26 +8,26 @@
 #include <vector>
 
 #include "engine/job.h"
+#include "engine/remote/cache_estimate.h"
 #include "engine/remote/client.h"
 #include "engine/remote/events.h"
-#include "engine/remote/far_cache.h"
 #include "engine/remote/request.h"
 
 namespace engine::remote {
 // What the jobs of one engine share.
-struct Link {
+struct SharedState {
   Client& client;
   const Server& server;
   const Tokenizer& tokenizer;
   std::size_t context_tokens;
-  FarCache& cache;
+  CacheEstimate& cache;
 };
 
 // Only another foretype can heal a prompt, and not every server can ban tokens. So each token is checked here, and
 // where the choice must be narrowed, a request for just one token steers it.
-class Errand {
+class RemoteJob {
  public:
-  Errand(const Link& link, Job job);
+  RemoteJob(const SharedState& shared, Job job);
 
   [[nodiscard]] const Job& job() const { return job_; }
   [[nodiscard]] bool is_over() const { return finish_.has_value(); }
@@ -42,7 +42,7 @@ class Errand {
   [[nodiscard]] Outcome conclude();
 
  private:
-  struct Flight {
+  struct HttpRequest {
     Leg leg;
     std::unique_ptr<Exchange> exchange;
     EventReader reader;
@@ -53,12 +53,12 @@ class Errand {
   };
 
   // Turns what the step throws into the job's failure.
-  void attempt(void (Errand::*step)());
+  void attempt(void (RemoteJob::*step)());
   void send();
   void read();
   void note(const Event& event);
   void take(const Sampled& sampled);
-  void end_flight();
+  void end_request();
   // Drops a request that wrote a token which is not allowed, or none, and prepares a stricter one.
   void refuse(std::optional<TokenId> token);
   void give_up_healing();
@@ -69,13 +69,13 @@ class Errand {
   [[nodiscard]] bool is_allowed(TokenId token) const;
   [[nodiscard]] float among_healers(const Sampled& sampled) const;
 
-  const Link& link_;
+  const SharedState& shared_;
   Job job_;
   std::vector<TokenId> output_;
   std::string unhealed_;
   std::vector<std::string> bad_words_;
   bool must_steer_ = false;
-  std::optional<Flight> flight_;
+  std::optional<HttpRequest> request_;
   std::optional<Finish> finish_;
   std::string error_;
   Stats stats_;

@@ -9,7 +9,7 @@
 #include "lsp/protocol/methods.h"
 
 namespace server {
-class Journal {
+class ReplayState {
  public:
   // Takes any message. What the server would refuse, it passes over.
   void note(const nlohmann::json& message);

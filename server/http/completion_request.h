@@ -15,7 +15,7 @@ struct Defaults {
 };
 
 // How the reply is to be written.
-struct Manner {
+struct ResponseOptions {
   Route route = Route::completions;
   bool streams = false;
   bool with_usage_chunk = false;
@@ -24,12 +24,12 @@ struct Manner {
   bool with_progress = false;
 };
 
-struct Order {
+struct CompletionRequest {
   std::string model;
-  completion::DirectRequest request;
-  Manner manner;
+  completion::RawRequest raw;
+  ResponseOptions response;
 };
 
 // Throws support::Error.
-[[nodiscard]] Order read_order(Route route, std::string body, const Defaults& defaults);
+[[nodiscard]] CompletionRequest read_request(Route route, std::string body, const Defaults& defaults);
 }  // namespace server::http

@@ -12,13 +12,13 @@
 
 namespace server {
 // Belongs to the event loop's thread.
-class Loan {
+class EngineProxy {
  public:
   // Answers the "borrow" note once the model is loaded, or is known not to suit.
-  Loan(host::ModelHost& host, const support::Post& loop, std::function<void(const nlohmann::json&)> send,
-       const nlohmann::json& wish);
-  Loan(Loan&&) = delete;
-  ~Loan();
+  EngineProxy(host::ModelHost& host, const support::Post& loop, std::function<void(const nlohmann::json&)> send,
+              const nlohmann::json& wish);
+  EngineProxy(EngineProxy&&) = delete;
+  ~EngineProxy();
 
   void receive(const nlohmann::json& note);
 
@@ -35,7 +35,7 @@ class Loan {
   host::ModelHost& host_;
   std::function<void(const nlohmann::json&)> send_;
   std::shared_ptr<bool> alive_ = std::make_shared<bool>();
-  support::Post loop_;  // Drops what comes up once the loan has ended.
+  support::Post loop_;  // Drops what comes up once the proxy has ended.
   host::ModelHost::Subscription subscription_;
 
   bool for_chat_;

@@ -1,4 +1,4 @@
-#include "engine/remote/far_cache.h"
+#include "engine/remote/cache_estimate.h"
 
 #include <algorithm>
 #include <utility>
@@ -19,14 +19,14 @@ bool are_alike(std::span<const TokenId> one, std::span<const TokenId> other) {
 }
 }  // namespace
 
-std::size_t FarCache::warm_tokens(std::span<const TokenId> prompt) const {
+std::size_t CacheEstimate::warm_tokens(std::span<const TokenId> prompt) const {
   const std::scoped_lock lock(mutex_);
   std::size_t longest = 0;
   for (const std::vector<TokenId>& known : prompts_) longest = std::max(longest, shared_length(prompt, known));
   return longest;
 }
 
-void FarCache::add(std::span<const TokenId> computed) {
+void CacheEstimate::add(std::span<const TokenId> computed) {
   if (warm_tokens(computed) == computed.size()) return;
   const std::scoped_lock lock(mutex_);
   prompts_.remove_if([&](const std::vector<TokenId>& known) {
@@ -37,23 +37,23 @@ void FarCache::add(std::span<const TokenId> computed) {
   if (prompts_.size() > most_prompts) prompts_.pop_back();
 }
 
-void FarCache::clear() {
+void CacheEstimate::clear() {
   const std::scoped_lock lock(mutex_);
   prompts_.clear();
 }
 
-void FarCache::note_ended(int slot, std::vector<TokenId> prompt) {
+void CacheEstimate::note_ended(int slot, std::vector<TokenId> prompt) {
   slots_.remove_if([&](const Slot& known) { return known.id == slot; });
   slots_.push_front({slot, std::move(prompt)});
   if (slots_.size() > most_prompts) slots_.pop_back();
 }
 
-void FarCache::note_dropped(std::span<const TokenId> prompt) {
+void CacheEstimate::note_dropped(std::span<const TokenId> prompt) {
   const auto slot = std::ranges::find_if(slots_, [&](const Slot& known) { return are_alike(prompt, known.prompt); });
   if (slot != slots_.end()) slot->dropped = Clock::now();
 }
 
-std::optional<int> FarCache::slot_to_wait_for(std::span<const TokenId> prompt) const {
+std::optional<int> CacheEstimate::slot_to_wait_for(std::span<const TokenId> prompt) const {
   const auto slot = std::ranges::find_if(slots_, [&](const Slot& known) { return are_alike(prompt, known.prompt); });
   if (slot == slots_.end() || !slot->dropped || Clock::now() - *slot->dropped > time_to_notice) return std::nullopt;
   return slot->id;

@@ -10,29 +10,29 @@
 #include "support/environment.h"
 
 namespace host {
-struct Claim {
+struct SettingsRequest {
   const void* owner = nullptr;
   settings::Settings settings;
   support::Variables variables;  // They say where the owner keeps models and saved state.
-  std::function<void()> renew;   // Has the owner read its settings again and repeat its claim. May be empty.
-  bool is_final = false;         // No other claim counts beside it.
+  std::function<void()> renew;   // Has the owner read its settings again and repeat its request. May be empty.
+  bool is_final = false;         // No other request counts beside it.
 };
 
-// Each setting goes to the first claim that has not left it at its default. A newcomer comes last, so that opening a
-// window reloads nothing; a claim that changes comes first, so that a change always takes effect.
-class Claims {
+// Each setting goes to the first request that has not left it at its default. A newcomer comes last, so that opening a
+// window reloads nothing; a request that changes comes first, so that a change always takes effect.
+class SharedSettings {
  public:
-  // Adds the claim, or replaces its owner's. If it then disagrees with others, they are renewed, since they may stem
+  // Adds the request, or replaces its owner's. If it then disagrees with others, they are renewed, since they may stem
   // from a file that has changed. Says false when called from such a renewal: the outcome is then still open.
-  bool put(Claim claim, bool newcomer_first);
+  bool put(SettingsRequest request, bool newcomer_first);
   // Says whether others are left whose outcome may now differ.
   bool remove(const void* owner);
 
-  // There must be a claim.
-  [[nodiscard]] Claim outcome() const;
+  // There must be a request.
+  [[nodiscard]] SettingsRequest outcome() const;
 
  private:
-  std::list<Claim> claims_;
+  std::list<SettingsRequest> requests_;
   bool renewing_ = false;
 };
 

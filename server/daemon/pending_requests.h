@@ -6,7 +6,7 @@
 #include <vector>
 
 namespace server {
-class Ledger {
+class PendingRequests {
  public:
   // Says whether the message is for the server: a reply to an earlier server's question is not.
   [[nodiscard]] bool from_editor(const nlohmann::json& message);

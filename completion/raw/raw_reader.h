@@ -1,4 +1,4 @@
-// Turns the tokens of a direct job into text that may be sent: whole characters, and no part of a stop string.
+// Turns the tokens of a raw job into text that may be sent: whole characters, and no part of a stop string.
 #pragma once
 
 #include <optional>
@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "completion/raw/direct_job.h"
+#include "completion/raw/raw_job.h"
 
 namespace completion {
 struct DirectOutput {
@@ -21,10 +21,10 @@ struct DirectOutput {
   std::vector<Token> tokens;  // As they were written, whether or not their text is shown.
 };
 
-class DirectReader {
+class RawReader {
  public:
   // The tokenizer must outlive every call of `read`.
-  DirectReader(const engine::Tokenizer& tokenizer, const DirectJob& direct, std::vector<std::string> stop_strings);
+  RawReader(const engine::Tokenizer& tokenizer, const RawJob& raw, std::vector<std::string> stop_strings);
 
   // False once a stop string has been written.
   bool read(engine::TokenId token, float log_probability);

@@ -1,4 +1,4 @@
-#include "engine/remote/errand.h"
+#include "engine/remote/remote_job.h"
 
 #include <fmt/core.h>
 
@@ -22,56 +22,57 @@ bool agree(std::string_view one, std::string_view other) {
 double milliseconds_in(Seconds time) { return 1000 * time.count(); }
 }  // namespace
 
-Errand::Errand(const Link& link, Job job) : link_(link), job_(std::move(job)), unhealed_(job_.healing) {
+RemoteJob::RemoteJob(const SharedState& shared, Job job)
+    : shared_(shared), job_(std::move(job)), unhealed_(job_.healing) {
   const std::size_t size = job_.prompt.tokens.size();
   stats_.prompt_tokens = size;
   if (job_.score_from) {
     error_ = "a remote engine gives no logits to score with; unset engine.url for this command";
   } else if (size == 0 && job_.max_tokens > 0) {
     error_ = "the prompt is empty; give the model some text to continue";
-  } else if (size >= link.context_tokens) {
+  } else if (size >= shared.context_tokens) {
     error_ = fmt::format("the prompt has {} tokens, and the server's context holds {}; shorten the prompt", size,
-                         link.context_tokens);
+                         shared.context_tokens);
   }
   if (size == 0) finish_ = Finish::length;
   if (!error_.empty()) finish_ = Finish::failed;
 }
 
-void Errand::listen() {
+void RemoteJob::listen() {
   if (!finish_ && job_.cancelled.stop_requested()) finish_ = Finish::cancelled;
-  if (!finish_ && flight_) attempt(&Errand::read);
+  if (!finish_ && request_) attempt(&RemoteJob::read);
   if (finish_) drop();
 }
 
-void Errand::proceed() {
-  if (!finish_ && !flight_) attempt(&Errand::send);
+void RemoteJob::proceed() {
+  if (!finish_ && !request_) attempt(&RemoteJob::send);
 }
 
-void Errand::give_way() {
+void RemoteJob::give_way() {
   if (legs_ != 1 || prefilled_) return;
   drop();
   legs_ = 0;
 }
 
-void Errand::attempt(void (Errand::*step)()) try { (this->*step)(); } catch (const std::exception& error) {
+void RemoteJob::attempt(void (RemoteJob::*step)()) try { (this->*step)(); } catch (const std::exception& error) {
   // Whatever goes wrong after the reason for stopping loses only the counts.
-  if (flight_ && flight_->finish) return attempt(&Errand::end_flight);
+  if (request_ && request_->finish) return attempt(&RemoteJob::end_request);
   finish_ = Finish::failed;
   error_ = error.what();
-  const bool was_refused = flight_ && flight_->exchange && flight_->exchange->status() / 100 == 4;
-  if (!was_refused) link_.cache.clear();  // The server may have restarted.
+  const bool was_refused = request_ && request_->exchange && request_->exchange->status() / 100 == 4;
+  if (!was_refused) shared_.cache.clear();  // The server may have restarted.
 }
 
-std::size_t Errand::tokens_left() const {
-  return std::min(job_.max_tokens, link_.context_tokens - job_.prompt.tokens.size()) - output_.size();
+std::size_t RemoteJob::tokens_left() const {
+  return std::min(job_.max_tokens, shared_.context_tokens - job_.prompt.tokens.size()) - output_.size();
 }
 
 // llama-server fails a reply that begins inside a character, and none sends text for one that ends there. So steering
 // keeps to tokens of whole characters.
-void Errand::send() {
-  const Tokenizer& tokenizer = link_.tokenizer;
+void RemoteJob::send() {
+  const Tokenizer& tokenizer = shared_.tokenizer;
   const auto is_fragment = [&](TokenId token) { return !is_whole_text(tokenizer.bytes(token)); };
-  const bool heals_here = link_.server.kind != Kind::foretype;
+  const bool heals_here = shared_.server.kind != Kind::foretype;
   if (heals_here && std::ranges::any_of(tokens_for(tokenizer, unhealed_), is_fragment)) give_up_healing();
   if (finish_) return;
 
@@ -82,7 +83,7 @@ void Errand::send() {
           .bad_words = bad_words_};
   leg.prompt.insert(leg.prompt.end(), output_.begin(), output_.end());
   bool is_steered = std::exchange(must_steer_, false);
-  if (leg.max_tokens == 0 && link_.server.kind == Kind::llama_server) {
+  if (leg.max_tokens == 0 && shared_.server.kind == Kind::llama_server) {
     leg.allowed = tokenizer.encode("\n");
   } else if (heals_here && !unhealed_.empty()) {
     std::vector<TokenId> healers = tokenizer.tokens_agreeing_with(unhealed_);
@@ -95,42 +96,42 @@ void Errand::send() {
     leg.allowed = std::move(healers);
   }
   if (is_steered) leg.max_tokens = std::min<std::size_t>(leg.max_tokens, 1);
-  leg.slot = link_.cache.slot_to_wait_for(leg.prompt);
+  leg.slot = shared_.cache.slot_to_wait_for(leg.prompt);
 
-  const std::size_t warm = link_.cache.warm_tokens(leg.prompt);
+  const std::size_t warm = shared_.cache.warm_tokens(leg.prompt);
   if (legs_++ == 0) stats_.reused_tokens = std::min(warm, leg.prompt.size() - 1);
-  const std::size_t slow_tokens = may_be_slow(link_.server.kind) ? leg.prompt.size() - warm : 0;
+  const std::size_t slow_tokens = may_be_slow(shared_.server.kind) ? leg.prompt.size() - warm : 0;
   const double timeouts = 1 + static_cast<double>(slow_tokens) / tokens_per_timeout;
-  auto exchange = std::make_unique<Exchange>(link_.client, completion_path(link_.server.kind),
-                                             request_body(link_.server, job_, leg));
-  flight_.emplace(Flight{std::move(leg), std::move(exchange),
-                         EventReader(link_.client, link_.server.kind, link_.tokenizer),
-                         timeouts * link_.client.timeout(), is_steered});
+  auto exchange = std::make_unique<Exchange>(shared_.client, completion_path(shared_.server.kind),
+                                             request_body(shared_.server, job_, leg));
+  request_.emplace(HttpRequest{std::move(leg), std::move(exchange),
+                               EventReader(shared_.client, shared_.server.kind, shared_.tokenizer),
+                               timeouts * shared_.client.timeout(), is_steered});
 }
 
-void Errand::read() {
-  flight_->reader.add(flight_->exchange->take());
-  while (const std::optional<Event> event = flight_->reader.next()) {
+void RemoteJob::read() {
+  request_->reader.add(request_->exchange->take());
+  while (const std::optional<Event> event = request_->reader.next()) {
     note(*event);
     for (const Sampled& sampled : event->tokens) {
       take(sampled);
-      if (finish_ || !flight_) return;
+      if (finish_ || !request_) return;
     }
-    if (!flight_->finish) flight_->finish = event->finish;
-    if (event->is_last && flight_->finish) {
-      link_.client.drain(std::move(flight_->exchange));
-      return end_flight();
+    if (!request_->finish) request_->finish = event->finish;
+    if (event->is_last && request_->finish) {
+      shared_.client.drain(std::move(request_->exchange));
+      return end_request();
     }
   }
-  flight_->exchange->check(flight_->patience);
-  if (!flight_->exchange->has_ended()) return;
-  if (!flight_->finish) throw link_.client.fault("broke off its reply", "", "try again");
-  end_flight();
+  request_->exchange->check(request_->patience);
+  if (!request_->exchange->has_ended()) return;
+  if (!request_->finish) throw shared_.client.fault("broke off its reply", "", "try again");
+  end_request();
 }
 
-void Errand::note(const Event& event) {
-  const std::span<const TokenId> prompt = flight_->leg.prompt;
-  if (event.slot >= 0) link_.cache.note_ended(*event.slot, flight_->leg.prompt);
+void RemoteJob::note(const Event& event) {
+  const std::span<const TokenId> prompt = request_->leg.prompt;
+  if (event.slot >= 0) shared_.cache.note_ended(*event.slot, request_->leg.prompt);
   // The first request's count replaces the guess. A later one may have landed where less is cached.
   if (event.reused_tokens)
     stats_.reused_tokens = std::min(*event.reused_tokens, legs_ == 1 ? prompt.size() : stats_.reused_tokens);
@@ -139,102 +140,102 @@ void Errand::note(const Event& event) {
 
   std::optional<std::size_t> warm = event.warm_tokens;
   if (!event.tokens.empty() || event.finish) {
-    flight_->patience = link_.client.timeout();
+    request_->patience = shared_.client.timeout();
     if (!prefilled_) warm = prompt.size();
     prefilled_ = prefilled_.value_or(Clock::now());
   }
   if (!warm || legs_ > 1) return;
   warm = std::min(*warm, prompt.size());
-  link_.cache.add(prompt.first(*warm));
+  shared_.cache.add(prompt.first(*warm));
   if (job_.on_progress) job_.on_progress(*warm);
 }
 
-void Errand::take(const Sampled& sampled) {
+void RemoteJob::take(const Sampled& sampled) {
   // The server does not know this reason to stop.
-  if (flight_->finish) return end_flight();
+  if (request_->finish) return end_request();
   if (job_.max_tokens == 0) {
-    flight_->finish = Finish::length;
+    request_->finish = Finish::length;
   } else if (!is_allowed(sampled.token)) {
     refuse(sampled.token);
   } else if (holds(job_.stop_tokens, sampled.token)) {
-    flight_->finish = Finish::stop_token;
+    request_->finish = Finish::stop_token;
   } else {
-    ++flight_->tokens;
+    ++request_->tokens;
     emit(sampled.token, among_healers(sampled));
-    if (tokens_left() == 0) flight_->finish = Finish::length;
+    if (tokens_left() == 0) request_->finish = Finish::length;
   }
 }
 
-void Errand::end_flight() {
-  const Finish finish = *std::exchange(flight_->finish, std::nullopt);
-  const bool goes_on = finish == Finish::length && flight_->is_steered && tokens_left() > 0;
+void RemoteJob::end_request() {
+  const Finish finish = *std::exchange(request_->finish, std::nullopt);
+  const bool goes_on = finish == Finish::length && request_->is_steered && tokens_left() > 0;
   const bool is_unhealed = !unhealed_.empty() && tokens_left() > 0 && (finish == Finish::stop_token || !goes_on);
-  if (is_unhealed || (goes_on && flight_->tokens == 0)) return refuse(std::nullopt);
+  if (is_unhealed || (goes_on && request_->tokens == 0)) return refuse(std::nullopt);
   if (!goes_on) finish_ = job_.max_tokens == 0 ? Finish::length : finish;
   drop();
 }
 
-void Errand::refuse(std::optional<TokenId> token) {
-  const bool was_steered = flight_->is_steered;
+void RemoteJob::refuse(std::optional<TokenId> token) {
+  const bool was_steered = request_->is_steered;
   drop();
-  const std::string text(token ? link_.tokenizer.bytes(*token) : "");
+  const std::string text(token ? shared_.tokenizer.bytes(*token) : "");
   const bool was_banned = token && holds(job_.banned_tokens, *token);
   // There are too many padding tokens to ban them all beforehand.
   const bool is_new_padding = token && text.empty() && !was_banned;
   if (is_new_padding) job_.banned_tokens.push_back(*token);
 
-  if (link_.server.kind == Kind::vllm && was_banned && holds(link_.tokenizer.special_tokens(), *token) &&
+  if (shared_.server.kind == Kind::vllm && was_banned && holds(shared_.tokenizer.special_tokens(), *token) &&
       std::ranges::count(bad_words_, text) == 0) {
     bad_words_.push_back(text);
-  } else if (link_.server.kind != Kind::foretype && (!was_steered || is_new_padding)) {
+  } else if (shared_.server.kind != Kind::foretype && (!was_steered || is_new_padding)) {
     must_steer_ = true;
   } else if (unhealed_.empty()) {
-    throw link_.client.fault("keeps writing a token that it was told not to", "", "let it honour logit_bias");
+    throw shared_.client.fault("keeps writing a token that it was told not to", "", "let it honour logit_bias");
   } else {
     give_up_healing();
   }
 }
 
 // The prompt gets its end back.
-void Errand::give_up_healing() {
-  for (const TokenId plain : tokens_for(link_.tokenizer, std::exchange(unhealed_, {}))) {
+void RemoteJob::give_up_healing() {
+  for (const TokenId plain : tokens_for(shared_.tokenizer, std::exchange(unhealed_, {}))) {
     if (!finish_ && tokens_left() > 0) emit(plain, 0);
   }
   if (!finish_ && tokens_left() == 0) finish_ = Finish::length;
 }
 
-void Errand::emit(TokenId token, float log_probability) {
+void RemoteJob::emit(TokenId token, float log_probability) {
   output_.push_back(token);
-  unhealed_.erase(0, link_.tokenizer.bytes(token).size());
+  unhealed_.erase(0, shared_.tokenizer.bytes(token).size());
   if (job_.on_token && !job_.on_token(token, log_probability)) finish_ = Finish::stopped;
 }
 
-void Errand::drop() {
-  if (!flight_) return;
-  const Exchange* exchange = flight_->exchange.get();
+void RemoteJob::drop() {
+  if (!request_) return;
+  const Exchange* exchange = request_->exchange.get();
   if (exchange != nullptr && exchange->status() != 0 && !exchange->has_ended())
-    link_.cache.note_dropped(flight_->leg.prompt);
-  flight_.reset();
+    shared_.cache.note_dropped(request_->leg.prompt);
+  request_.reset();
 }
 
-bool Errand::is_allowed(TokenId token) const {
-  const std::string_view bytes = link_.tokenizer.bytes(token);
+bool RemoteJob::is_allowed(TokenId token) const {
+  const std::string_view bytes = shared_.tokenizer.bytes(token);
   if (bytes.empty() || holds(job_.banned_tokens, token)) return false;
-  return unhealed_.empty() || (agree(bytes, unhealed_) && !holds(link_.tokenizer.special_tokens(), token));
+  return unhealed_.empty() || (agree(bytes, unhealed_) && !holds(shared_.tokenizer.special_tokens(), token));
 }
 
 // Servers give a token's probability among all tokens, which would count what the user has typed against the model.
-float Errand::among_healers(const Sampled& sampled) const {
-  if (unhealed_.empty() || !flight_->is_steered) return sampled.log_probability;
+float RemoteJob::among_healers(const Sampled& sampled) const {
+  if (unhealed_.empty() || !request_->is_steered) return sampled.log_probability;
   double rivals = 0;  // As a multiple of the token's own probability.
   for (const auto& [text, log_probability] : sampled.likeliest) {
-    if (agree(text, unhealed_) && text != link_.tokenizer.bytes(sampled.token))
+    if (agree(text, unhealed_) && text != shared_.tokenizer.bytes(sampled.token))
       rivals += std::exp(std::min(log_probability - sampled.log_probability, 50.0F));
   }
   return static_cast<float>(-std::log1p(rivals));
 }
 
-Outcome Errand::conclude() {
+Outcome RemoteJob::conclude() {
   drop();
   const Clock::time_point now = Clock::now();
   stats_.computed_tokens = stats_.prompt_tokens - stats_.reused_tokens;

@@ -1,4 +1,4 @@
-#include "server/http/order.h"
+#include "server/http/completion_request.h"
 
 #include <fmt/core.h>
 
@@ -13,12 +13,12 @@
 namespace server::http {
 namespace {
 using completion::ChatInput;
-using completion::DirectRequest;
+using completion::RawRequest;
 
 constexpr std::int64_t default_completion_tokens = 16;  // OpenAI's.
 
 Json parse_body(std::string& body) {
-  lsp::check_depth_and_mend_surrogates(body);
+  lsp::check_depth_and_repair_surrogates(body);
   try {
     return Json::parse(body);
   } catch (const Json::exception& error) {
@@ -83,7 +83,7 @@ ChatInput read_chat(const Fields& fields, const Defaults& defaults) {
   return chat;
 }
 
-decltype(DirectRequest::input) read_prompt(const Fields& fields) {
+decltype(RawRequest::input) read_prompt(const Fields& fields) {
   const Json* prompt = fields.find("prompt");
   if (prompt != nullptr && prompt->is_array() && !prompt->empty() && !prompt->front().is_number()) {
     if (prompt->size() > 1) fields.refuse("prompt", "send one prompt to a request");
@@ -129,22 +129,22 @@ std::vector<std::string> read_stop_strings(const Fields& fields) {
   return strings;
 }
 
-void read_token_fields(const Fields& fields, Order& order) {
-  DirectRequest& request = order.request;
+void read_token_fields(const Fields& fields, CompletionRequest& asked) {
+  RawRequest& request = asked.raw;
   request.ignores_end_tokens = fields.flag("ignore_eos").value_or(false);
   request.stop_tokens = fields.integers("stop_token_ids");
-  order.manner.with_token_ids = fields.flag("return_token_ids").value_or(false);
+  asked.response.with_token_ids = fields.flag("return_token_ids").value_or(false);
 
   const Fields own = fields.object("foretype");
   if (own.find("joints") != nullptr) {
-    const std::vector<std::int32_t> joints = own.integers("joints");
-    if (joints.size() > max_joints) own.reject("joints", fmt::format("at most {}", max_joints));
-    request.joints.emplace(joints.begin(), joints.end());
+    const std::vector<std::int32_t> checkpoints = own.integers("joints");
+    if (checkpoints.size() > max_checkpoints) own.reject("joints", fmt::format("at most {}", max_checkpoints));
+    request.checkpoints.emplace(checkpoints.begin(), checkpoints.end());
   }
   for (const std::int32_t byte : own.integers("healing", UINT8_MAX)) request.healing += static_cast<char>(byte);
   request.banned_tokens = own.integers("banned_tokens");
   request.likely_output = own.integers("likely_output");
-  order.manner.with_progress = own.flag("progress").value_or(false);
+  asked.response.with_progress = own.flag("progress").value_or(false);
 
   const std::optional<std::string> priority = own.text("priority");
   if (priority == "typing") request.priority = engine::Priority::typing;
@@ -154,24 +154,25 @@ void read_token_fields(const Fields& fields, Order& order) {
 }
 }  // namespace
 
-Order read_order(Route route, std::string body, const Defaults& defaults) {
+CompletionRequest read_request(Route route, std::string body, const Defaults& defaults) {
   const Json json = parse_body(body);
   const Fields fields(json, "");
   refuse_unsupported(fields);
 
-  Order order{.model = fields.text("model").value_or(""),
-              .manner = {.route = route,
-                         .streams = fields.flag("stream").value_or(false),
-                         .with_usage_chunk = fields.object("stream_options").flag("include_usage").value_or(false)}};
-  DirectRequest& request = order.request;
+  CompletionRequest asked{
+      .model = fields.text("model").value_or(""),
+      .response = {.route = route,
+                   .streams = fields.flag("stream").value_or(false),
+                   .with_usage_chunk = fields.object("stream_options").flag("include_usage").value_or(false)}};
+  RawRequest& request = asked.raw;
   if (route == Route::chat) {
     request.input = read_chat(fields, defaults);
-    order.manner.with_logprobs = fields.flag("logprobs").value_or(false);
+    asked.response.with_logprobs = fields.flag("logprobs").value_or(false);
   } else {
     request.input = read_prompt(fields);
     const std::optional<std::int64_t> alternatives = fields.integer("logprobs", 0);
     if (alternatives > 1) fields.refuse("logprobs", "send 0 or 1, which give the chosen token's");
-    order.manner.with_logprobs = alternatives.has_value();
+    asked.response.with_logprobs = alternatives.has_value();
   }
 
   const char* limit = fields.find("max_completion_tokens") != nullptr ? "max_completion_tokens" : "max_tokens";
@@ -180,7 +181,7 @@ Order read_order(Route route, std::string body, const Defaults& defaults) {
   request.sampling = read_sampling(fields);
   request.stop_strings = read_stop_strings(fields);
   if (fields.find("prediction") != nullptr) request.prediction = content_of(fields.object("prediction"));
-  read_token_fields(fields, order);
-  return order;
+  read_token_fields(fields, asked);
+  return asked;
 }
 }  // namespace server::http

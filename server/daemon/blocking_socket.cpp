@@ -1,4 +1,4 @@
-#include "server/daemon/line.h"
+#include "server/daemon/blocking_socket.h"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -9,13 +9,13 @@
 #include "support/error.h"
 
 namespace server {
-void Patience::check() const {
+void Deadline::check() const {
   constexpr std::chrono::seconds limit{30};
   if (!stop_.stop_requested() && std::chrono::steady_clock::now() - start_ < limit) return;
   throw support::Error("the shared server has not answered for 30 s", "end the process `foretype serve` by hand");
 }
 
-void Patience::wait() const {
+void Deadline::wait() const {
   check();
   std::this_thread::sleep_for(std::chrono::milliseconds(5));
 }
@@ -30,18 +30,18 @@ nlohmann::json greeting_note(const Greeting& greeting) {
           {"http", greeting.serves_http}};
 }
 
-std::optional<Line> Line::open(const RuntimeFolder& folder, const Patience& patience) {
-  Line line(folder.connect());
-  const std::optional<nlohmann::json> note = line.socket_ ? line.receive(&patience) : std::nullopt;
+std::optional<BlockingSocket> BlockingSocket::open(const RuntimeFolder& folder, const Deadline& deadline) {
+  BlockingSocket socket(folder.connect());
+  const std::optional<nlohmann::json> note = socket.socket_ ? socket.receive(&deadline) : std::nullopt;
   if (!note) return std::nullopt;
-  line.greeting_ = {note->at("process"),
-                    {note->at("path"), note->at("version"), note->at("written")},
-                    note->at("on_demand"),
-                    note->at("http")};
-  return line;
+  socket.greeting_ = {note->at("process"),
+                      {note->at("path"), note->at("version"), note->at("written")},
+                      note->at("on_demand"),
+                      note->at("http")};
+  return socket;
 }
 
-void Line::send(const nlohmann::json& note) const {
+void BlockingSocket::send(const nlohmann::json& note) const {
   const std::string bytes = note_packet(note);
   for (std::string_view rest = bytes; !rest.empty();) {
     const ssize_t sent = ::send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
@@ -50,18 +50,18 @@ void Line::send(const nlohmann::json& note) const {
   }
 }
 
-std::optional<nlohmann::json> Line::receive(const Patience* patience) {
+std::optional<nlohmann::json> BlockingSocket::receive(const Deadline* deadline) {
   std::array<char, 64 << 10> bytes;
   while (true) {
     if (const std::optional<Packet> packet = packets_.next()) return packet->note();
-    if (patience != nullptr) patience->check();
+    if (deadline != nullptr) deadline->check();
     pollfd wanted{.fd = socket_.get(), .events = POLLIN};
-    if (::poll(&wanted, 1, patience != nullptr ? 50 : -1) <= 0) continue;
+    if (::poll(&wanted, 1, deadline != nullptr ? 50 : -1) <= 0) continue;
     const ssize_t count = ::read(socket_.get(), bytes.data(), bytes.size());
     if (count <= 0) return std::nullopt;
     packets_.feed({bytes.data(), static_cast<std::size_t>(count)});
   }
 }
 
-void Line::close() const { ::shutdown(socket_.get(), SHUT_RDWR); }
+void BlockingSocket::close() const { ::shutdown(socket_.get(), SHUT_RDWR); }
 }  // namespace server

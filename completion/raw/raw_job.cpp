@@ -1,5 +1,5 @@
 // Spells a client's request for one model, and checks all that the client gave.
-#include "completion/raw/direct_job.h"
+#include "completion/raw/raw_job.h"
 
 #include <fmt/core.h>
 
@@ -15,7 +15,7 @@
 
 namespace completion {
 namespace {
-constexpr std::size_t joint_stride = 8192;
+constexpr std::size_t checkpoint_stride = 8192;
 constexpr std::size_t lines_per_anchor = 8;
 constexpr std::size_t longest_tail_bytes = 1024;
 constexpr std::size_t most_output_for_typing = 256;
@@ -86,9 +86,9 @@ class Speller {
     const std::size_t anchor = format.fills_middle() ? anchor_of(prefix) : 0;
     const Infill infill = format.infill("", "", std::string_view(prefix).substr(0, anchor), suffix);
     // The prefix's last token may merge with what comes to follow it.
-    if (format.fills_middle()) joints_.insert(tokens().size() + infill.prefix_end - 1);
+    if (format.fills_middle()) checkpoints_.insert(tokens().size() + infill.prefix_end - 1);
     append(tokens(), infill.before_tail);
-    if (format.fills_middle()) joints_.insert(tokens().size());
+    if (format.fills_middle()) checkpoints_.insert(tokens().size());
 
     const std::string_view tail = std::string_view(prefix).substr(anchor);
     Tail healed = heal(tokenizer_, tail);
@@ -107,7 +107,7 @@ class Speller {
       refuse_if_far_too_long(message.text);
       if (message.role == ChatInput::Role::system) {
         append(tokens(), std::span<const engine::TokenId>(format.system(message.text)).subspan(opening.size()));
-        if (&message == &input.messages.front()) joints_.insert(tokens().size());
+        if (&message == &input.messages.front()) checkpoints_.insert(tokens().size());
       } else if (message.role == ChatInput::Role::user) {
         append(tokens(), format.user(message.text));
       } else {
@@ -117,7 +117,7 @@ class Speller {
 
     if (input.messages.back().role != ChatInput::Role::assistant) {
       if (input.thinking) direct_.end_of_thinking = format.end_of_thinking();
-      joints_.insert(tokens().size());
+      checkpoints_.insert(tokens().size());
       append(tokens(), format.assistant_start(input.thinking));
     }
     direct_.job.banned_tokens = format.banned_tokens(direct_.end_of_thinking.has_value());
@@ -126,12 +126,13 @@ class Speller {
   [[nodiscard]] bool fills_middle() const { return fills_middle_; }
 
   // Prompts that share a start share its round positions too, wherever they come to differ.
-  [[nodiscard]] DirectJob conclude() && {
+  [[nodiscard]] RawJob conclude() && {
     const std::size_t size = tokens().size();
-    for (std::size_t position = joint_stride; position < size; position += joint_stride) joints_.insert(position);
-    for (const std::size_t stride : {1024, 256}) joints_.insert(size / stride * stride);
-    joints_.erase(0);
-    for (const std::size_t position : joints_) direct_.job.prompt.joints.push_back({position});
+    for (std::size_t position = checkpoint_stride; position < size; position += checkpoint_stride)
+      checkpoints_.insert(position);
+    for (const std::size_t stride : {1024, 256}) checkpoints_.insert(size / stride * stride);
+    checkpoints_.erase(0);
+    for (const std::size_t position : checkpoints_) direct_.job.prompt.checkpoints.push_back({position});
     return std::move(direct_);
   }
 
@@ -154,7 +155,7 @@ class Speller {
 
   // Spelled as when the model wrote it, empty think block and all, so that the cache still holds it.
   void add_answer(const ChatFormat& format, std::string_view text, bool is_last) {
-    if (is_last) joints_.insert(tokens().size());
+    if (is_last) checkpoints_.insert(tokens().size());
     append(tokens(), format.assistant_start());
     append(tokens(), tokenizer_.encode(text));
     if (!is_last) append(tokens(), format.assistant_end());
@@ -169,13 +170,13 @@ class Speller {
     if (found == tokens().end()) return;
     fills_middle_ = true;
     const auto position = static_cast<std::size_t>(found - tokens().begin());
-    joints_.insert((position - std::min(position, unsettled)) / stride * stride);
+    checkpoints_.insert((position - std::min(position, unsettled)) / stride * stride);
   }
 
   const engine::ModelInfo& model_;
   const engine::Tokenizer& tokenizer_;
-  DirectJob direct_;
-  std::set<std::size_t> joints_;
+  RawJob direct_;
+  std::set<std::size_t> checkpoints_;
   bool fills_middle_ = false;
 };
 
@@ -194,16 +195,17 @@ void check_job(const engine::Job& job, const engine::Engine& engine) {
   }
 }
 
-std::vector<engine::Joint> checked_joints(const std::vector<std::size_t>& positions, std::size_t prompt_size) {
+std::vector<engine::Checkpoint> checked_checkpoints(const std::vector<std::size_t>& positions,
+                                                    std::size_t prompt_size) {
   if (!std::ranges::is_sorted(positions) || (!positions.empty() && positions.back() > prompt_size)) {
-    throw support::Error("the joints do not ascend within the prompt",
+    throw support::Error("the checkpoints do not ascend within the prompt",
                          fmt::format("give positions up to {}, in order", prompt_size));
   }
-  std::vector<engine::Joint> joints;
+  std::vector<engine::Checkpoint> checkpoints;
   for (const std::size_t position : positions) {
-    if (position > (joints.empty() ? 0 : joints.back().position)) joints.push_back({position});
+    if (position > (checkpoints.empty() ? 0 : checkpoints.back().position)) checkpoints.push_back({position});
   }
-  return joints;
+  return checkpoints;
 }
 
 // The engine goes through these lists for every token.
@@ -213,7 +215,7 @@ void drop_repeats(Tokens& tokens) {
 }
 }  // namespace
 
-DirectJob make_direct_job(const engine::Engine& engine, const DirectRequest& request) {
+RawJob make_raw_job(const engine::Engine& engine, const RawRequest& request) {
   Speller speller(engine);
   std::visit(speller, request.input);
   const std::size_t context = engine.info().context_tokens;
@@ -221,13 +223,13 @@ DirectJob make_direct_job(const engine::Engine& engine, const DirectRequest& req
   const bool is_suggestion = !std::holds_alternative<ChatInput>(request.input) &&
                              (speller.fills_middle() || max_tokens <= most_output_for_typing);
 
-  DirectJob direct = std::move(speller).conclude();
-  engine::Job& job = direct.job;
+  RawJob raw = std::move(speller).conclude();
+  engine::Job& job = raw.job;
   const std::size_t size = job.prompt.tokens.size();
   job.max_tokens = max_tokens;
   job.prompt.requester = engine::Requester::port;
   job.sampling = request.sampling;
-  if (request.joints) job.prompt.joints = checked_joints(*request.joints, size);
+  if (request.checkpoints) job.prompt.checkpoints = checked_checkpoints(*request.checkpoints, size);
   job.healing += request.healing;
   if (request.ignores_end_tokens) job.stop_tokens.clear();
   append(job.stop_tokens, request.stop_tokens);
@@ -244,6 +246,6 @@ DirectJob make_direct_job(const engine::Engine& engine, const DirectRequest& req
   const bool is_typing =
       is_suggestion && size - engine.warm_tokens_for_port(job.prompt.tokens) <= most_prefill_for_typing;
   job.priority = request.priority.value_or(is_typing ? engine::Priority::typing : engine::Priority::chat);
-  return direct;
+  return raw;
 }
 }  // namespace completion

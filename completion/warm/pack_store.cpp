@@ -1,5 +1,5 @@
 // What is remembered between runs, so that a restart builds the same prompt and the engine's saved state serves it.
-#include "completion/warm/memory.h"
+#include "completion/warm/pack_store.h"
 
 #include <spdlog/spdlog.h>
 #include <xxhash.h>

@@ -1,4 +1,4 @@
-#include "host/claims.h"
+#include "host/shared_settings.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,8 +7,8 @@
 
 namespace host {
 namespace {
-// Keys that make sense only together come from one claim. Empty for a key that each editor has for itself, as are those
-// of a remote engine.
+// Keys that make sense only together come from one request. Empty for a key that each editor has for itself, as are
+// those of a remote engine.
 std::string_view group_of(std::string_view key) {
   if (key == "model" || key == "engine.mtp") return "model";
   if (key == "engine.url" || key == "engine.api_key" || key == "engine.timeout_seconds") return "";
@@ -23,13 +23,13 @@ bool has_wish(const settings::Settings& settings, const settings::SettingRow& ro
   return !std::holds_alternative<settings::SecretSetting>(row.type) && !agree_on(row, settings, plain);
 }
 
-const Claim& winner_of(std::string_view group, const std::list<Claim>& claims) {
-  const auto winner = std::ranges::find_if(claims, [&](const Claim& claim) {
+const SettingsRequest& winner_of(std::string_view group, const std::list<SettingsRequest>& requests) {
+  const auto winner = std::ranges::find_if(requests, [&](const SettingsRequest& request) {
     return std::ranges::any_of(settings::settings_table(), [&](const settings::SettingRow& row) {
-      return group_of(row.key) == group && has_wish(claim.settings, row);
+      return group_of(row.key) == group && has_wish(request.settings, row);
     });
   });
-  return winner == claims.end() ? claims.front() : *winner;
+  return winner == requests.end() ? requests.front() : *winner;
 }
 }  // namespace
 
@@ -44,25 +44,25 @@ settings::Settings local_part(settings::Settings settings) {
   return settings;
 }
 
-bool Claims::put(Claim claim, bool newcomer_first) {
-  const auto known = std::ranges::find(claims_, claim.owner, &Claim::owner);
+bool SharedSettings::put(SettingsRequest request, bool newcomer_first) {
+  const auto known = std::ranges::find(requests_, request.owner, &SettingsRequest::owner);
   const auto is_kept = [&](const settings::SettingRow& row) {
-    return group_of(row.key).empty() || agree_on(row, known->settings, claim.settings);
+    return group_of(row.key).empty() || agree_on(row, known->settings, request.settings);
   };
-  const void* owner = claim.owner;
-  if (known == claims_.end()) {
-    claims_.insert(newcomer_first ? claims_.begin() : claims_.end(), std::move(claim));
+  const void* owner = request.owner;
+  if (known == requests_.end()) {
+    requests_.insert(newcomer_first ? requests_.begin() : requests_.end(), std::move(request));
   } else if (std::ranges::all_of(settings::settings_table(), is_kept)) {
-    *known = std::move(claim);
+    *known = std::move(request);
     return !renewing_;
   } else {
-    claims_.erase(known);
-    claims_.push_front(std::move(claim));
+    requests_.erase(known);
+    requests_.push_front(std::move(request));
   }
 
   if (std::exchange(renewing_, true)) return false;
-  const settings::Settings newest = std::ranges::find(claims_, owner, &Claim::owner)->settings;
-  for (const Claim& other : std::list(claims_)) {
+  const settings::Settings newest = std::ranges::find(requests_, owner, &SettingsRequest::owner)->settings;
+  for (const SettingsRequest& other : std::list(requests_)) {
     const auto differs = [&](const settings::SettingRow& row) {
       return !group_of(row.key).empty() && has_wish(other.settings, row) && !agree_on(row, other.settings, newest);
     };
@@ -72,24 +72,27 @@ bool Claims::put(Claim claim, bool newcomer_first) {
   return true;
 }
 
-bool Claims::remove(const void* owner) {
-  return claims_.remove_if([&](const Claim& claim) { return claim.owner == owner; }) > 0 && !claims_.empty();
+bool SharedSettings::remove(const void* owner) {
+  return requests_.remove_if([&](const SettingsRequest& request) { return request.owner == owner; }) > 0 &&
+         !requests_.empty();
 }
 
-Claim Claims::outcome() const {
-  if (const auto final = std::ranges::find(claims_, true, &Claim::is_final); final != claims_.end()) return *final;
-  Claim outcome = winner_of("model", claims_);
+SettingsRequest SharedSettings::outcome() const {
+  if (const auto final = std::ranges::find(requests_, true, &SettingsRequest::is_final); final != requests_.end())
+    return *final;
+  SettingsRequest outcome = winner_of("model", requests_);
   for (const settings::SettingRow& row : settings::settings_table()) {
     if (group_of(row.key).empty()) continue;
-    const settings::Settings& winner = winner_of(group_of(row.key), claims_).settings;
+    const settings::Settings& winner = winner_of(group_of(row.key), requests_).settings;
     std::visit([&](const auto& type) { outcome.settings.*type.member = winner.*type.member; }, row.type);
   }
-  // A card keeps room for the longest prompt. Without a limit, it keeps all that it can.
-  for (const Claim& claim : claims_) {
+  // A GPU keeps room for the longest prompt. Without a limit, it keeps all that it can.
+  for (const SettingsRequest& request : requests_) {
     std::optional<std::size_t>& tokens = outcome.settings.context_tokens;
-    tokens = tokens && claim.settings.context_tokens ? std::max(tokens, claim.settings.context_tokens) : std::nullopt;
+    tokens =
+        tokens && request.settings.context_tokens ? std::max(tokens, request.settings.context_tokens) : std::nullopt;
     outcome.settings.chat_context_tokens =
-        std::max(outcome.settings.chat_context_tokens, claim.settings.chat_context_tokens);
+        std::max(outcome.settings.chat_context_tokens, request.settings.chat_context_tokens);
   }
   return outcome;
 }

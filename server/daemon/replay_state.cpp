@@ -1,4 +1,4 @@
-#include "server/daemon/journal.h"
+#include "server/daemon/replay_state.h"
 
 #include "support/error.h"
 
@@ -9,7 +9,7 @@ nlohmann::json notification(std::string_view method, nlohmann::json params) {
 }
 }  // namespace
 
-void Journal::note(const nlohmann::json& message) {
+void ReplayState::note(const nlohmann::json& message) {
   static const nlohmann::json none;
   const auto method = message.find("method");
   if (method == message.end() || !method->is_string() || is_shut_down_) return;
@@ -37,7 +37,7 @@ void Journal::note(const nlohmann::json& message) {
   }
 }
 
-void Journal::note_document(const std::string& method, const nlohmann::json& params) {
+void ReplayState::note_document(const std::string& method, const nlohmann::json& params) {
   if (method == lsp::DidOpen::method) {
     const auto opened = params.get<lsp::DidOpen::Params>();
     documents_.open(opened.uri, opened.language_id, {opened.text, editor_->capabilities.encoding}).version =
@@ -51,7 +51,7 @@ void Journal::note_document(const std::string& method, const nlohmann::json& par
 }
 
 // The server gathers the changes and applies them at `initialized`, so it loads no model that was since given up.
-std::vector<nlohmann::json> Journal::replay(const nlohmann::json& id) const {
+std::vector<nlohmann::json> ReplayState::replay(const nlohmann::json& id) const {
   if (!editor_) return {};
   std::vector<nlohmann::json> messages{notification(lsp::Initialize::method, initialize_params_)};
   messages.front()["id"] = id;

@@ -1,4 +1,4 @@
-#include "models/shelves.h"
+#include "models/model_directories.h"
 
 #include <algorithm>
 #include <fstream>
@@ -36,22 +36,23 @@ std::vector<std::string> names_in(const fs::path& folder) {
 }
 
 // Links to files count. Links to folders are not followed, since they may form a loop.
-void add_ggufs(Shelf& shelf, const fs::path& below, std::size_t depth) {
-  for (const std::string& name : names_in(shelf.prefix / below)) {
-    const fs::path path = shelf.prefix / below / name;
+void add_ggufs(ModelDirectory& directory, const fs::path& below, std::size_t depth) {
+  for (const std::string& name : names_in(directory.prefix / below)) {
+    const fs::path path = directory.prefix / below / name;
     std::error_code gone;
     if (name.ends_with(".gguf") && fs::is_regular_file(path, gone)) {
-      shelf.files.push_back(below / name);
+      directory.files.push_back(below / name);
     } else if (depth > 0 && fs::is_directory(fs::symlink_status(path, gone))) {
-      add_ggufs(shelf, below / name, depth - 1);
+      add_ggufs(directory, below / name, depth - 1);
     }
   }
 }
 
-Shelf shelf_in(const fs::path& folder, Keeper keeper, const std::string& repository, std::size_t depth) {
-  Shelf shelf{.keeper = keeper, .repository = is_repository_name(repository) ? repository : "", .prefix = folder / ""};
-  add_ggufs(shelf, "", depth);
-  return shelf;
+ModelDirectory directory_in(const fs::path& folder, Owner owner, const std::string& repository, std::size_t depth) {
+  ModelDirectory directory{
+      .owner = owner, .repository = is_repository_name(repository) ? repository : "", .prefix = folder / ""};
+  add_ggufs(directory, "", depth);
+  return directory;
 }
 
 // A pipe under the file's name would block, so it reads as empty.
@@ -79,20 +80,21 @@ std::optional<fs::path> folder_from(const char* variable) {
 }
 
 // owner/repo/file
-void add_nested(std::vector<Shelf>& shelves, const fs::path& root, Keeper keeper, std::size_t depth) {
-  for (const fs::path owner : names_in(root)) {
-    for (const std::string& name : names_in(root / owner))
-      shelves.push_back(shelf_in(root / owner / name, keeper, owner / name, depth));
+void add_nested(std::vector<ModelDirectory>& directories, const fs::path& root, Owner owner, std::size_t depth) {
+  for (const fs::path author : names_in(root)) {
+    for (const std::string& name : names_in(root / author))
+      directories.push_back(directory_in(root / author / name, owner, author / name, depth));
   }
 }
 
 // models--owner--repo/snapshots/commit/file, where the file is a link to a blob and refs/main names a commit.
-void add_snapshots(std::vector<Shelf>& shelves, const fs::path& root, Keeper keeper) {
+void add_snapshots(std::vector<ModelDirectory>& directories, const fs::path& root, Owner owner) {
   constexpr std::string_view mark = "models--";
   for (const std::string& name : names_in(root)) {
     if (!name.starts_with(mark)) continue;
     std::string repository = name.substr(mark.size());
-    if (const std::size_t joint = repository.find("--"); joint != std::string::npos) repository.replace(joint, 2, "/");
+    if (const std::size_t separator = repository.find("--"); separator != std::string::npos)
+      repository.replace(separator, 2, "/");
 
     // A snapshot holds only what was asked for at that commit, so an older one may have the only copy of a file.
     const fs::path snapshots = root / name / "snapshots";
@@ -103,7 +105,7 @@ void add_snapshots(std::vector<Shelf>& shelves, const fs::path& root, Keeper kee
       commits.emplace_back(commit == present, fs::last_write_time(snapshots / commit, gone), commit);
     std::ranges::sort(commits, std::greater{});
     for (const auto& [is_present, time, commit] : commits)
-      shelves.push_back(shelf_in(snapshots / commit, keeper, repository, any_depth));
+      directories.push_back(directory_in(snapshots / commit, owner, repository, any_depth));
   }
 }
 
@@ -115,29 +117,29 @@ std::string repository_of_flat_file(const std::string& file, const std::vector<s
   for (const std::string& name : neighbours) {
     if (!name.starts_with(mark)) continue;
     std::string repository = name.substr(mark.size(), name.rfind('=') - mark.size());
-    const std::size_t joint = repository.find('=');
-    if (joint == std::string::npos || repository.size() <= longest.size()) continue;
-    if (file.starts_with(repository.replace(joint, 1, "_") + "_")) longest = repository.replace(joint, 1, "/");
+    const std::size_t separator = repository.find('=');
+    if (separator == std::string::npos || repository.size() <= longest.size()) continue;
+    if (file.starts_with(repository.replace(separator, 1, "_") + "_")) longest = repository.replace(separator, 1, "/");
   }
   if (!longest.empty()) return longest;
   const std::size_t end = support::lower_case(file).find("gguf_");
-  const std::size_t joint = file.find('_');
-  return end != std::string::npos && joint < end ? file.substr(0, end + 4).replace(joint, 1, "/") : "";
+  const std::size_t separator = file.find('_');
+  return end != std::string::npos && separator < end ? file.substr(0, end + 4).replace(separator, 1, "/") : "";
 }
 
 // What llama.cpp wrote before it took up Hugging Face's layout, and still writes for a plain URL.
-void add_flat(std::vector<Shelf>& shelves, const fs::path& root) {
+void add_flat(std::vector<ModelDirectory>& directories, const fs::path& root) {
   const std::vector<std::string> names = names_in(root);
-  const Shelf all = loose_shelf(root);
-  std::map<std::string, Shelf> by_repository;
+  const ModelDirectory all = loose_directory(root);
+  std::map<std::string, ModelDirectory> by_repository;
   for (const std::string& file : all.files) {
     std::string repository = repository_of_flat_file(file, names);
     if (!is_repository_name(repository)) repository.clear();
     const std::size_t start = repository.empty() ? 0 : repository.size() + 1;
-    const Shelf empty{Keeper::llama_cpp, repository, all.prefix + file.substr(0, start)};
+    const ModelDirectory empty{Owner::llama_cpp, repository, all.prefix + file.substr(0, start)};
     by_repository.try_emplace(repository, empty).first->second.files.push_back(file.substr(start));
   }
-  for (auto& [repository, shelf] : by_repository) shelves.push_back(std::move(shelf));
+  for (auto& [repository, directory] : by_repository) directories.push_back(std::move(directory));
 }
 
 fs::path hugging_face_folder(const fs::path& caches) {
@@ -167,21 +169,21 @@ std::vector<fs::path> lm_studio_folders() {
 }
 }  // namespace
 
-std::string_view name_of(Keeper keeper) {
+std::string_view name_of(Owner owner) {
   constexpr std::array names{"foretype", "Hugging Face", "llama.cpp", "LM Studio"};
-  return names.at(static_cast<std::size_t>(keeper));
+  return names.at(static_cast<std::size_t>(owner));
 }
 
-std::vector<Shelf> shelves() {
+std::vector<ModelDirectory> model_directories() {
   const fs::path caches = support::cache_folder().parent_path();
   const fs::path llama_cpp = folder_from("LLAMA_CACHE").value_or(caches / "llama.cpp");
-  std::vector<Shelf> all;
-  add_nested(all, models_folder(), Keeper::foretype, any_depth);
-  add_snapshots(all, hugging_face_folder(caches), Keeper::hugging_face);
-  add_snapshots(all, llama_cpp, Keeper::llama_cpp);
+  std::vector<ModelDirectory> all;
+  add_nested(all, models_folder(), Owner::foretype, any_depth);
+  add_snapshots(all, hugging_face_folder(caches), Owner::hugging_face);
+  add_snapshots(all, llama_cpp, Owner::llama_cpp);
   add_flat(all, llama_cpp);
-  for (const fs::path& folder : lm_studio_folders()) add_nested(all, folder, Keeper::lm_studio, lm_studio_depth);
-  std::erase_if(all, [](const Shelf& shelf) { return shelf.files.empty(); });
+  for (const fs::path& folder : lm_studio_folders()) add_nested(all, folder, Owner::lm_studio, lm_studio_depth);
+  std::erase_if(all, [](const ModelDirectory& directory) { return directory.files.empty(); });
   return all;
 }
 
@@ -189,5 +191,5 @@ fs::path models_folder() { return support::cache_folder() / "models"; }
 
 fs::path repository_folder(std::string_view repository) { return models_folder() / support::lower_case(repository); }
 
-Shelf loose_shelf(const fs::path& folder) { return shelf_in(folder, Keeper::foretype, "", 0); }
+ModelDirectory loose_directory(const fs::path& folder) { return directory_in(folder, Owner::foretype, "", 0); }
 }  // namespace models

@@ -1,4 +1,4 @@
-// Whole models on a card, beside the CPU.
+// Whole models on a GPU, beside the CPU.
 #pragma once
 
 #include <cmath>
@@ -9,9 +9,9 @@
 namespace engine::test {
 // The bound on any logit's difference from the CPU's, on the goldens, whose logits have a deviation of 2. The
 // difference comes from the f16 products of long batches.
-inline constexpr float card_tolerance = 0.1F;
+inline constexpr float gpu_tolerance = 0.1F;
 
-inline EngineOptions on_card(std::string_view architecture) {
+inline EngineOptions on_gpu(std::string_view architecture) {
   return {.model = golden(architecture),
           .threads = 2,
           .device = {.kind = DeviceOptions::Kind::cuda},
@@ -37,7 +37,7 @@ inline EngineOptions with_small_expert_cache(EngineOptions options) {
   return options;
 }
 
-// The CPU scores the card's own text, so that one near tie cannot part the two.
+// The CPU scores the GPU's own text, so that one near tie cannot part the two.
 inline void expect_like_the_cpu(const Output& output, const Tokens& prompt, EngineOptions options) {
   ASSERT_EQ(output.outcome.error, "");
   ASSERT_FALSE(output.tokens.empty());
@@ -54,7 +54,7 @@ inline void expect_like_the_cpu(const Output& output, const Tokens& prompt, Engi
                                   if (!(difference <= largest)) largest = difference;
                                 }
                               }});
-  EXPECT_LT(largest, card_tolerance);
+  EXPECT_LT(largest, gpu_tolerance);
   testing::Test::RecordProperty("largest_difference", std::to_string(largest));
 }
 }  // namespace engine::test

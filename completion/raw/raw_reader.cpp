@@ -1,5 +1,5 @@
 // Holds back half a character, and whatever may be the start of a stop string.
-#include "completion/raw/direct_reader.h"
+#include "completion/raw/raw_reader.h"
 
 #include <algorithm>
 #include <utility>
@@ -8,14 +8,13 @@
 #include "engine/tokenizer/tokenizer.h"
 
 namespace completion {
-DirectReader::DirectReader(const engine::Tokenizer& tokenizer, const DirectJob& direct,
-                           std::vector<std::string> stop_strings)
+RawReader::RawReader(const engine::Tokenizer& tokenizer, const RawJob& raw, std::vector<std::string> stop_strings)
     : tokenizer_(tokenizer),
       stop_strings_(std::move(stop_strings)),
-      unhealed_(direct.job.healing),
-      end_of_thinking_(direct.end_of_thinking) {}
+      unhealed_(raw.job.healing),
+      end_of_thinking_(raw.end_of_thinking) {}
 
-bool DirectReader::read(engine::TokenId token, float log_probability) {
+bool RawReader::read(engine::TokenId token, float log_probability) {
   std::string_view bytes = tokenizer_.bytes(token);
   output_.tokens.push_back({token, std::string(bytes), log_probability});
   if (token == end_of_thinking_) {
@@ -37,9 +36,9 @@ bool DirectReader::read(engine::TokenId token, float log_probability) {
   return !has_stopped_;
 }
 
-DirectOutput DirectReader::take() { return std::exchange(output_, {}); }
+DirectOutput RawReader::take() { return std::exchange(output_, {}); }
 
-void DirectReader::pass_on(bool more_may_come) {
+void RawReader::pass_on(bool more_may_come) {
   if (has_stopped_) return;
   if (end_of_thinking_) {
     output_.thinking += take_characters(bytes_, more_may_come);
@@ -54,7 +53,7 @@ void DirectReader::pass_on(bool more_may_come) {
   held_.erase(0, end);
 }
 
-std::size_t DirectReader::start_of_possible_stop() const {
+std::size_t RawReader::start_of_possible_stop() const {
   std::size_t start = 0;
   const auto begins = [&](const std::string& stop) { return stop.starts_with(std::string_view(held_).substr(start)); };
   while (start < held_.size() && std::ranges::none_of(stop_strings_, begins)) ++start;

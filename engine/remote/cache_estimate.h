@@ -13,7 +13,7 @@
 
 namespace engine::remote {
 // A wrong guess costs time, and nothing else.
-class FarCache {
+class CacheEstimate {
  public:
   // From any thread.
   [[nodiscard]] std::size_t warm_tokens(std::span<const TokenId> prompt) const;

@@ -1,4 +1,4 @@
-// Spells a client's request for one model, with joints where the client's next request is likely to branch off.
+// Spells a client's request for one model, with checkpoints where the client's next request is likely to branch off.
 #pragma once
 
 #include <optional>
@@ -14,12 +14,12 @@ class PromptTooLong : public support::Error {
   using Error::Error;
 };
 
-struct DirectJob {
+struct RawJob {
   engine::Job job;                                 // Without callbacks.
   std::optional<engine::TokenId> end_of_thinking;  // If the prompt ends inside a think block.
-  std::optional<std::string> warning;              // Cause and mend, if part of the request has no effect.
+  std::optional<std::string> warning;              // Cause and hint, if part of the request has no effect.
 };
 
 // Throws support::Error for a request that this model cannot serve.
-[[nodiscard]] DirectJob make_direct_job(const engine::Engine& engine, const DirectRequest& request);
+[[nodiscard]] RawJob make_raw_job(const engine::Engine& engine, const RawRequest& request);
 }  // namespace completion

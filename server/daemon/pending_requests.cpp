@@ -1,4 +1,4 @@
-#include "server/daemon/ledger.h"
+#include "server/daemon/pending_requests.h"
 
 #include <algorithm>
 
@@ -17,7 +17,7 @@ bool is_request(const nlohmann::json& message) {
 }
 
 // Each server numbers its questions from 1, so of two replies with one id the first is for the older.
-bool Ledger::from_editor(const nlohmann::json& message) {
+bool PendingRequests::from_editor(const nlohmann::json& message) {
   if (is_request(message)) {
     open_.requests.push_back({{"id", message["id"]}, {"method", message["method"]}});
   } else if (has_id(message)) {
@@ -27,7 +27,7 @@ bool Ledger::from_editor(const nlohmann::json& message) {
   return true;
 }
 
-bool Ledger::from_server(const nlohmann::json& message) {
+bool PendingRequests::from_server(const nlohmann::json& message) {
   if (is_request(message)) {
     if (message["method"] == lsp::RegisterWatchers::method && std::exchange(has_watchers_, true)) return false;
     questions_.insert(message["id"]);
@@ -44,7 +44,7 @@ bool Ledger::from_server(const nlohmann::json& message) {
   return true;
 }
 
-Ledger::Leftovers Ledger::settle() {
+PendingRequests::Leftovers PendingRequests::settle() {
   old_questions_.merge(questions_);
   return std::exchange(open_, {});
 }

@@ -28,7 +28,7 @@ void fill_gaps(engine::Engine& engine, completion::Order order) {
         {}, {"solution.py", "python", std::make_shared<const std::string>(before + after)}, before.size()};
     const completion::Answer answer = completion::complete_once(
         engine, place, options, {}, healing == "on" ? completion::Healing::on : completion::Healing::off);
-    const auto& [text, begin, end] = answer.suggestion;
+    const auto& [begin, end, text] = answer.suggestion;
     std::cout << text << '\0' << end - begin << '\0' << std::flush;
   }
 }

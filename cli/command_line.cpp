@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "cli/json_output.h"
 #include "settings/settings.h"
 
 namespace cli {
@@ -73,7 +74,14 @@ ExitCode run_command_line(int argc, char** argv, std::span<const NamedCommand> c
     throw UsageError(error.what(), "see `foretype " + command + "--help`");
   }
   for (const NamedCommand& named : commands) {
-    if (app.got_subcommand(named.name)) return named.command->run(flags);
+    if (!app.got_subcommand(named.name)) continue;
+    try {
+      return named.command->run(flags);
+    } catch (const std::exception& error) {
+      const CLI::Option* json = app.get_subcommand(named.name)->get_option_no_throw("--json");
+      if (json != nullptr && json->count() > 0) print_json_error(error);
+      throw;
+    }
   }
   std::cerr << app.help();
   return ExitCode::wrong_usage;

@@ -15,7 +15,7 @@
 #include "settings/options.h"
 #include "settings/shortfalls.h"
 #include "support/os/hardware.h"
-#include "support/paths.h"
+#include "support/os/paths.h"
 #include "support/text/byte_size.h"
 
 namespace cli {

@@ -83,7 +83,7 @@ Take take_file_lines(FileLines& into) {
 std::pair<std::size_t, std::size_t> offsets_of(const FileLines& lines, std::string_view text) {
   if (!lines.lines) return {0, 0};
   const auto [first, last] = *lines.lines;
-  const std::size_t count = context_builder::Lines(text).count();
+  const std::size_t count = support::Lines(text).count();
   if (last > count) {
     throw support::Error(fmt::format("line {} is past the end of {}", last, lines.file.string()),
                          fmt::format("give lines from 1 to {}", count));

@@ -116,7 +116,8 @@ class Pull : public Command {
     if (ask_yes_or_no(fmt::format("Fetch {} for {}?", size, name_)).value_or(false)) return;
     throw support::Error(fmt::format("{} is a download of {}, which needs your consent", name_, size),
                          fmt::format("run `foretype pull --yes {}{}{}`", download_ ? "--download " : "",
-                                     mtp_ ? "--mtp " : "", shell_word(name_)));
+                                     mtp_ ? "--mtp " : "", shell_word(name_)),
+                         support::ErrorKind::needs_consent);
   }
 
   std::string name_;

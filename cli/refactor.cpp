@@ -88,7 +88,8 @@ class Refactor : public Command {
     if (!write_ || after == before) return ExitCode::done;
     if (!result.concerns.empty() && !yes_ && !ask_yes_or_no("Write it all the same?").value_or(false)) {
       throw support::Error(file.string() + " was left as it is, because this change needs your consent",
-                           "read the lines above, and then apply the diff or add --yes");
+                           "read the lines above, and then apply the diff or add --yes",
+                           support::ErrorKind::needs_consent);
     }
     replace_contents(file, before, after);
     return ExitCode::done;

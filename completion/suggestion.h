@@ -11,6 +11,7 @@
 
 #include "completion/options.h"
 #include "engine/job.h"
+#include "support/text/edits.h"
 
 namespace completion {
 // UTF-8 with LF line ends and no byte order mark.
@@ -28,32 +29,19 @@ struct Cursor {
   std::size_t offset = 0;      // Bytes into the text that it was last given.
 };
 
-// `text` takes the place of the bytes from `begin` up to `end`, which lie on the cursor's line. `begin` is the cursor,
-// or the start of the selected item. `end` is past the cursor where the suggestion brings its own copy of the closers
-// that end the line.
-struct Suggestion {
-  std::string text;  // Valid UTF-8 with LF line ends. Empty when there is nothing to offer.
-  std::size_t begin = 0;
-  std::size_t end = 0;
-
-  bool operator==(const Suggestion&) const = default;
-};
+// It lies on the cursor's line, and its text is empty when there is nothing to offer. `begin` is the cursor, or the
+// start of the selected item. `end` is past the cursor where the suggestion brings its own copy of the closers that end
+// the line.
+using Suggestion = support::Edit;
 
 enum class Trigger { automatic, invoked };
-
-// The item that is selected in the editor's own menu. It would take the place of the bytes from `begin` up to `end`,
-// which lie on the cursor's line, on either side of the cursor.
-struct SelectedItem {
-  std::size_t begin = 0;
-  std::size_t end = 0;
-  std::string text;
-};
 
 struct Request {
   Cursor cursor;
   // The user who asks gets up to three whole choices, however unsure the model is.
   Trigger trigger = Trigger::automatic;
-  std::optional<SelectedItem> selected;  // Each suggestion then begins with its text.
+  // The item that is selected in the editor's own menu, around the cursor. Each suggestion then begins with its text.
+  std::optional<support::Edit> selected;
   // Gets the whole suggestion so far whenever a line is finished, never after the reply. Each later one, and the
   // answer's `suggestion`, has the same range and only extends the text. May be empty.
   std::function<void(const Suggestion&)> on_partial;

@@ -8,7 +8,6 @@
 
 #include "settings/options.h"
 #include "settings/shortfalls.h"
-#include "support/environment.h"
 #include "support/os/system.h"
 
 namespace host {
@@ -44,12 +43,11 @@ ModelHost::~ModelHost() {
   completion_.clear();
 }
 
-void ModelHost::configure(const settings::Settings& settings, const support::Variables& variables) {
+void ModelHost::configure(const settings::Settings& settings) {
   settings_ = settings;
   ++looks_under_way_;
-  loader_([this, loop = loop_, settings, variables, is_needed = !remotes_.serve_every_client()] {
+  loader_([this, loop = loop_, settings, is_needed = !remotes_.serve_every_client()] {
     if (!is_needed) return loop([this] { on_found(std::nullopt, std::nullopt); });
-    const support::BorrowedEnvironment environment(variables);
     const FoundModel completion = FoundModel::look([&] { return settings::engine_options(settings); });
     loop([this, completion, chat = look_for_chat_model(settings, completion)] { on_found(completion, chat); });
   });
@@ -85,7 +83,7 @@ const ModelState& ModelHost::chat_state(const void* owner) const {
 void ModelHost::follow_shared_settings() {
   const SettingsRequest outcome = shared_settings_.outcome();
   settings::apply_log_level(outcome.settings);
-  configure(outcome.settings, outcome.variables);
+  configure(outcome.settings);
 }
 
 std::vector<std::string> ModelHost::shortfalls(const settings::Settings& settings) const {
@@ -194,7 +192,10 @@ void ModelHost::fill_remote_slots() { rest_ == Rest::none ? remotes_.connect() :
 
 ModelState ModelHost::resting_state() const {
   ModelState reason{.idle = rest_ == Rest::idle, .paused = is_paused()};
-  if (reason.paused) reason.error = paused_error;
+  if (reason.paused) {
+    reason.error = paused_error().what();
+    reason.error_kind = support::ErrorKind::paused;
+  }
   return reason;
 }
 

@@ -14,14 +14,15 @@
 #include "host/remote_engines.h"
 #include "host/shared_settings.h"
 #include "settings/settings.h"
-#include "support/environment.h"
 
 namespace host {
 // The model for chat. Nothing if it is the server or the file of `completion`, under whatever name.
 [[nodiscard]] std::optional<FoundModel> look_for_chat_model(const settings::Settings& settings,
                                                             const FoundModel& completion);
 
-inline constexpr const char* paused_error = "foretype is paused; resume it in the editor, or run `foretype resume`";
+[[nodiscard]] inline support::Error paused_error() {
+  return {"foretype is paused", "resume it in the editor, or run `foretype resume`", support::ErrorKind::paused};
+}
 
 // Belongs to the event loop's thread. The loop runs no task once the host is gone, but the loader finishes its own.
 class ModelHost {
@@ -85,7 +86,7 @@ class ModelHost {
   struct Usage;
 
   void follow_shared_settings();
-  void configure(const settings::Settings& settings, const support::Variables& variables);
+  void configure(const settings::Settings& settings);
   void set_rest(Rest rest);
   void fill_slots();
   void fill_remote_slots();

@@ -40,7 +40,7 @@ FoundModel FoundModel::look(const std::function<engine::EngineOptions()>& option
     found.available_bytes = support::memory().available_bytes;
     return found;
   } catch (const std::exception& error) {
-    return {.error = explain(error)};
+    return {.error = explain(error), .error_kind = support::kind_of(error)};
   }
 }
 
@@ -51,7 +51,7 @@ void ModelSlot::hold(const FoundModel& found) {
   wanted_ = found;
   if (!found.options) {
     tried_ = found;
-    return drop_model({.error = found.error});
+    return drop_model({.error = found.error, .error_kind = found.error_kind});
   }
   if (!will_do()) start_loading();
 }

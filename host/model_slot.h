@@ -19,7 +19,8 @@ namespace host {
 struct ModelState {
   std::shared_ptr<engine::Engine> engine;
   std::optional<std::string> error;  // Cause and hint.
-  std::filesystem::path file;        // Empty until the model has been found.
+  support::ErrorKind error_kind = support::ErrorKind::other;
+  std::filesystem::path file;  // Empty until the model has been found.
   double share_loaded = 0;
   bool lacked_memory = false;  // That is the error.
   bool idle = false;           // Freed for lack of use. The next use loads it again.
@@ -36,6 +37,7 @@ struct FoundModel {
   std::tuple<std::uintmax_t, std::filesystem::file_time_type, std::filesystem::file_time_type> stamp;
   std::size_t available_bytes = 0;  // Of main memory.
   std::string error;                // If there are no options.
+  support::ErrorKind error_kind = support::ErrorKind::other;
 };
 
 // Belongs to the event loop's thread. The loop runs no task once the slot is gone, but the loader finishes its own.

@@ -7,15 +7,13 @@
 #include <vector>
 
 #include "settings/table.h"
-#include "support/environment.h"
 
 namespace host {
 struct SettingsRequest {
   const void* owner = nullptr;
   settings::Settings settings;
-  support::Variables variables;  // They say where the owner keeps models and saved state.
-  std::function<void()> renew;   // Has the owner read its settings again and repeat its request. May be empty.
-  bool is_final = false;         // No other request counts beside it.
+  std::function<void()> renew;  // Has the owner read its settings again and repeat its request. May be empty.
+  bool is_final = false;        // No other request counts beside it.
 };
 
 // Each setting goes to the first request that has not left it at its default. A newcomer comes last, so that opening a

@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "settings/options.h"
 #include "settings/values.h"
 
 namespace lsp {
@@ -59,11 +60,11 @@ void Assistant::configure() {
   if (!before || before->values != settings_->values) {
     model_error_shown_ = false;
     remote_failure_.reset();
-    if (completer_) completer_->set_options(completer_options(workspace_, settings_->values));
+    if (completer_) completer_->set_options(settings::completion_options(settings_->values));
   }
   if (std::exchange(folders_, workspace_.folders) != workspace_.folders && completer_)
     completer_->set_folders(folders_);
-  host_.request_settings({this, settings_->values, workspace_.invocation.variables, [this] { configure(); }});
+  host_.request_settings({this, settings_->values, [this] { configure(); }});
   if (!before) wake();
 }
 
@@ -160,9 +161,8 @@ void Assistant::start_completer() {
   };
   work_ = {};
   completers_engine_ = host_.state(this).engine.get();
-  completer_ = std::make_shared<completion::Completer>(host_.state(this).engine, folders_,
-                                                       completer_options(workspace_, settings_->values), on_status,
-                                                       host_.projects());
+  completer_ = std::make_shared<completion::Completer>(
+      host_.state(this).engine, folders_, settings::completion_options(settings_->values), on_status, host_.projects());
   for (const OpenDocument* document : workspace_.documents.in_order()) completer_->open(document->snapshot());
   progress_.show(std::nullopt);
 }
@@ -217,7 +217,7 @@ Status::Result Assistant::status(const completion::Status& work) const {
   } else if (model.error) {
     result.state = model.paused ? Status::State::paused : Status::State::error;
     result.message = *model.error;
-    result.needs_model = model.error->find("; run `foretype pull") != std::string::npos;
+    result.error_kind = model.error_kind;
   } else if (!completer_) {
     result.percent = percentage(model.share_loaded);
   } else {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "settings/options.h"
-#include "support/environment.h"
 
 namespace lsp {
 settings::LoadedSettings settings_of(const Workspace& workspace, const std::optional<settings::LoadedSettings>& earlier,
@@ -17,11 +16,6 @@ settings::LoadedSettings settings_of(const Workspace& workspace, const std::opti
   return workspace.invocation.settings(std::move(sources));
 }
 
-completion::Options completer_options(const Workspace& workspace, const settings::Settings& settings) {
-  const support::BorrowedEnvironment environment(workspace.invocation.variables);
-  return settings::completion_options(settings);
-}
-
 const FolderOptions::Entry& FolderOptions::for_file(const std::filesystem::path& file,
                                                     const settings::LoadedSettings& common) {
   if (!file.is_absolute()) return entries_[""];
@@ -30,7 +24,7 @@ const FolderOptions::Entry& FolderOptions::for_file(const std::filesystem::path&
   entry = {settings_of(workspace_, entry.settings ? entry.settings : common, file.parent_path())};
   const settings::LoadedSettings& own = *entry.settings;
   if (own.values != common.values)
-    entry.options = std::make_shared<const completion::Options>(completer_options(workspace_, own.values));
+    entry.options = std::make_shared<const completion::Options>(settings::completion_options(own.values));
   for (const auto list : {&settings::LoadedSettings::errors, &settings::LoadedSettings::warnings}) {
     std::ranges::copy_if(own.*list, std::back_inserter(entry.problems),
                          [&](const std::string& problem) { return std::ranges::count(common.*list, problem) == 0; });

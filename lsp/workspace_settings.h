@@ -16,7 +16,6 @@ namespace lsp {
 [[nodiscard]] settings::LoadedSettings settings_of(const Workspace& workspace,
                                                    const std::optional<settings::LoadedSettings>& earlier,
                                                    const std::optional<std::filesystem::path>& folder = std::nullopt);
-[[nodiscard]] completion::Options completer_options(const Workspace& workspace, const settings::Settings& settings);
 
 class FolderOptions {
  public:

@@ -8,9 +8,9 @@
 #include <tuple>
 
 #include "models/source.h"
-#include "support/environment.h"
 #include "support/json.h"
-#include "support/paths.h"
+#include "support/os/environment.h"
+#include "support/os/paths.h"
 #include "support/text/ascii.h"
 
 namespace models {
@@ -70,13 +70,14 @@ std::string first_line(const fs::path& path) {
 }
 
 // A relative path is ignored: the shared server works in another folder than its clients.
-std::optional<fs::path> absolute_folder(const std::optional<std::string>& text) {
-  const fs::path folder = support::expand_home(text.value_or(""));
+std::optional<fs::path> absolute_folder(const std::optional<std::string>& text,
+                                        const support::Environment& environment) {
+  const fs::path folder = support::expand_home(text.value_or(""), environment);
   return folder.is_absolute() ? std::optional(folder) : std::nullopt;
 }
 
-std::optional<fs::path> folder_from(const char* variable) {
-  return absolute_folder(support::environment_variable(variable));
+std::optional<fs::path> folder_from(const char* variable, const support::Environment& environment) {
+  return absolute_folder(environment.get(variable), environment);
 }
 
 // owner/repo/file
@@ -142,19 +143,20 @@ void add_flat(std::vector<ModelDirectory>& directories, const fs::path& root) {
   for (auto& [repository, directory] : by_repository) directories.push_back(std::move(directory));
 }
 
-fs::path hugging_face_folder(const fs::path& caches) {
-  if (const auto folder = folder_from("HF_HUB_CACHE")) return *folder;
-  if (const auto folder = folder_from("HUGGINGFACE_HUB_CACHE")) return *folder;
-  return folder_from("HF_HOME").value_or(caches / "huggingface") / "hub";
+fs::path hugging_face_folder(const fs::path& caches, const support::Environment& environment) {
+  if (const auto folder = folder_from("HF_HUB_CACHE", environment)) return *folder;
+  if (const auto folder = folder_from("HUGGINGFACE_HUB_CACHE", environment)) return *folder;
+  return folder_from("HF_HOME", environment).value_or(caches / "huggingface") / "hub";
 }
 
-std::vector<fs::path> lm_studio_folders() {
-  const fs::path user = support::home_folder();
+std::vector<fs::path> lm_studio_folders(const support::Environment& environment) {
+  const fs::path user = support::home_folder(environment);
   std::vector<fs::path> homes;
-  if (const auto moved = absolute_folder(first_line(user / ".lmstudio-home-pointer"))) homes.push_back(*moved);
+  if (const auto moved = absolute_folder(first_line(user / ".lmstudio-home-pointer"), environment))
+    homes.push_back(*moved);
   // The last holds the settings of early versions.
   homes.insert(homes.end(), {user / ".lmstudio", user / ".cache" / "lm-studio",
-                             support::config_folder().parent_path() / "LM Studio"});
+                             support::config_folder(environment).parent_path() / "LM Studio"});
   std::vector<fs::path> folders;
   const auto add = [&](const std::optional<fs::path>& folder) {
     if (folder && std::ranges::count(folders, *folder) == 0) folders.push_back(*folder);
@@ -162,7 +164,7 @@ std::vector<fs::path> lm_studio_folders() {
   for (const fs::path& home : homes) {
     const Json settings = Json::parse(open_if_regular(home / "settings.json"), nullptr, false);
     if (const Json& chosen = field(settings, "downloadsFolder"); chosen.is_string())
-      add(absolute_folder(chosen.get<std::string>()));
+      add(absolute_folder(chosen.get<std::string>(), environment));
     add(home / "models");
   }
   return folders;
@@ -174,20 +176,23 @@ std::string_view name_of(Owner owner) {
   return names.at(static_cast<std::size_t>(owner));
 }
 
-std::vector<ModelDirectory> model_directories() {
-  const fs::path caches = support::cache_folder().parent_path();
-  const fs::path llama_cpp = folder_from("LLAMA_CACHE").value_or(caches / "llama.cpp");
+std::vector<ModelDirectory> model_directories(const support::Environment& environment) {
+  const fs::path caches = support::cache_folder(environment).parent_path();
+  const fs::path llama_cpp = folder_from("LLAMA_CACHE", environment).value_or(caches / "llama.cpp");
   std::vector<ModelDirectory> all;
-  add_nested(all, models_folder(), Owner::foretype, any_depth);
-  add_snapshots(all, hugging_face_folder(caches), Owner::hugging_face);
+  add_nested(all, models_folder(environment), Owner::foretype, any_depth);
+  add_snapshots(all, hugging_face_folder(caches, environment), Owner::hugging_face);
   add_snapshots(all, llama_cpp, Owner::llama_cpp);
   add_flat(all, llama_cpp);
-  for (const fs::path& folder : lm_studio_folders()) add_nested(all, folder, Owner::lm_studio, lm_studio_depth);
+  for (const fs::path& folder : lm_studio_folders(environment))
+    add_nested(all, folder, Owner::lm_studio, lm_studio_depth);
   std::erase_if(all, [](const ModelDirectory& directory) { return directory.files.empty(); });
   return all;
 }
 
-fs::path models_folder() { return support::cache_folder() / "models"; }
+fs::path models_folder(const support::Environment& environment) {
+  return support::cache_folder(environment) / "models";
+}
 
 fs::path repository_folder(std::string_view repository) { return models_folder() / support::lower_case(repository); }
 

@@ -6,11 +6,9 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "support/os/environment.h"
 
 namespace models {
-// The variables that move other programs' folders, beside HOME and the XDG ones.
-inline constexpr std::array directory_variables = {"HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "LLAMA_CACHE"};
-
 enum class Owner { foretype, hugging_face, llama_cpp, lm_studio };
 [[nodiscard]] std::string_view name_of(Owner owner);
 
@@ -23,11 +21,11 @@ struct ModelDirectory {
 };
 
 // Ours first, and a repository's present revision before its others. What cannot be read is left out.
-[[nodiscard]] std::vector<ModelDirectory> model_directories();
+[[nodiscard]] std::vector<ModelDirectory> model_directories(const support::Environment& environment = {});
 
 // Ours has a folder for each repository, laid out like the repository itself. A file gets its final name only once it
 // is whole and checked, so there is no index to keep in step.
-[[nodiscard]] std::filesystem::path models_folder();
+[[nodiscard]] std::filesystem::path models_folder(const support::Environment& environment = {});
 [[nodiscard]] std::filesystem::path repository_folder(std::string_view repository);
 
 // The GGUF files in the folder itself.

@@ -5,29 +5,31 @@
 #include "models/catalogue.h"
 #include "models/store.h"
 #include "support/error.h"
-#include "support/paths.h"
+#include "support/os/paths.h"
 
 namespace models {
 namespace {
 namespace fs = std::filesystem;
 using support::Error;
 
-fs::path best_model() {
+fs::path best_model(const support::Environment& environment) {
   const Machine machine = this_machine();
-  if (const auto model = best_stored_model(machine)) return model->path;
+  if (const auto model = best_stored_model(machine, environment)) return model->path;
   throw Error(
       "no model has been fetched yet",
       fmt::format("run `foretype pull` to fetch {}, or set `model` to a GGUF file or to a name from `foretype models`",
-                  default_model(machine).name));
+                  default_model(machine).name),
+      support::ErrorKind::no_model);
 }
 
-fs::path named_model(const std::string& name, const Source& source) {
-  if (const auto model = find_stored(source)) return model->path;
-  throw Error(fmt::format("the model {} has not been fetched", name), fmt::format("run `foretype pull {}`", name));
+fs::path named_model(const std::string& name, const Source& source, const support::Environment& environment) {
+  if (const auto model = find_stored(source, environment)) return model->path;
+  throw Error(fmt::format("the model {} has not been fetched", name), fmt::format("run `foretype pull {}`", name),
+              support::ErrorKind::model_not_fetched);
 }
 
-fs::path model_file(const std::string& setting) {
-  fs::path path = fs::absolute(support::expand_home(setting)).lexically_normal();
+fs::path model_file(const std::string& setting, const support::Environment& environment) {
+  fs::path path = fs::absolute(support::expand_home(setting, environment)).lexically_normal();
   std::error_code failure;
   const fs::file_status status = fs::status(path, failure);
   if (fs::is_directory(status)) {
@@ -49,9 +51,9 @@ std::optional<Source> source_named(const std::string& name) {
   return name.starts_with(source_prefix) ? std::optional(parse_source(name)) : std::nullopt;
 }
 
-fs::path resolve_model(const std::optional<std::string>& setting) {
-  if (!setting || setting->empty()) return best_model();
-  if (const auto source = source_named(*setting)) return named_model(*setting, *source);
-  return model_file(*setting);
+fs::path resolve_model(const std::optional<std::string>& setting, const support::Environment& environment) {
+  if (!setting || setting->empty()) return best_model(environment);
+  if (const auto source = source_named(*setting)) return named_model(*setting, *source, environment);
+  return model_file(*setting, environment);
 }
 }  // namespace models

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "models/source.h"
+#include "support/os/environment.h"
 
 namespace models {
 // What a catalogue name or `hf:owner/repo[:quant]` stands for; nothing for any other text. Throws support::Error.
@@ -13,5 +14,6 @@ namespace models {
 
 // The setting is a GGUF path, a catalogue name or `hf:owner/repo[:quant]`. Nothing, or an empty string, stands for the
 // best stored model for this hardware. Throws support::Error, whose hint names the `foretype pull` command to run.
-[[nodiscard]] std::filesystem::path resolve_model(const std::optional<std::string>& setting);
+[[nodiscard]] std::filesystem::path resolve_model(const std::optional<std::string>& setting,
+                                                  const support::Environment& environment = {});
 }  // namespace models

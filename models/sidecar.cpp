@@ -58,7 +58,7 @@ std::string repository_holding(const fs::path& model, std::span<const ModelDirec
 }
 }  // namespace
 
-std::vector<fs::path> stored_sidecars(const fs::path& model) {
+std::vector<fs::path> stored_sidecars(const fs::path& model, const support::Environment& environment) {
   const Compatibility compatibility = check_compatibility(model);
   if (compatibility.mtp != Compatibility::Mtp::missing) return {};
 
@@ -72,7 +72,7 @@ std::vector<fs::path> stored_sidecars(const fs::path& model) {
       if (its.mtp == Compatibility::Mtp::sidecar && its.shape == compatibility.shape) found.push_back(path);
     }
   };
-  const std::vector<ModelDirectory> all = model_directories();
+  const std::vector<ModelDirectory> all = model_directories(environment);
   const std::string repository = repository_holding(model, all);
   consider(loose_directory(fs::absolute(model).parent_path()), false);
   for (const ModelDirectory& directory : all) {
@@ -82,8 +82,8 @@ std::vector<fs::path> stored_sidecars(const fs::path& model) {
   return found;
 }
 
-std::optional<fs::path> sidecar_to_load(const fs::path& model) {
-  for (const fs::path& sidecar : stored_sidecars(model)) {
+std::optional<fs::path> sidecar_to_load(const fs::path& model, const support::Environment& environment) {
+  for (const fs::path& sidecar : stored_sidecars(model, environment)) {
     try {
       const engine::Gguf file(model);
       const engine::Hyperparameters shape = engine::read_hyperparameters(file);

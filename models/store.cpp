@@ -26,10 +26,11 @@ StoredModel unjudged_model(const ModelDirectory& directory, const Variant& varia
 }
 
 // In the directories' order. A file that several snapshots or programs link to comes once.
-std::vector<StoredModel> gather(const std::function<bool(const ModelDirectory&)>& is_wanted) {
+std::vector<StoredModel> gather(const std::function<bool(const ModelDirectory&)>& is_wanted,
+                                const support::Environment& environment) {
   std::vector<StoredModel> models;
   std::set<std::tuple<std::string, fs::path, std::size_t>> seen;
-  for (const ModelDirectory& directory : model_directories()) {
+  for (const ModelDirectory& directory : model_directories(environment)) {
     if (!is_wanted(directory)) continue;
     for (const Variant& variant : all_variants(directory.files)) {
       StoredModel model = unjudged_model(directory, variant);
@@ -91,13 +92,14 @@ bool is_ours_or_catalogued(const ModelDirectory& directory) {
 }
 }  // namespace
 
-std::vector<StoredModel> stored_models() {
-  return named_and_sorted(gather([](const ModelDirectory&) { return true; }));
+std::vector<StoredModel> stored_models(const support::Environment& environment) {
+  return named_and_sorted(gather([](const ModelDirectory&) { return true; }, environment));
 }
 
-std::optional<StoredModel> find_stored(const Source& source) {
+std::optional<StoredModel> find_stored(const Source& source, const support::Environment& environment) {
   std::vector<StoredModel> models = gather(
-      [&](const ModelDirectory& directory) { return is_same_repository(directory.repository, source.repository); });
+      [&](const ModelDirectory& directory) { return is_same_repository(directory.repository, source.repository); },
+      environment);
   const StoredModel* model = pick(models, source);
   return model == nullptr ? std::nullopt : std::optional(*model);
 }
@@ -107,8 +109,8 @@ Fit fit(const StoredModel& model, const Machine& machine) {
   return fits_in_memory(model.bytes, machine) ? Fit::slow : Fit::too_large;
 }
 
-std::optional<StoredModel> best_stored_model(const Machine& machine) {
-  std::vector<StoredModel> models = named_and_sorted(gather(is_ours_or_catalogued));
+std::optional<StoredModel> best_stored_model(const Machine& machine, const support::Environment& environment) {
+  std::vector<StoredModel> models = named_and_sorted(gather(is_ours_or_catalogued, environment));
   std::erase_if(models, [&](const StoredModel& model) {
     return model.owner == Owner::foretype ? !is_model(model.variant) : fit(model, machine) != Fit::quick;
   });

@@ -12,6 +12,7 @@
 #include "models/model_directories.h"
 #include "models/source.h"
 #include "models/variants.h"
+#include "support/os/environment.h"
 
 namespace models {
 // A GGUF file, or a set of shards.
@@ -27,14 +28,16 @@ struct StoredModel {
 };
 
 // Also those that cannot run. In the catalogue's order, and then the others by name.
-[[nodiscard]] std::vector<StoredModel> stored_models();
+[[nodiscard]] std::vector<StoredModel> stored_models(const support::Environment& environment = {});
 
 // Our own copy if there is one, else another program's that can run.
-[[nodiscard]] std::optional<StoredModel> find_stored(const Source& source);
+[[nodiscard]] std::optional<StoredModel> find_stored(const Source& source,
+                                                     const support::Environment& environment = {});
 
 [[nodiscard]] Fit fit(const StoredModel& model, const Machine& machine);
 
 // The catalogue's best that is quick here; failing that, one that is slow or that we do not know; then the starter.
 // Another program's model counts only as the first kind, since nobody chose it for this work.
-[[nodiscard]] std::optional<StoredModel> best_stored_model(const Machine& machine);
+[[nodiscard]] std::optional<StoredModel> best_stored_model(const Machine& machine,
+                                                           const support::Environment& environment = {});
 }  // namespace models

@@ -10,7 +10,7 @@
 #include "models/resolve.h"
 #include "models/store.h"
 #include "support/os/atomic_file.h"
-#include "support/paths.h"
+#include "support/os/paths.h"
 #include "support/text/ascii.h"
 #include "support/text/printable.h"
 
@@ -116,8 +116,7 @@ class Search {
         setbacks_ += fmt::format(", and the one in {} differs", path.string());
       }
     } catch (const support::Error& error) {
-      const std::string_view message = error.what();
-      setbacks_ += fmt::format(", and {}", message.substr(0, message.rfind("; ")));
+      setbacks_ += fmt::format(", and {}", error.cause());
     }
   }
 

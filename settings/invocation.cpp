@@ -2,10 +2,6 @@
 
 #include <utility>
 
-#include "models/model_directories.h"
-#include "settings/table.h"
-#include "support/environment.h"
-
 namespace settings {
 namespace {
 // Other values name a model of the catalogue, of the hub or of a remote server.
@@ -20,18 +16,11 @@ void anchor(std::optional<std::string>& model, const std::filesystem::path& fold
 
 Invocation Invocation::of_this_process(std::vector<std::string> flags) {
   std::error_code deleted;
-  Invocation invocation{.flags = std::move(flags), .folder = std::filesystem::current_path(deleted)};
-  std::vector<const char*> names{"HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"};
-  names.insert(names.end(), models::directory_variables.begin(), models::directory_variables.end());
-  for (const SettingRow& row : settings_table()) {
-    if (const auto* secret = std::get_if<SecretSetting>(&row.type)) names.push_back(secret->variable);
-  }
-  for (const char* name : names) invocation.variables[name] = support::environment_variable(name).value_or("");
-  return invocation;
+  return {std::move(flags), std::filesystem::current_path(deleted), {}};
 }
 
 LoadedSettings Invocation::settings(SettingSources sources) const {
-  const support::BorrowedEnvironment environment(variables);
+  sources.environment = environment;
   sources.flags = flags;
   LoadedSettings loaded = load_settings(sources);
   Settings& values = loaded.values;

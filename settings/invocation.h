@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "settings/settings.h"
-#include "support/environment.h"
+#include "support/os/environment.h"
 
 namespace settings {
 struct Invocation {
@@ -18,6 +18,6 @@ struct Invocation {
 
   std::vector<std::string> flags;  // Each is `key=value`, and has passed `check_flags`.
   std::filesystem::path folder;    // Empty if it has been deleted.
-  support::Variables variables;
+  support::Environment environment;
 };
 }  // namespace settings

@@ -12,7 +12,7 @@
 #include "models/resolve.h"
 #include "models/sidecar.h"
 #include "support/os/hardware.h"
-#include "support/paths.h"
+#include "support/os/paths.h"
 
 namespace settings {
 namespace {
@@ -25,7 +25,7 @@ Value chosen(const std::optional<std::string>& choice, const std::map<std::strin
 
 std::optional<std::filesystem::path> folder_for_state(const Settings& settings, std::string_view name) {
   if (settings.engine_disk_cache_mib == 0) return std::nullopt;
-  return support::cache_folder() / name;
+  return support::cache_folder(settings.environment) / name;
 }
 
 engine::DeviceOptions device_options(const Settings& settings) {
@@ -59,9 +59,9 @@ engine::EngineOptions engine_options(const Settings& settings) {
   using engine::Draft;
   using engine::KvType;
   engine::EngineOptions options;
-  options.model = models::resolve_model(settings.model);
+  options.model = models::resolve_model(settings.model, settings.environment);
   options.mtp_sidecar = settings.engine_mtp;
-  if (!options.mtp_sidecar) options.mtp_sidecar = models::sidecar_to_load(options.model);
+  if (!options.mtp_sidecar) options.mtp_sidecar = models::sidecar_to_load(options.model, settings.environment);
   options.threads = settings.threads ? *settings.threads : support::performance_cores();
   options.device = device_options(settings);
   options.kv = chosen<KvType>(

@@ -9,10 +9,10 @@
 
 #include "settings/table.h"
 #include "settings/values.h"
-#include "support/environment.h"
 #include "support/error.h"
 #include "support/exclusion_key.h"
-#include "support/paths.h"
+#include "support/os/environment.h"
+#include "support/os/paths.h"
 
 namespace settings {
 namespace {
@@ -39,7 +39,8 @@ bool drop_negations(std::vector<std::string>& patterns, std::size_t first) {
 
 class Layers {
  public:
-  Layers() {
+  explicit Layers(const support::Environment& environment) {
+    loaded_.values.environment = environment;
     for (const SettingRow& row : settings_table()) {
       if (row.default_value) store_value(loaded_.values, row, std::string(*row.default_value), "default");
     }
@@ -193,9 +194,9 @@ bool is_settings_file(const std::filesystem::path& path) {
 }
 
 LoadedSettings load_settings(const SettingSources& sources) {
-  Layers layers;
+  Layers layers(sources.environment);
   layers.attempt([&] {
-    const std::filesystem::path file = support::config_folder() / user_file_name;
+    const std::filesystem::path file = support::config_folder(sources.environment) / user_file_name;
     layers.add(layers.read(file, sources.earlier_files), file.string(), Author::user);
   });
   add_repository_files(layers, sources);
@@ -208,7 +209,7 @@ LoadedSettings load_settings(const SettingSources& sources) {
   for (const SettingRow& row : settings_table()) {
     const auto* secret = std::get_if<SecretSetting>(&row.type);
     if (secret == nullptr) continue;
-    if (const std::optional<std::string> value = support::environment_variable(secret->variable)) {
+    if (const std::optional<std::string> value = sources.environment.get(secret->variable)) {
       layers.add(std::vector{Assignment{std::string(row.key), *value}}, secret->variable, Author::user);
     }
   }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "settings/assignment.h"
+#include "support/os/environment.h"
 #include "support/os/watched_files.h"
 
 namespace settings {
@@ -50,6 +51,8 @@ struct Settings {
   std::vector<std::string> server_origins;
   std::optional<std::string> log_level;
 
+  support::Environment environment;  // Of their owner. It says where models and saved state are kept.
+
   bool operator==(const Settings&) const = default;
 };
 
@@ -67,6 +70,7 @@ struct SettingSources {
   // The folder of the file in hand, or else the repository is taken. The .foretype.toml of each folder from `/` down to
   // it counts too, the nearest last.
   std::optional<std::filesystem::path> folder;
+  support::Environment environment;
 };
 
 // For showing to people.

@@ -8,7 +8,7 @@
 
 #include "engine/remote/address.h"
 #include "support/error.h"
-#include "support/paths.h"
+#include "support/os/paths.h"
 #include "support/text/number.h"
 
 namespace settings {
@@ -83,7 +83,7 @@ bool store(Settings& settings, const ChoiceSetting& type, const WrittenValue& va
 bool store(Settings& settings, const PathSetting& type, const WrittenValue& value) {
   const auto* text = std::get_if<std::string>(&value);
   if (text == nullptr || !is_one_line(*text)) return false;
-  if (!text->empty()) settings.*type.member = support::expand_home(*text).string();
+  if (!text->empty()) settings.*type.member = support::expand_home(*text, settings.environment).string();
   return true;
 }
 

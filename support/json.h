@@ -1,4 +1,4 @@
-// Reads the JSON files of a checkpoint, in which a missing field and a null one mean the same.
+// Reads JSON in which a missing field and a null one mean the same.
 #pragma once
 
 #include <nlohmann/json.hpp>

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <stop_token>
 #include <utility>
 
 namespace support {
@@ -14,6 +15,15 @@ using Post = std::function<void(std::function<void()> task)>;
   return [loop = std::move(loop), owner](std::function<void()> task) {
     loop([owner, task = std::move(task)] {
       if (!owner.expired()) task();
+    });
+  };
+}
+
+// Drops the tasks that come up for their turn after a stop has been requested.
+[[nodiscard]] inline Post until_stopped(Post loop, std::stop_token stopped) {
+  return [loop = std::move(loop), stopped = std::move(stopped)](std::function<void()> task) {
+    loop([stopped, task = std::move(task)] {
+      if (!stopped.stop_requested()) task();
     });
   };
 }

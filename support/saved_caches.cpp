@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "support/error.h"
-#include "support/paths.h"
+#include "support/os/paths.h"
 
 namespace support {
 void delete_unmasked_caches() {

@@ -193,8 +193,8 @@ class Turn {
   [[nodiscard]] std::string spell_notes(std::string_view answer) const {
     if (notes_.empty()) return "";
     bool in_fence = false;
-    const context_builder::Lines lines(answer);
-    for (std::uint32_t line = 0; line < lines.count(); ++line) in_fence ^= trim(lines[line]).starts_with("```");
+    const support::Lines lines(answer);
+    for (std::uint32_t line = 0; line < lines.count(); ++line) in_fence ^= is_fence(lines[line]);
     return fmt::format("{}\n\n> {}", in_fence ? "\n```" : "", fmt::join(notes_, "\n>\n> "));
   }
 

@@ -97,7 +97,7 @@ class Checker {
   }
 
   void read(std::string_view line) {
-    if (trim(line).starts_with("```")) in_fence_ = !in_fence_;
+    if (is_fence(line)) in_fence_ = !in_fence_;
     for (std::size_t at = 1; at < line.size(); ++at) {
       if (!is_digit(line[at]) || is_digit(line[at - 1])) continue;
       std::string_view after = line.substr(at);
@@ -209,7 +209,7 @@ class Checker {
 Citations check_citations(std::string_view answer, const CurrentFiles& files,
                           std::span<const std::filesystem::path> shown, const SharedSource& in_view) {
   Checker checker(files, shown, in_view);
-  const context_builder::Lines lines(answer);
+  const support::Lines lines(answer);
   for (std::uint32_t line = 0; line < lines.count(); ++line) checker.read(lines[line]);
   return std::move(checker.result);
 }

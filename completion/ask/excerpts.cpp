@@ -10,9 +10,9 @@
 
 namespace completion {
 namespace {
-using context_builder::LineRange;
 using context_builder::SharedSource;
 using context_builder::Source;
+using support::LineRange;
 
 constexpr std::string_view gap = "...\n";
 

@@ -23,10 +23,9 @@ class Excerpts {
       : count_(std::move(count)), earlier_(earlier) {}
 
   // Takes all of the lines, if `tokens` then stays within the limit, or else none.
-  bool take(const context_builder::SharedSource& source, context_builder::LineRange lines, std::size_t limit);
+  bool take(const context_builder::SharedSource& source, support::LineRange lines, std::size_t limit);
   // Takes as many of the first lines as fit, and says how many.
-  std::uint32_t take_start(const context_builder::SharedSource& source, context_builder::LineRange lines,
-                           std::size_t limit);
+  std::uint32_t take_start(const context_builder::SharedSource& source, support::LineRange lines, std::size_t limit);
 
   [[nodiscard]] std::size_t tokens() const { return tokens_; }
   // Files in the order of their first taking.

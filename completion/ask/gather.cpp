@@ -10,7 +10,7 @@
 
 namespace completion {
 namespace {
-using context_builder::LineRange;
+using support::LineRange;
 
 // The nearest chunks first.
 void take_around(Excerpts& excerpts, const View& view, std::size_t limit) {

@@ -14,7 +14,7 @@ struct View {
   View(context_builder::SharedSource source, std::size_t from, std::size_t to);
 
   context_builder::SharedSource source;
-  context_builder::LineRange lines;  // Of the selection, or the cursor's.
+  support::LineRange lines;  // Of the selection, or the cursor's.
   std::string selection;
 
   // A sentence that tells the model what "this" means.

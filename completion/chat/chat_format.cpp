@@ -30,7 +30,8 @@ ChatFormat::ChatFormat(const engine::ModelInfo& model, const engine::Tokenizer& 
     throw support::Error(
         fmt::format("{} is a base model: it completes code, but cannot refactor or answer questions", model.name),
         fmt::format("get an instruct model with `foretype pull {0}`, and set chat.model to \"{0}\"",
-                    instruct_model_to_offer()));
+                    instruct_model_to_offer()),
+        support::ErrorKind::needs_chat_model);
   }
   if (has_think_block(model, tokenizer)) end_of_thinking_ = tokenizer.find_special(family_->thinking.end);
 }

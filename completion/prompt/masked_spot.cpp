@@ -36,7 +36,7 @@ Answer MaskedSpot::to_editor(Answer answer) const {
 }
 
 MaskedSpot masked_spot(context_builder::Repository& repository, const Document& document, std::size_t offset,
-                       const std::optional<SelectedItem>& selected) {
+                       const std::optional<support::Edit>& selected) {
   Spot spot = spot_in(document, repository.prompt_path(document.path), offset);
   offset = spot.offset;
   if (selected && (selected->begin > selected->end || selected->end > document.text->size()))

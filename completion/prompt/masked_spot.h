@@ -25,7 +25,7 @@ struct MaskedSpot {
 
 // Throws support::Error if the offset or the selected item lies outside the text.
 [[nodiscard]] MaskedSpot masked_spot(context_builder::Repository& repository, const Document& document,
-                                     std::size_t offset, const std::optional<SelectedItem>& selected = std::nullopt);
+                                     std::size_t offset, const std::optional<support::Edit>& selected = std::nullopt);
 
 // Throws support::Error, which gives the reason, if the document may enter no prompt.
 void require_included(context_builder::Repository& repository, const Document& document);

@@ -57,8 +57,7 @@ std::string fenced(const std::string& code) { return fmt::format("{0}\n{1}\n{0}"
 
 // `hidden` is the source with its secrets masked. A quotation is cut from that, since part of a secret is not
 // recognised.
-Action fix(const Source& source, const context_builder::Lines& hidden, const Diagnostic& diagnostic,
-           std::size_t index) {
+Action fix(const Source& source, const support::Lines& hidden, const Diagnostic& diagnostic, std::size_t index) {
   const std::string_view text = *source.text;
   const ByteRange at{std::min(diagnostic.range.begin, text.size()), std::min(diagnostic.range.end, text.size())};
   const LineRange lines = lines_of(source, at);
@@ -85,7 +84,7 @@ std::vector<Action> standard_actions(const Document& document, ByteRange selecti
   if (is_blank(text) || text.size() > context_builder::limits::file_bytes) return {};
   const Source source(typed_path(document), "", document.text, context_builder::limits::parsed_in_request_bytes);
   const std::string hidden_text = context_builder::SecretVault().hide(source.file, text);
-  const context_builder::Lines hidden(hidden_text);
+  const support::Lines hidden(hidden_text);
   std::vector<Action> actions;
   for (std::size_t i = 0; i < std::min(diagnostics.size(), most_fixes); ++i)
     actions.push_back(fix(source, hidden, diagnostics[i], i));

@@ -59,10 +59,10 @@ std::string without_copied_callers(const Source& before, const Source& after,
 
   // Only what was inserted is taken out, with the blank lines that came with it.
   std::vector<Edit> edits;
-  for (const context_builder::Change& change : context_builder::changes_between(*before.text, *after.text)) {
-    Edit& edit = edits.emplace_back(Edit{change.old_begin, change.old_end});
+  for (const support::Change& change : context_builder::changes_between(*before.text, *after.text)) {
+    Edit& edit = edits.emplace_back(Edit{change.before.begin, change.before.end});
     bool took_any = false;
-    for (std::size_t at = change.new_begin; at < change.new_end; at = lines_down(*after.text, at, 1)) {
+    for (std::size_t at = change.after.begin; at < change.after.end; at = lines_down(*after.text, at, 1)) {
       const std::uint32_t line = after.lines.line_at(at);
       took_any |= copied.contains(line);
       if (!copied.contains(line)) edit.text += after.lines[LineRange{line, line}];

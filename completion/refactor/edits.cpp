@@ -24,26 +24,16 @@ bool collide(const Edit& a, const Edit& b) {
 
 std::vector<Edit> edits_between(std::string_view before, std::string_view after) {
   std::vector<Edit> edits;
-  for (const context_builder::Change& change : context_builder::changes_between(before, after)) {
-    const ByteRange added{change.new_begin, change.new_end};
-    edits.push_back({change.old_begin, change.old_end, std::string(added.of(after))});
+  for (const support::Change& change : context_builder::changes_between(before, after)) {
+    edits.push_back({change.before.begin, change.before.end, std::string(change.after.of(after))});
   }
   return edits;
 }
 
-std::string apply_edits(std::string_view text, std::span<const Edit> edits) {
-  std::string result;
-  std::size_t copied = 0;
-  for (const Edit& edit : edits) {
-    result.append(text.substr(copied, edit.begin - copied)).append(edit.text);
-    copied = edit.end;
-  }
-  return result.append(text.substr(copied));
-}
-
-std::vector<Edit> carry_over(std::string_view original, std::span<const Edit> edits, std::string_view current) {
+std::vector<RebasedEdit> rebase(std::string_view original, std::span<const Edit> edits, std::string_view current) {
+  using enum RebasedEdit::State;
   const std::vector<Edit> typed = edits_between(original, current);
-  std::vector<Edit> carried;
+  std::vector<RebasedEdit> rebased;
   auto next = typed.begin();
   std::size_t added = 0;
   std::size_t removed = 0;
@@ -53,12 +43,22 @@ std::vector<Edit> carry_over(std::string_view original, std::span<const Edit> ed
       removed += next->end - next->begin;
     }
     if (next != typed.end() && collide(*next, edit)) {
-      if (*next == edit) continue;  // The user made the very same change.
-      report_conflict(current, next->begin + added - removed);
+      const std::size_t position = next->begin + added - removed;
+      rebased.push_back({*next == edit ? applied : conflict, {position, position}});
+      continue;
     }
     const Edit moved{edit.begin + added - removed, edit.end + added - removed, edit.text};
-    // The user took away the final newline, after which this edit appends.
-    if (moved.begin > 0 && current[moved.begin - 1] != '\n') report_conflict(current, moved.begin);
+    // The user may have taken away the final newline, after which this edit appends.
+    rebased.push_back({moved.begin > 0 && current[moved.begin - 1] != '\n' ? conflict : open, moved});
+  }
+  return rebased;
+}
+
+std::vector<Edit> carry_over(std::string_view original, std::span<const Edit> edits, std::string_view current) {
+  std::vector<Edit> carried;
+  for (const auto& [state, moved] : rebase(original, edits, current)) {
+    if (state == RebasedEdit::State::conflict) report_conflict(current, moved.begin);
+    if (state == RebasedEdit::State::applied) continue;
     if (!carried.empty() && carried.back().end == moved.begin) {
       carried.back().end = moved.end;
       carried.back().text += moved.text;

@@ -29,22 +29,22 @@ std::string one_row_a_line(const std::vector<Row>& rows) {
 std::vector<RowHunk> diff_rows(const std::vector<Row>& old_rows, const std::vector<Row>& new_rows) {
   const std::string old_text = one_row_a_line(old_rows);
   const std::string new_text = one_row_a_line(new_rows);
-  const context_builder::Lines old_lines(old_text);
-  const context_builder::Lines new_lines(new_text);
-  const auto row_at = [](const context_builder::Lines& lines, std::size_t offset) -> std::size_t {
+  const support::Lines old_lines(old_text);
+  const support::Lines new_lines(new_text);
+  const auto row_at = [](const support::Lines& lines, std::size_t offset) -> std::size_t {
     return offset == 0 ? 0 : lines.line_at(offset - 1) + 1;
   };
   std::vector<RowHunk> hunks;
-  for (const context_builder::Change& change : context_builder::changes_between(old_text, new_text)) {
-    std::size_t old_row = row_at(old_lines, change.old_begin);
-    std::size_t new_row = row_at(new_lines, change.new_begin);
+  for (const support::Change& change : context_builder::changes_between(old_text, new_text)) {
+    std::size_t old_row = row_at(old_lines, change.before.begin);
+    std::size_t new_row = row_at(new_lines, change.after.begin);
     // A diff pairs up closing brackets by chance, so changes with only such rows between them are one.
     const bool joins =
         !hunks.empty() &&
         std::ranges::none_of(std::span(old_rows).first(old_row).subspan(hunks.back().old_end), &Row::has_words);
     RowHunk& hunk = joins ? hunks.back() : hunks.emplace_back();
-    hunk.old_end = row_at(old_lines, change.old_end);
-    hunk.new_end = row_at(new_lines, change.new_end);
+    hunk.old_end = row_at(old_lines, change.before.end);
+    hunk.new_end = row_at(new_lines, change.after.end);
     for (; old_row < hunk.old_end; ++old_row) hunk.old_rows.push_back(old_row);
     for (; new_row < hunk.new_end; ++new_row) {
       hunk.new_rows.push_back(new_row);

@@ -12,8 +12,8 @@
 #include "context_builder/syntax/source.h"
 
 namespace completion {
-using context_builder::LineRange;
 using context_builder::Source;
+using support::LineRange;
 
 // Views of the lines that are not blank, without their LF.
 [[nodiscard]] std::vector<std::string_view> filled_lines(std::string_view text);

@@ -14,7 +14,7 @@
 
 namespace completion {
 namespace {
-constexpr std::size_t shortest_fence = 3;
+using support::shortest_fence;
 
 struct Fence {
   std::string_view line;
@@ -111,17 +111,6 @@ Spellings spellings_in(std::string_view text, const engine::Tokenizer& tokenizer
 }
 }  // namespace
 
-std::string fence_for(std::string_view text, bool is_prose) {
-  std::size_t longest = is_prose ? shortest_fence : shortest_fence - 1;
-  std::size_t run = 0;
-  for (const char byte : text) {
-    run = byte == '`' ? run + 1 : 0;
-    longest = std::max(longest, run);
-  }
-  std::string fence(longest + 1, '`');
-  return fence;
-}
-
 Code code_in(std::string_view reply, std::string_view original, std::string_view fence) {
   const std::vector<Fence> fences = fences_in(reply, fence.size());
   if (fences.empty()) return code_between_short_fences(reply, original);
@@ -195,17 +184,17 @@ Spelling::Spelling(const engine::Tokenizer& tokenizer, std::string_view original
 
 std::string Spelling::restored(std::string_view code) const {
   if (seen_ == original_) return std::string(code);
-  const context_builder::Lines seen_lines(seen_);
-  const context_builder::Lines lines(original_);
+  const support::Lines seen_lines(seen_);
+  const support::Lines lines(original_);
   const auto in_original = [&](std::size_t offset) {
     return offset == seen_.size() ? original_.size() : lines.start_of(seen_lines.line_at(offset));
   };
   const Spellings anywhere = spellings_in(original_, tokenizer_);
   std::vector<Edit> edits;
-  for (const context_builder::Change& change : context_builder::changes_between(seen_, code)) {
-    Edit& edit = edits.emplace_back(Edit{in_original(change.old_begin), in_original(change.old_end)});
+  for (const support::Change& change : context_builder::changes_between(seen_, code)) {
+    Edit& edit = edits.emplace_back(Edit{in_original(change.before.begin), in_original(change.before.end)});
     Spellings replaced = spellings_in(ByteRange{edit.begin, edit.end}.of(original_), tokenizer_);
-    for_each_run(ByteRange{change.new_begin, change.new_end}.of(code), [&](std::string_view run) {
+    for_each_run(change.after.of(code), [&](std::string_view run) {
       if (const auto near = replaced.find(run); near != replaced.end()) {
         edit.text += near->second.front();
         if (near->second.size() > 1) near->second.pop_front();

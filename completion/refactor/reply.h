@@ -4,15 +4,13 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include "completion/text.h"
 
 namespace engine {
 class Tokenizer;
 }
 
 namespace completion {
-// Backticks that nothing in `text` can close. Prose gets at least four, since it may be given a code block.
-[[nodiscard]] std::string fence_for(std::string_view text, bool is_prose = false);
-
 struct Code {
   std::string_view text;
   bool closed = false;   // A fence ends it.

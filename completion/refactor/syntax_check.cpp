@@ -16,12 +16,12 @@ namespace {
 constexpr const char* narrower = "try again with a narrower selection or a more exact instruction";
 
 // Where an old position lies in the new text. One inside a change goes to that change's start or end.
-std::size_t moved(std::size_t position, std::span<const context_builder::Change> changes, bool to_end) {
+std::size_t moved(std::size_t position, std::span<const support::Change> changes, bool to_end) {
   std::size_t result = position;
-  for (const context_builder::Change& change : changes) {
-    if (position < change.old_begin) break;
-    if (position <= change.old_end) return to_end ? change.new_end : change.new_begin;
-    result = position - change.old_end + change.new_end;
+  for (const support::Change& change : changes) {
+    if (position < change.before.begin) break;
+    if (position <= change.before.end) return to_end ? change.after.end : change.after.begin;
+    result = position - change.before.end + change.after.end;
   }
   return result;
 }
@@ -39,7 +39,7 @@ void check_with_grammar(const Source& before, const Source& after, bool brackets
     return;
   }
 
-  const std::vector<context_builder::Change> changes = context_builder::changes_between(*before.text, *after.text);
+  const std::vector<support::Change> changes = context_builder::changes_between(*before.text, *after.text);
   std::vector<LineRange> excused;
   for (const LineRange error : *old_errors) {
     const ByteRange old = bytes_of(before, within(before, error));
@@ -47,8 +47,7 @@ void check_with_grammar(const Source& before, const Source& after, bool brackets
   }
   // Such code can derail the parser, which then reports an error in lines that did not change.
   std::string new_lines;
-  for (const context_builder::Change& change : changes)
-    new_lines += ByteRange{change.new_begin, change.new_end}.of(*after.text);
+  for (const support::Change& change : changes) new_lines += change.after.of(*after.text);
   const bool may_derail = context_builder::may_be_misread(*before.language, new_lines);
   const bool brackets_may_differ = before.family() == "c" && new_lines.find("#el") != std::string::npos;
 
@@ -56,8 +55,8 @@ void check_with_grammar(const Source& before, const Source& after, bool brackets
   for (const LineRange found : *new_errors) {
     const LineRange error = within(after, found);
     const ByteRange bytes = bytes_of(after, error);
-    const bool is_touched = std::ranges::any_of(changes, [&](const context_builder::Change& change) {
-      return change.new_begin < bytes.end && bytes.begin < change.new_end;
+    const bool is_touched = std::ranges::any_of(changes, [&](const support::Change& change) {
+      return change.after.begin < bytes.end && bytes.begin < change.after.end;
     });
     const bool is_old =
         std::ranges::any_of(excused, [&](LineRange old) { return old.first <= error.last && error.first <= old.last; });

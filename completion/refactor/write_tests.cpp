@@ -147,7 +147,7 @@ Refactoring write_tests(Chat& chat, const TestsRequest& request, const std::stop
   const Source& tests = file.masked();
   // The tests must not be given this file's secrets, so its placeholders cannot be turned back.
   const Source source = masked_for_reading(chat, request.document);
-  const context_builder::Lines lines(text);
+  const support::Lines lines(text);
   const ByteRange masked_subject = bytes_of(source, {lines.line_at(subject.begin), lines.line_at(subject.end - 1)});
   const RefactorPrompts prompts(chat, source, request.document, cancelled);
 

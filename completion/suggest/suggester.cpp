@@ -19,7 +19,7 @@ bool is_same_place(const Spot& then, const Spot& now) {
 Suggestion as_asked(Suggestion suggestion, const Request& request) {
   if (!request.selected) return suggestion;
   const auto& [begin, end, text] = *request.selected;
-  return {text + suggestion.text, begin, end + (suggestion.end - suggestion.begin)};
+  return {begin, end + (suggestion.end - suggestion.begin), text + suggestion.text};
 }
 
 bool extends(const Suggestion& later, const Suggestion& earlier) {

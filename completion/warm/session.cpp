@@ -95,8 +95,7 @@ void Session::suggest(const Document& document, const Request& request, const st
       asked = masked.to_masked(request);
       Spot spot = masked.spot;
       // The model goes on from the item that is selected in the editor's menu.
-      if (const auto& item = asked.selected; item && masked.may_suggest)
-        spot = trimming::after_accepting({item->text, item->begin, item->end}, spot);
+      if (const auto& item = asked.selected; item && masked.may_suggest) spot = trimming::after_accepting(*item, spot);
       follow_options(request.options ? *request.options : options_);
       if (masked.may_suggest && !switches_.are_off_at(spot)) {
         follow_disk();

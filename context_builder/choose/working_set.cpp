@@ -33,17 +33,16 @@ constexpr float lookalike_score = 100;
 
 // The stretches of `source` whose lines `old_text` lacks.
 std::vector<LineRange> new_stretches(const Source& source, std::string_view old_text) {
-  const Difference change = difference(old_text, *source.text);
-  if (change.new_bytes == 0 && change.old_bytes == 0) return {};
+  const Change change = difference(old_text, *source.text);
+  if (change.after.size() == 0 && change.before.size() == 0) return {};
   const Lines old_lines(old_text);
   std::unordered_set<std::uint64_t> known{fingerprint("")};
-  for (auto line = old_lines.line_at(change.offset); line <= old_lines.line_at(change.offset + change.old_bytes);
-       ++line) {
+  for (auto line = old_lines.line_at(change.before.begin); line <= old_lines.line_at(change.before.end); ++line) {
     known.insert(fingerprint(old_lines[line]));
   }
   std::vector<LineRange> stretches;
-  const std::uint32_t last = source.lines.line_at(change.offset + change.new_bytes);
-  for (std::uint32_t line = source.lines.line_at(change.offset); line <= last; ++line) {
+  const std::uint32_t last = source.lines.line_at(change.after.end);
+  for (std::uint32_t line = source.lines.line_at(change.before.begin); line <= last; ++line) {
     if (known.contains(fingerprint(source.lines[line]))) continue;
     if (stretches.empty() || line > stretches.back().last + 2 ||
         line >= stretches.back().first + longest_stretch_lines) {
@@ -132,12 +131,11 @@ class Chooser {
     }
   }
 
-  void offer_edits(const std::vector<Edit>& edits) {
+  void offer_edits(const std::vector<EditedRange>& edits) {
     for (std::size_t age = 0; age < edits.size(); ++age) {
       const SharedSource source = files_.text_of(edits[age].file.native());
       if (!source) continue;
-      LineRange range{source->lines.line_at(edits[age].offset),
-                      source->lines.line_at(edits[age].offset + edits[age].bytes)};
+      LineRange range{source->lines.line_at(edits[age].range.begin), source->lines.line_at(edits[age].range.end)};
       range.first = std::max(range.first, range.last - std::min(range.last, longest_stretch_lines));
       offer_stretch(source, range, edit_score / static_cast<float>(1 + age));
     }

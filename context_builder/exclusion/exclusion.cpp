@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "context_builder/text/text.h"
-#include "support/paths.h"
+#include "support/os/paths.h"
 
 namespace context_builder {
 namespace fs = std::filesystem;

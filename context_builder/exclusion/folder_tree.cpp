@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "context_builder/syntax/languages.h"
-#include "support/environment.h"
 #include "support/error.h"
-#include "support/paths.h"
+#include "support/os/environment.h"
+#include "support/os/paths.h"
 
 namespace context_builder {
 namespace fs = std::filesystem;

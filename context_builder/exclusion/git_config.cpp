@@ -7,9 +7,9 @@
 #include <memory>
 
 #include "context_builder/exclusion/patterns.h"
-#include "support/environment.h"
 #include "support/error.h"
-#include "support/paths.h"
+#include "support/os/environment.h"
+#include "support/os/paths.h"
 #include "support/text/ascii.h"
 
 namespace context_builder {

@@ -7,8 +7,8 @@
 #include <ranges>
 
 #include "context_builder/text/regex.h"
-#include "support/environment.h"
-#include "support/paths.h"
+#include "support/os/environment.h"
+#include "support/os/paths.h"
 #include "support/text/ascii.h"
 
 namespace context_builder {

@@ -38,31 +38,29 @@ std::shared_ptr<const MaskedText> Buffers::masked(const std::filesystem::path& f
 }
 
 void Buffers::note_edit(const std::filesystem::path& file, std::string_view old_text, std::string_view new_text) {
-  const Difference change = difference(old_text, new_text);
-  const bool is_users = std::max(change.old_bytes, change.new_bytes) <= largest_edit_bytes &&
-                        fingerprint(old_text.substr(change.offset, change.old_bytes)) !=
-                            fingerprint(new_text.substr(change.offset, change.new_bytes));
+  const Change change = difference(old_text, new_text);
+  const bool is_users = std::max(change.before.size(), change.after.size()) <= largest_edit_bytes &&
+                        fingerprint(change.before.of(old_text)) != fingerprint(change.after.of(new_text));
   const auto moved = [&](std::size_t offset) {
-    if (offset >= change.offset + change.old_bytes) return offset - change.old_bytes + change.new_bytes;
-    return std::min(offset, change.offset + change.new_bytes);
+    if (offset >= change.before.end) return offset - change.before.size() + change.after.size();
+    return std::min(offset, change.after.end);
   };
-  std::size_t start = change.offset;
-  std::size_t end = change.offset + change.new_bytes;
-  std::vector<Edit> others;
-  for (Edit& edit : edits_) {
+  std::size_t start = change.before.begin;
+  std::size_t end = change.after.end;
+  std::vector<EditedRange> others;
+  for (EditedRange& edit : edits_) {
     if (edit.file.native() == file.native()) {
-      edit.bytes = moved(edit.offset + edit.bytes) - moved(edit.offset);
-      edit.offset = moved(edit.offset);
-      if (is_users && edit.offset <= end + joining_bytes && start <= edit.offset + edit.bytes + joining_bytes) {
-        start = std::min(start, edit.offset);
-        end = std::max(end, edit.offset + edit.bytes);
+      edit.range = {moved(edit.range.begin), moved(edit.range.end)};
+      if (is_users && edit.range.begin <= end + joining_bytes && start <= edit.range.end + joining_bytes) {
+        start = std::min(start, edit.range.begin);
+        end = std::max(end, edit.range.end);
         continue;
       }
     }
     others.push_back(std::move(edit));
   }
   edits_ = std::move(others);
-  if (is_users) edits_.insert(edits_.begin(), {file, start, end - start});
+  if (is_users) edits_.insert(edits_.begin(), {file, {start, end}});
   edits_.resize(std::min(edits_.size(), remembered_edits));
 }
 
@@ -70,7 +68,7 @@ void Buffers::close(const std::filesystem::path& file) {
   const std::scoped_lock lock(mutex_);
   if (const auto buffer = find(file); buffer != buffers_.end()) *buffer = {.file = file};
   buffers_.remove_if([&](const Buffer& buffer) {
-    return !buffer.text && std::ranges::find(edits_, buffer.file, &Edit::file) == edits_.end();
+    return !buffer.text && std::ranges::find(edits_, buffer.file, &EditedRange::file) == edits_.end();
   });
 }
 
@@ -119,11 +117,11 @@ SharedSource Buffers::source_of(const Recent& recent) {
   return source;
 }
 
-std::vector<Edit> Buffers::edits() {
+std::vector<EditedRange> Buffers::edits() {
   std::unique_lock lock(mutex_);
-  std::vector<Edit> edits = edits_;
+  std::vector<EditedRange> edits = edits_;
   lock.unlock();
-  for (Edit& edit : edits) edit.file = exclusion_.place(edit.file).file;
+  for (EditedRange& edit : edits) edit.file = exclusion_.place(edit.file).file;
   return edits;
 }
 }  // namespace context_builder

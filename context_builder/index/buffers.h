@@ -11,13 +11,13 @@
 #include "context_builder/secrets/masking.h"
 #include "context_builder/size_limits.h"
 #include "context_builder/syntax/source.h"
+#include "support/text/edits.h"
 
 namespace context_builder {
 // A stretch of a file's present text. No earlier text is kept, so what the user deleted is gone.
-struct Edit {
+struct EditedRange {
   std::filesystem::path file;  // canonical
-  std::size_t offset = 0;
-  std::size_t bytes = 0;
+  support::ByteRange range;
 };
 
 // Safe to use from several threads. What it gives out is masked, and has passed the exclusion rule at that moment.
@@ -45,7 +45,7 @@ class Buffers {
   // Of one that has a text. It is kept, with its outline, until the text changes.
   [[nodiscard]] SharedSource source_of(const Recent& recent);
   // The latest first.
-  [[nodiscard]] std::vector<Edit> edits();
+  [[nodiscard]] std::vector<EditedRange> edits();
 
  private:
   struct Buffer {
@@ -61,7 +61,7 @@ class Buffers {
 
   Exclusion& exclusion_;
   std::mutex mutex_;
-  std::list<Buffer> buffers_;  // the latest first
-  std::vector<Edit> edits_;    // the latest first, by the editor's names
+  std::list<Buffer> buffers_;       // the latest first
+  std::vector<EditedRange> edits_;  // the latest first, by the editor's names
 };
 }  // namespace context_builder

@@ -40,7 +40,7 @@ std::vector<FileId> best_matches(const Graph& graph, const Source& source, std::
     const std::string_view module = module_path(graph[id].file);
     if (graph[id].family != source.language->family) continue;
     const std::pair<std::size_t, std::size_t> fit{common_last_parts(module, path),
-                                                  difference(folder_of(module), source.file.native()).offset};
+                                                  difference(folder_of(module), source.file.native()).before.begin};
     if (fit > best_fit) best.clear();
     best_fit = std::max(best_fit, fit);
     if (fit == best_fit) best.push_back(id);

@@ -87,10 +87,10 @@ std::string with_placeholders(std::string_view text, const std::vector<std::stri
 // The lines that differ, and enough around them to hold a name or a value on another line.
 std::string_view changed_lines(std::string_view earlier, std::string_view text) {
   constexpr int margin = 3;
-  const Difference change = difference(earlier, text);
+  const Change change = difference(earlier, text);
   const auto is_filled = [](std::string_view part) { return !is_blank(part); };
-  std::size_t start = change.offset;
-  std::size_t end = change.offset + change.new_bytes;
+  std::size_t start = change.before.begin;
+  std::size_t end = change.after.end;
   for (int lines = 0; lines < margin && start > 0;) {
     const std::size_t above = text.substr(0, start - 1).rfind('\n') + 1;
     lines += is_filled(text.substr(above, start - above)) ? 1 : 0;

@@ -42,10 +42,10 @@ std::vector<Change> changes_between(std::string_view old_text, std::string_view 
   for (std::size_t i = 0; i < git_patch_num_hunks(patch.get()); ++i) {
     const git_diff_hunk* hunk = nullptr;
     git_patch_get_hunk(&hunk, nullptr, patch.get(), i);
-    changes.push_back({offset_of(old_lines, hunk->old_start, hunk->old_lines, 0),
-                       offset_of(old_lines, hunk->old_start, hunk->old_lines, hunk->old_lines),
-                       offset_of(new_lines, hunk->new_start, hunk->new_lines, 0),
-                       offset_of(new_lines, hunk->new_start, hunk->new_lines, hunk->new_lines)});
+    changes.push_back({{offset_of(old_lines, hunk->old_start, hunk->old_lines, 0),
+                        offset_of(old_lines, hunk->old_start, hunk->old_lines, hunk->old_lines)},
+                       {offset_of(new_lines, hunk->new_start, hunk->new_lines, 0),
+                        offset_of(new_lines, hunk->new_start, hunk->new_lines, hunk->new_lines)}});
   }
   return changes;
 }

@@ -5,16 +5,11 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "support/text/edits.h"
 
 namespace context_builder {
 // The stretches in which two texts differ, by whole lines: ascending, with at least one common line between any two.
-struct Change {
-  std::size_t old_begin = 0;  // in bytes
-  std::size_t old_end = 0;
-  std::size_t new_begin = 0;
-  std::size_t new_end = 0;
-};
-[[nodiscard]] std::vector<Change> changes_between(std::string_view old_text, std::string_view new_text);
+[[nodiscard]] std::vector<support::Change> changes_between(std::string_view old_text, std::string_view new_text);
 
 // As `git diff` prints it, less the line of hashes and mode; empty if nothing changed. Any bytes count as text, a BOM
 // and CRs too. `path` is relative, with `/` between its parts.

@@ -93,47 +93,4 @@ std::string without_layout(std::string_view text) {
   return keep_only(text, kept);
 }
 
-Difference difference(std::string_view old_text, std::string_view new_text) {
-  // Whole blocks first: memcmp is many times faster than a loop over bytes, and this runs on every key.
-  constexpr std::size_t block = 512;
-  const std::size_t shorter = std::min(old_text.size(), new_text.size());
-  std::size_t start = 0;
-  while (start + block <= shorter && old_text.substr(start, block) == new_text.substr(start, block)) start += block;
-  while (start < shorter && old_text[start] == new_text[start]) ++start;
-  old_text.remove_prefix(start);
-  new_text.remove_prefix(start);
-  for (const std::size_t step : {block, std::size_t{1}}) {
-    while (old_text.size() >= step && new_text.ends_with(old_text.substr(old_text.size() - step))) {
-      old_text.remove_suffix(step);
-      new_text.remove_suffix(step);
-    }
-  }
-  return {.offset = start, .old_bytes = old_text.size(), .new_bytes = new_text.size()};
-}
-
-Lines::Lines(std::string_view text) : text_(text), starts_{0} {
-  for (auto end = text.find('\n'); end != std::string_view::npos && end + 1 < text.size();
-       end = text.find('\n', end + 1)) {
-    starts_.push_back(static_cast<std::uint32_t>(end + 1));
-  }
-  starts_.push_back(static_cast<std::uint32_t>(text.size()));
-}
-
-std::uint32_t Lines::line_at(std::size_t offset) const {
-  return static_cast<std::uint32_t>(std::upper_bound(starts_.begin(), starts_.end() - 1, offset) - starts_.begin() - 1);
-}
-
-std::string_view Lines::operator[](std::uint32_t line) const {
-  std::string_view text = (*this)[LineRange{line, line}];
-  if (text.ends_with('\n')) text.remove_suffix(1);
-  return text;
-}
-
-std::string_view Lines::operator[](LineRange range) const {
-  return text_.substr(starts_[range.first], starts_[range.last + 1] - starts_[range.first]);
-}
-
-LineRange Lines::widened(LineRange range, std::uint32_t margin) const {
-  return {range.first - std::min(range.first, margin), std::min(range.last + margin, count() - 1)};
-}
 }  // namespace context_builder

@@ -8,7 +8,7 @@
 #include <map>
 
 #include "support/os/atomic_file.h"
-#include "support/paths.h"
+#include "support/os/paths.h"
 #include "support/saved_caches.h"
 
 // A file is named by a hash of the format, the identity, the tokens and the stretch's start. It holds the stretch's

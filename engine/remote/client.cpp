@@ -8,7 +8,7 @@
 
 #include "engine/remote/address.h"
 #include "engine/remote/complaint.h"
-#include "support/environment.h"
+#include "support/os/environment.h"
 
 namespace engine::remote {
 namespace {

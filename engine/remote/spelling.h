@@ -7,9 +7,10 @@
 
 #include "engine/tokenizer/tokenizer.h"
 #include "engine/tokenizer/unicode.h"
+#include "support/text/utf8.h"
 
 namespace engine::remote {
-inline bool is_whole_text(std::string_view bytes) { return valid_utf8_length(bytes) == bytes.size(); }
+inline bool is_whole_text(std::string_view bytes) { return support::valid_utf8_length(bytes) == bytes.size(); }
 
 inline std::vector<TokenId> tokens_for(const Tokenizer& tokenizer, std::string_view bytes) {
   if (is_whole_text(bytes)) return tokenizer.encode(bytes);

@@ -59,16 +59,6 @@ constexpr auto hidden_bytes = [] {
 }();
 }  // namespace
 
-std::size_t valid_utf8_length(std::string_view text) {
-  std::size_t length = 0;
-  while (length < text.size()) {
-    const auto character = support::decode_first(text.substr(length));
-    if (!character) break;
-    length += character->length;
-  }
-  return length;
-}
-
 std::size_t invalid_utf8_length(std::string_view text) {
   std::size_t length = 0;
   while (length < text.size() && !support::decode_first(text.substr(length))) ++length;

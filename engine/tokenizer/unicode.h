@@ -6,8 +6,7 @@
 #include <string_view>
 
 namespace engine {
-// How many bytes at the start of `text` are whole characters, and how many begin no character.
-[[nodiscard]] std::size_t valid_utf8_length(std::string_view text);
+// How many bytes at the start of `text` begin no character.
 [[nodiscard]] std::size_t invalid_utf8_length(std::string_view text);
 
 [[nodiscard]] std::string to_nfc(std::string_view valid_text);

@@ -9,6 +9,7 @@
 
 #include "engine/tokenizer/unicode.h"
 #include "support/error.h"
+#include "support/text/utf8.h"
 
 namespace engine {
 namespace {
@@ -63,7 +64,7 @@ WordSplitter::~WordSplitter() = default;
 
 void WordSplitter::for_each_word(std::string_view text, const std::function<void(std::string_view)>& visit) const {
   while (!text.empty()) {
-    const std::string_view valid = text.substr(0, valid_utf8_length(text));
+    const std::string_view valid = text.substr(0, support::valid_utf8_length(text));
     pattern_->for_each_match(composes_ ? std::string_view(to_nfc(valid)) : valid, visit);
     text.remove_prefix(valid.size());
 

@@ -6,8 +6,8 @@
 #include <array>
 #include <vector>
 
-#include "support/environment.h"
 #include "support/error.h"
+#include "support/os/environment.h"
 #include "support/os/system.h"
 
 #if HWY_ARCH_X86_64

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "support/os/atomic_file.h"
-#include "support/paths.h"
+#include "support/os/paths.h"
 
 namespace lsp {
 AnswerFiles::~AnswerFiles() {

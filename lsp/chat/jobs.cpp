@@ -6,7 +6,6 @@
 
 #include "completion/chat/chat.h"
 #include "settings/options.h"
-#include "support/environment.h"
 
 namespace lsp {
 namespace {
@@ -137,7 +136,6 @@ void ChatJobs::run(const std::shared_ptr<Job>& job, const std::shared_ptr<contex
     host_.discard(std::move(chat_));
     chat_ = std::make_shared<completion::Chat>(host_.chat_state(&assistant_).engine, repository);
   }
-  const support::BorrowedEnvironment environment(workspace_.invocation.variables);
   chat_->set_options(settings::chat_options(assistant_.settings()));
 
   const auto with_job = [this, loop = assistant_.loop(), weak = std::weak_ptr(job)](std::function<void(Job&)> step) {

@@ -4,68 +4,21 @@
 
 #include "lsp/protocol/chat_methods.h"
 #include "lsp/rpc/rpc_error.h"
+#include "support/json_field.h"
 
 namespace lsp {
 namespace {
 constexpr int automatic_trigger = 2;  // For inline completion and for code actions alike.
 
-// A place in the parameters that knows its own name, for errors. A member that is missing reads as null.
-class Field {
- public:
-  explicit Field(const nlohmann::json& value, std::string name = "params") : value_(&value), name_(std::move(name)) {}
+using Field = support::JsonField;
 
-  [[nodiscard]] Field operator[](const char* member) const {
-    static const nlohmann::json null;
-    const auto found = value_->find(member);
-    return Field(found == value_->end() ? null : *found, name_ + "." + member);
-  }
-
-  [[nodiscard]] const nlohmann::json& json() const { return *value_; }
-  [[nodiscard]] bool is_given() const { return !value_->is_null(); }
-  [[nodiscard]] bool is_true() const { return *value_ == true; }
-
-  [[nodiscard]] bool lists(const char* word) const { return std::count(value_->begin(), value_->end(), word) > 0; }
-
-  [[nodiscard]] std::optional<std::int64_t> integer_if_any() const {
-    return value_->is_number_integer() ? std::optional(value_->get<std::int64_t>()) : std::nullopt;
-  }
-
-  [[nodiscard]] std::optional<std::string> text_if_given() const {
-    return is_given() ? std::optional(text()) : std::nullopt;
-  }
-
-  [[nodiscard]] std::string text() const {
-    require(value_->is_string(), "a string");
-    return value_->get<std::string>();
-  }
-
-  [[nodiscard]] std::size_t count() const {
-    require(value_->is_number_unsigned(), "a whole number that is not negative");
-    return value_->get<std::size_t>();
-  }
-
-  [[nodiscard]] std::vector<Field> elements() const {
-    require(value_->is_array(), "an array");
-    std::vector<Field> fields;
-    for (const nlohmann::json& element : *value_) fields.emplace_back(element, name_ + "[]");
-    return fields;
-  }
-
-  // Lua writes an empty list as an empty object.
-  [[nodiscard]] std::vector<Field> elements_if_any() const {
-    return value_->empty() ? std::vector<Field>() : elements();
-  }
-
-  void require(bool holds, const char* expected) const {
-    if (holds) return;
-    throw RpcError(ErrorCode::invalid_params, name_ + (is_given() ? " has a wrong value" : " is missing"),
-                   std::string("send ") + expected);
-  }
-
- private:
-  const nlohmann::json* value_;
-  std::string name_;
-};
+Field params_in(const nlohmann::json& json) {
+  return {json, "params", [](const Field& field, const std::string& expected) {
+            throw RpcError(ErrorCode::invalid_params,
+                           field.name() + (field.is_given() ? " has a wrong value" : " is missing"),
+                           "send " + expected);
+          }};
+}
 
 Position position_of(const Field& position) { return {position["line"].count(), position["character"].count()}; }
 
@@ -99,7 +52,7 @@ PositionEncoding preferred_encoding(const Field& encodings) {
 void from_json(const nlohmann::json& /*json*/, Nothing& /*params*/) {}
 
 void from_json(const nlohmann::json& json, Initialize::Params& params) {
-  const Field root(json);
+  const Field root = params_in(json);
   root.require(json.is_object(), "an object");
   params.process_id = root["processId"].integer_if_any();
 
@@ -123,11 +76,11 @@ void from_json(const nlohmann::json& json, Initialize::Params& params) {
 }
 
 void from_json(const nlohmann::json& json, DocumentParams& params) {
-  params.uri = Field(json)["textDocument"]["uri"].text();
+  params.uri = params_in(json)["textDocument"]["uri"].text();
 }
 
 void from_json(const nlohmann::json& json, DidOpen::Params& params) {
-  const Field document = Field(json)["textDocument"];
+  const Field document = params_in(json)["textDocument"];
   params.uri = document["uri"].text();
   params.version = document["version"].integer_if_any();
   if (document["languageId"].is_given()) params.language_id = document["languageId"].text();
@@ -135,7 +88,7 @@ void from_json(const nlohmann::json& json, DidOpen::Params& params) {
 }
 
 void from_json(const nlohmann::json& json, DidChange::Params& params) {
-  const Field root(json);
+  const Field root = params_in(json);
   params.uri = root["textDocument"]["uri"].text();
   params.version = root["textDocument"]["version"].integer_if_any();
   for (const Field& field : root["contentChanges"].elements()) {
@@ -146,28 +99,28 @@ void from_json(const nlohmann::json& json, DidChange::Params& params) {
 }
 
 void from_json(const nlohmann::json& json, DidChangeConfiguration::Params& params) {
-  params.settings = settings::read_json(Field(json)["settings"].json());
+  params.settings = settings::read_json(params_in(json)["settings"].json());
 }
 
 void from_json(const nlohmann::json& json, DidChangeWorkspaceFolders::Params& params) {
-  const Field event = Field(json)["event"];
+  const Field event = params_in(json)["event"];
   params.added_uris = uris_of(event["added"]);
   params.removed_uris = uris_of(event["removed"]);
 }
 
 void from_json(const nlohmann::json& json, DidChangeWatchedFiles::Params& params) {
-  params.uris = uris_of(Field(json)["changes"]);
+  params.uris = uris_of(params_in(json)["changes"]);
 }
 
 void from_json(const nlohmann::json& json, PositionParams& params) {
-  const Field root(json);
+  const Field root = params_in(json);
   params.uri = root["textDocument"]["uri"].text();
   params.position = position_of(root["position"]);
 }
 
 void from_json(const nlohmann::json& json, InlineCompletion::Params& params) {
   from_json(json, static_cast<PositionParams&>(params));
-  const Field context = Field(json)["context"];
+  const Field context = params_in(json)["context"];
   params.invoked = context["triggerKind"].json() != automatic_trigger;
   if (const Field selected = context["selectedCompletionInfo"]; selected.is_given()) {
     params.selected = {range_of(selected["range"]), selected["text"].text()};
@@ -175,16 +128,16 @@ void from_json(const nlohmann::json& json, InlineCompletion::Params& params) {
 }
 
 void from_json(const nlohmann::json& json, CancelProgress::Params& params) {
-  params.token = Field(json)["token"].text();
+  params.token = params_in(json)["token"].text();
 }
 
 void from_json(const nlohmann::json& json, Refactor::Params& params) {
-  const Field root(json);
+  const Field root = params_in(json);
   params = {root["textDocument"]["uri"].text(), range_if_given(root["range"]), root["instruction"].text()};
 }
 
 void from_json(const nlohmann::json& json, Ask::Params& params) {
-  const Field root(json);
+  const Field root = params_in(json);
   params = {.question = root["question"].text(),
             .range = range_if_given(root["range"]),
             .conversation = root["conversation"].text_if_given()};
@@ -192,7 +145,7 @@ void from_json(const nlohmann::json& json, Ask::Params& params) {
 }
 
 void from_json(const nlohmann::json& json, CodeActions::Params& params) {
-  const Field root(json);
+  const Field root = params_in(json);
   params.uri = root["textDocument"]["uri"].text();
   params.range = range_of(root["range"]);
   const Field context = root["context"];
@@ -207,14 +160,14 @@ void from_json(const nlohmann::json& json, CodeActions::Params& params) {
 }
 
 void from_json(const nlohmann::json& json, ResolveCodeAction::Params& params) {
-  const Field root(json);
+  const Field root = params_in(json);
   root.require(json.is_object(), "a code action");
   params.action = {json.dump()};
   if (root["data"]["foretype"].is_true()) params.data = action_data_of(root["data"]);
 }
 
 void from_json(const nlohmann::json& json, ExecuteCommand::Params& params) {
-  const Field root(json);
+  const Field root = params_in(json);
   const std::string command = root["command"].text();
   const bool is_question = command == ExecuteCommand::ask_command;
   root["command"].require(is_question || command == ExecuteCommand::refactor_command, "one that the capabilities name");

@@ -13,6 +13,7 @@
 #include "engine/job.h"
 #include "lsp/documents/position.h"
 #include "settings/assignment.h"
+#include "support/error.h"
 
 namespace lsp {
 // Parameters that are ignored, or a null result.
@@ -179,7 +180,7 @@ struct Status {
     std::size_t warm_tokens = 0;
     std::optional<std::string> device;
     std::optional<std::size_t> percent;
-    bool needs_model = false;
+    support::ErrorKind error_kind = support::ErrorKind::other;  // While the state is `error` or `paused`.
     std::optional<std::string> gpu_unused;
     std::optional<std::string> remote;
     std::optional<std::int64_t> process_id;

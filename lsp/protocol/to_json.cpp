@@ -112,6 +112,8 @@ void to_json(Json& json, const Prompt::Result& result) {
 
 void to_json(Json& json, const Status::Result& result) {
   constexpr std::array states{"loading", "warming", "ready", "error", "idle", "paused"};
+  const bool has_failed = result.state == Status::State::error || result.state == Status::State::paused;
+  const support::ErrorKind kind = result.error_kind;
   json = {{"state", states.at(static_cast<std::size_t>(result.state))},
           {"message", result.message},
           {"model", or_null(result.model)},
@@ -119,12 +121,13 @@ void to_json(Json& json, const Status::Result& result) {
           {"warmTokens", result.warm_tokens},
           {"device", or_null(result.device)},
           {"percent", or_null(result.percent)},
-          {"needsModel", result.needs_model},
+          {"needsModel", kind == support::ErrorKind::no_model || kind == support::ErrorKind::model_not_fetched},
           {"gpuUnused", or_null(result.gpu_unused)},
           {"remote", or_null(result.remote)},
           {"processId", or_null(result.process_id)},
           {"log", or_null(result.log_file)},
           {"last", result.last ? stats_json(*result.last) : Json()}};
+  if (has_failed) json["errorKind"] = name_of(kind);
 }
 
 void to_json(Json& json, const ShowMessage::Params& params) {

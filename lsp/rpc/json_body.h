@@ -20,7 +20,9 @@ using support::Json;
   return json_body(message);
 }
 
-[[nodiscard]] inline Json error_reply(const Json& id, ErrorCode code, const std::string& message) {
-  return {{"id", id}, {"error", {{"code", static_cast<int>(code)}, {"message", message}}}};
+[[nodiscard]] inline Json error_reply(const Json& id, ErrorCode code, const std::string& message,
+                                      support::ErrorKind kind = support::ErrorKind::other) {
+  return {{"id", id},
+          {"error", {{"code", static_cast<int>(code)}, {"message", message}, {"data", {{"kind", name_of(kind)}}}}}};
 }
 }  // namespace lsp

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "engine/tokenizer/unicode.h"
 #include "lsp/rpc/rpc_error.h"
+#include "support/text/utf8.h"
 
 namespace lsp {
 namespace {
@@ -56,7 +56,7 @@ void check_depth_and_repair_surrogates(std::string& json) {
 std::optional<std::size_t> repair_utf8(std::string& text) {
   std::optional<std::size_t> first;
   std::size_t position = 0;
-  while ((position += engine::valid_utf8_length(std::string_view(text).substr(position))) < text.size()) {
+  while ((position += support::valid_utf8_length(std::string_view(text).substr(position))) < text.size()) {
     if (!first) first = position;
     text[position] = '?';
   }

@@ -17,12 +17,7 @@ using nlohmann::json;
 namespace {
 constexpr const char* our_fault = "this is a fault in foretype, so please report it";
 
-// Null where there is none.
-const json& member(const json& object, const char* name) {
-  static const json null;
-  const auto found = object.find(name);
-  return found == object.end() ? null : *found;
-}
+using support::field;
 
 json parse_body(std::string& body) {
   check_depth_and_repair_surrogates(body);
@@ -70,8 +65,8 @@ struct OpenRequest {
     return std::exchange(router, nullptr);
   }
 
-  void fail(ErrorCode code, const std::string& message) {
-    if (const auto* way = close()) way->send_error(id, code, message);
+  void fail(ErrorCode code, const std::string& message, support::ErrorKind kind = support::ErrorKind::other) {
+    if (const auto* way = close()) way->send(error_reply(id, code, message, kind));
   }
 
   Router::State* router;  // Null once the request is answered.
@@ -91,7 +86,9 @@ std::stop_token UntypedReply::stop_token() const { return request_->stop.get_tok
 
 bool UntypedReply::takes_partials() const { return is_id(request_->partial_token); }
 
-void UntypedReply::fail(ErrorCode code, const std::string& message) && { request_->fail(code, message); }
+void UntypedReply::fail(ErrorCode code, const std::string& message, support::ErrorKind kind) && {
+  request_->fail(code, message, kind);
+}
 
 void UntypedReply::send_json(const JsonWriter& result) {
   json message{{"id", request_->id}};
@@ -108,10 +105,10 @@ void UntypedReply::send_partial_json(const JsonWriter& value) const {
 }
 
 void Router::State::dispatch(const json& message) {
-  const json& id = member(message, "id");
-  const json& method = member(message, "method");
-  if (method.is_string() && is_id(id)) return handle_request(id, method, member(message, "params"));
-  if (method.is_string() && id.is_null()) return handle_notification(method, member(message, "params"));
+  const json& id = field(message, "id");
+  const json& method = field(message, "method");
+  if (method.is_string() && is_id(id)) return handle_request(id, method, field(message, "params"));
+  if (method.is_string() && id.is_null()) return handle_notification(method, field(message, "params"));
   if (method.is_null() && (message.contains("result") || message.contains("error"))) return handle_response(message);
   send_error(is_id(id) ? id : json(), ErrorCode::invalid_request,
              "a message is no request, notification or response; send one object whose 'method' is a string and whose "
@@ -119,7 +116,7 @@ void Router::State::dispatch(const json& message) {
 }
 
 void Router::State::handle_request(const json& id, const std::string& method, const json& params) {
-  const auto request = std::make_shared<OpenRequest>(OpenRequest{this, id, member(params, "partialResultToken"), {}});
+  const auto request = std::make_shared<OpenRequest>(OpenRequest{this, id, field(params, "partialResultToken"), {}});
   open.push_back(request);
   try {
     gate(method);
@@ -132,7 +129,7 @@ void Router::State::handle_request(const json& id, const std::string& method, co
   } catch (const RpcError& error) {
     request->fail(error.code(), error.what());
   } catch (const support::Error& error) {
-    request->fail(ErrorCode::request_failed, error.what());
+    request->fail(ErrorCode::request_failed, error.what(), error.kind());
   } catch (const std::exception& error) {
     request->fail(ErrorCode::internal_error, fmt::format("{} failed ({}); {}", method, error.what(), our_fault));
   }
@@ -140,7 +137,7 @@ void Router::State::handle_request(const json& id, const std::string& method, co
 
 void Router::State::handle_notification(const std::string& method, const json& params) {
   if (method == "$/cancelRequest") {
-    return cancel([&](const OpenRequest& request) { return request.id == member(params, "id"); });
+    return cancel([&](const OpenRequest& request) { return request.id == field(params, "id"); });
   }
   const auto handler = notifications.find(method);
   if (handler == notifications.end()) return;
@@ -159,12 +156,12 @@ void Router::State::handle_notification(const std::string& method, const json& p
 }
 
 void Router::State::handle_response(const json& message) {
-  const json& id = member(message, "id");
+  const json& id = field(message, "id");
   if (!id.is_number_integer()) return;
-  const json& result = member(message, "result");
+  const json& result = field(message, "result");
   const bool agreed =
-      member(message, "error").is_null() && member(result, "applied") != false && member(result, "success") != false;
-  const json& title = member(result, "title");
+      field(message, "error").is_null() && field(result, "applied") != false && field(result, "success") != false;
+  const json& title = field(result, "title");
   if (auto question = questions.extract(id.get<std::int64_t>()))
     question.mapped()({agreed, title.is_string() ? std::optional(title.get<std::string>()) : std::nullopt});
 }
@@ -190,7 +187,7 @@ void Router::receive(std::string body) {
     if (!bad_byte) return reject(error);
   }
   if (bad_byte) {
-    const json& id = member(message, "id");
+    const json& id = field(message, "id");
     const bool is_call = message.contains("method");
     state_->send_error(is_call && is_id(id) ? id : json(), ErrorCode::parse_error,
                        fmt::format("a message is not valid UTF-8 at byte {}; encode it as UTF-8", *bad_byte));

@@ -34,7 +34,7 @@ class UntypedReply {
   // Whether the request came with a `partialResultToken`.
   [[nodiscard]] bool takes_partials() const;
 
-  void fail(ErrorCode code, const std::string& message) &&;
+  void fail(ErrorCode code, const std::string& message, support::ErrorKind kind = support::ErrorKind::other) &&;
 
  protected:
   void send_json(const JsonWriter& result);

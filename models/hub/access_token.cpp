@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "support/environment.h"
-#include "support/paths.h"
+#include "support/os/environment.h"
+#include "support/os/paths.h"
 #include "support/text/ascii.h"
 
 namespace models {

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "support/error.h"
-#include "support/paths.h"
+#include "support/os/paths.h"
 
 namespace models {
 namespace {

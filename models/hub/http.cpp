@@ -11,7 +11,7 @@
 #include <memory>
 #include <sstream>
 
-#include "support/environment.h"
+#include "support/os/environment.h"
 
 namespace models {
 namespace {

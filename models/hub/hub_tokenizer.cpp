@@ -6,7 +6,7 @@
 #include "models/hub/download.h"
 #include "models/source.h"
 #include "support/json.h"
-#include "support/paths.h"
+#include "support/os/paths.h"
 #include "support/text/ascii.h"
 
 namespace models {

@@ -16,7 +16,7 @@
 #include "support/error.h"
 #include "support/os/file_lock.h"
 #include "support/os/mapped_file.h"
-#include "support/paths.h"
+#include "support/os/paths.h"
 #include "support/text/ascii.h"
 #include "support/text/byte_size.h"
 

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "models/source.h"
-#include "support/environment.h"
+#include "support/os/environment.h"
 #include "support/text/ascii.h"
 #include "support/text/url.h"
 

@@ -152,7 +152,7 @@ std::optional<RuntimeFolder> usable_folder() {
 
 std::unique_ptr<engine::Engine> borrow_engine(const Wish& wish) {
   const std::optional<RuntimeFolder> folder = usable_folder();
-  if (folder && folder->is_paused()) throw std::runtime_error(host::paused_error);
+  if (folder && folder->is_paused()) throw host::paused_error();
   std::optional<BlockingSocket> socket = folder ? BlockingSocket::open(*folder, Deadline()) : std::nullopt;
   if (!socket) return nullptr;
 

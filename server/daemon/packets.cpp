@@ -39,12 +39,13 @@ std::optional<Packet> PacketReader::next() {
 
 namespace settings {
 void to_json(nlohmann::json& json, const Invocation& invocation) {
-  json = {{"flags", invocation.flags}, {"folder", invocation.folder.string()}, {"variables", invocation.variables}};
+  json = {
+      {"flags", invocation.flags}, {"folder", invocation.folder.string()}, {"variables", invocation.environment.all()}};
 }
 
 void from_json(const nlohmann::json& json, Invocation& invocation) {
   json.at("flags").get_to(invocation.flags);
   invocation.folder = json.at("folder").get<std::string>();
-  json.at("variables").get_to(invocation.variables);
+  invocation.environment = support::Environment(json.at("variables").get<support::Environment::Variables>());
 }
 }  // namespace settings

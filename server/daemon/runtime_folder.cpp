@@ -6,8 +6,8 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "support/environment.h"
 #include "support/error.h"
+#include "support/os/environment.h"
 #include "support/os/system.h"
 
 namespace server {

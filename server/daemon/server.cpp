@@ -43,8 +43,7 @@ class SharedServer {
     listener_.assign(folder.listen().release());
     if (folder.is_paused()) host_.pause();
     if (!options.on_demand)
-      host_.request_settings(
-          {host::ModelHost::foreground, settings, invocation.variables, {}, options.http.has_value()});
+      host_.request_settings({host::ModelHost::foreground, settings, {}, options.http.has_value()});
 
     spdlog::info("foretype {} serves as process {}", for_clients_.greeting.program.version, ::getpid());
     signals_.async_wait(

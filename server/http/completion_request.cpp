@@ -156,7 +156,7 @@ void read_token_fields(const Fields& fields, CompletionRequest& asked) {
 
 CompletionRequest read_request(Route route, std::string body, const Defaults& defaults) {
   const Json json = parse_body(body);
-  const Fields fields(json, "");
+  const Fields fields(json);
   refuse_unsupported(fields);
 
   CompletionRequest asked{

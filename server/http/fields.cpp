@@ -7,62 +7,38 @@
 #include "server/http/api_error.h"
 
 namespace server::http {
-Fields::Fields(const Json& object, std::string path) : object_(&object), path_(std::move(path)) {
-  if (object.is_object()) return;
-  throw ApiError({400, "invalid_value", path_}, fmt::format("{} is no object", path_.empty() ? "the body" : path_),
+namespace {
+[[noreturn]] void reject_field(const support::JsonField& field, const std::string& expected) {
+  throw ApiError({400, "invalid_value", field.name()},
+                 fmt::format("'{}' {}", field.name(), field.is_given() ? "has a bad value" : "is missing"),
+                 "give " + expected);
+}
+}  // namespace
+
+Fields::Fields(const Json& body) : Fields(support::JsonField(body, "", reject_field)) {}
+
+Fields::Fields(support::JsonField object) : object_(std::move(object)) {
+  if (object_.json().is_object()) return;
+  const std::string& path = object_.name();
+  throw ApiError({400, "invalid_value", path}, fmt::format("{} is no object", path.empty() ? "the body" : path),
                  "send a JSON object");
 }
 
 const Json* Fields::find(const char* name) const {
-  const auto found = object_->find(name);
-  return found == object_->end() || found->is_null() ? nullptr : &*found;
-}
-
-std::optional<bool> Fields::flag(const char* name) const {
-  const Json* value = find(name);
-  if (value == nullptr) return std::nullopt;
-  if (!value->is_boolean()) reject(name, "true or false");
-  return value->get<bool>();
-}
-
-std::optional<std::string> Fields::text(const char* name) const {
-  const Json* value = find(name);
-  if (value == nullptr) return std::nullopt;
-  if (!value->is_string()) reject(name, "a string");
-  return value->get<std::string>();
-}
-
-std::optional<double> Fields::number(const char* name, double least, double most) const {
-  const Json* value = find(name);
-  if (value == nullptr) return std::nullopt;
-  if (!value->is_number() || value->get<double>() < least || value->get<double>() > most) {
-    reject(name, fmt::format("a number from {} to {}", least, most));
-  }
-  return value->get<double>();
-}
-
-std::optional<std::int64_t> Fields::integer(const char* name, std::int64_t least) const {
-  const Json* value = find(name);
-  if (value == nullptr) return std::nullopt;
-  if (!value->is_number_integer() || value->get<std::int64_t>() < least) {
-    reject(name, least == INT64_MIN ? "a whole number" : fmt::format("a whole number from {} up", least));
-  }
-  return value->get<std::int64_t>();
+  const Json& value = support::field(object_.json(), name);
+  return value.is_null() ? nullptr : &value;
 }
 
 Fields Fields::object(const char* name) const {
   static const Json empty = Json::object();
-  const Json* value = find(name);
-  return {value != nullptr ? *value : empty, path_of(name)};
+  const support::JsonField member = object_[name];
+  return Fields(member.is_given() ? member : support::JsonField(empty, member.name(), reject_field));
 }
 
 std::vector<Fields> Fields::objects(const char* name) const {
-  std::vector<Fields> items;
-  const Json* list = find(name);
-  if (list == nullptr) return items;
-  if (!list->is_array()) reject(name, "a list of objects");
-  for (const Json& item : *list) items.emplace_back(item, fmt::format("{}[{}]", path_of(name), items.size()));
-  return items;
+  if (find(name) == nullptr) return {};
+  const std::vector<support::JsonField> items = object_[name].elements();
+  return std::vector<Fields>(items.begin(), items.end());
 }
 
 std::vector<std::int32_t> Fields::integers(const char* name, std::int32_t most) const {
@@ -81,16 +57,10 @@ std::vector<std::int32_t> Fields::integers_in(const Json& list, const char* name
   return numbers;
 }
 
-void Fields::reject(const char* name, const std::string& wanted) const {
-  throw ApiError({400, "invalid_value", path_of(name)},
-                 fmt::format("'{}' {}", path_of(name), find(name) != nullptr ? "has a bad value" : "is missing"),
-                 "give " + wanted);
-}
+void Fields::reject(const char* name, const std::string& wanted) const { reject_field(object_[name], wanted); }
 
 void Fields::refuse(const char* name, const std::string& hint) const {
-  throw ApiError({400, "unsupported_parameter", path_of(name)},
-                 fmt::format("foretype does not support this use of '{}'", path_of(name)), hint);
+  throw ApiError({400, "unsupported_parameter", object_[name].name()},
+                 fmt::format("foretype does not support this use of '{}'", object_[name].name()), hint);
 }
-
-std::string Fields::path_of(const char* name) const { return path_.empty() ? name : fmt::format("{}.{}", path_, name); }
 }  // namespace server::http

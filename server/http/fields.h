@@ -1,4 +1,4 @@
-// Reads the fields of a request's JSON object, and blames the right one when it will not do.
+// The objects of a request's body, with OpenAI's errors.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,7 @@
 
 #include "lsp/rpc/json_body.h"
 #include "support/json.h"
+#include "support/json_field.h"
 
 namespace server::http {
 using support::Json;
@@ -15,14 +16,19 @@ using support::Json;
 // A field that is null counts as absent. Every method throws ApiError for a value of the wrong type or size.
 class Fields {
  public:
-  // `path` names the object within the request. The object must outlive this.
-  Fields(const Json& object, std::string path);
+  // The body of a request, which must outlive this.
+  explicit Fields(const Json& body);
+  explicit Fields(support::JsonField object);
 
   [[nodiscard]] const Json* find(const char* name) const;
-  [[nodiscard]] std::optional<bool> flag(const char* name) const;
-  [[nodiscard]] std::optional<std::string> text(const char* name) const;
-  [[nodiscard]] std::optional<double> number(const char* name, double least, double most) const;
-  [[nodiscard]] std::optional<std::int64_t> integer(const char* name, std::int64_t least) const;
+  [[nodiscard]] std::optional<bool> flag(const char* name) const { return object_[name].flag_if_given(); }
+  [[nodiscard]] std::optional<std::string> text(const char* name) const { return object_[name].text_if_given(); }
+  [[nodiscard]] std::optional<double> number(const char* name, double least, double most) const {
+    return object_[name].number_if_given(least, most);
+  }
+  [[nodiscard]] std::optional<std::int64_t> integer(const char* name, std::int64_t least) const {
+    return object_[name].integer_if_given(least);
+  }
   // An absent object is empty, and so is an absent list.
   [[nodiscard]] Fields object(const char* name) const;
   [[nodiscard]] std::vector<Fields> objects(const char* name) const;
@@ -34,9 +40,6 @@ class Fields {
   [[noreturn]] void refuse(const char* name, const std::string& hint) const;
 
  private:
-  [[nodiscard]] std::string path_of(const char* name) const;
-
-  const Json* object_;
-  std::string path_;
+  support::JsonField object_;
 };
 }  // namespace server::http

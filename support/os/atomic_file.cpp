@@ -10,8 +10,8 @@
 
 #include "support/error.h"
 #include "support/os/mapped_file.h"
+#include "support/os/paths.h"
 #include "support/os/system.h"
-#include "support/paths.h"
 
 namespace support {
 AtomicFile::AtomicFile(const std::filesystem::path& path)

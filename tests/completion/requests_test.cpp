@@ -13,7 +13,7 @@ TEST_F(Requests, TypingAlongOrAcceptingAPartNeedsNoModel) {
   EXPECT_EQ(from_memory("x = coun$0\n"), "ter(a, b) + 1");
   EXPECT_EQ(from_memory("x = counter$0\n"), "(a, b) + 1");
   EXPECT_EQ(from_memory("x = counter($0)\n"), "a, b) + 1");
-  EXPECT_EQ(ask("x = counter(a$0)\n").suggestion, (Suggestion{", b) + 1", 13, 14}));
+  EXPECT_EQ(ask("x = counter(a$0)\n").suggestion, (Suggestion{13, 14, ", b) + 1"}));
   EXPECT_EQ(from_memory("x = coun$0\n"), "ter(a, b) + 1");
   EXPECT_EQ(ghost("x = cow$0\n"), "");
   EXPECT_EQ(engine->jobs, 2);
@@ -53,7 +53,7 @@ TEST_F(Requests, ABlockArrivesLineByLine) {
 TEST_F(Requests, APartialKeepsItsRangeToTheEnd) {
   engine->believe({{"def f(a):\nb\n", 1}});
   const auto replies = start("def f($0):\n");
-  EXPECT_EQ(replies->answer().suggestion, (Suggestion{"a):", 6, 8}));
+  EXPECT_EQ(replies->answer().suggestion, (Suggestion{6, 8, "a):"}));
   EXPECT_THAT(replies->partials(), ElementsAre("a):"));
 }
 
@@ -127,11 +127,11 @@ TEST_F(Requests, LowConfidenceGivesSilenceUnlessTheUserAsks) {
 
 TEST_F(Requests, ASuggestionGoesOnFromTheSelectedItem) {
   engine->believe({{"f(count)\n", 9}, {"f(colour.red) + 1\n", 1}});
-  EXPECT_EQ(ask("f(cl$0)\n", {.selected = SelectedItem{2, 4, "colour"}}).suggestion,
-            (Suggestion{"colour.red) + 1", 2, 5}));
+  EXPECT_EQ(ask("f(cl$0)\n", {.selected = support::Edit{2, 4, "colour"}}).suggestion,
+            (Suggestion{2, 5, "colour.red) + 1"}));
   EXPECT_EQ(from_memory("f(colour$0)\n"), ".red) + 1");
-  EXPECT_EQ(ask("f(cl$0)\n", {.selected = SelectedItem{2, 4, "close"}}).suggestion, (Suggestion{"", 4, 4}));
-  EXPECT_THAT(ask("f(cl$0)\n", {.selected = SelectedItem{2, 99, "close"}}).error, HasSubstr("outside"));
+  EXPECT_EQ(ask("f(cl$0)\n", {.selected = support::Edit{2, 4, "close"}}).suggestion, (Suggestion{4, 4, ""}));
+  EXPECT_THAT(ask("f(cl$0)\n", {.selected = support::Edit{2, 99, "close"}}).error, HasSubstr("outside"));
 }
 
 TEST_F(Requests, AreOffByLanguageByPathAndInComments) {

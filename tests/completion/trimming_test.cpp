@@ -390,7 +390,7 @@ TEST(Remainder, GivesTheSameTextWhateverWasTypedOrPaired) {
     const std::optional<Suggestion> left = remainder_of(offered, spot_of("a.c", then), spot);
     return left ? with_cursor(after_accepting(leaving_closers(*left, *spot.document.text), spot)) : "nothing";
   };
-  const Suggestion call{"f(\"a\") + 1", 4, 4};
+  const Suggestion call{4, 4, "f(\"a\") + 1"};
   EXPECT_EQ(after("x = $0;\n", call, "x = f$0;\n"), "x = f(\"a\") + 1$0;\n");
   EXPECT_EQ(after("x = $0;\n", call, "x = f(\"$0\");\n"), "x = f(\"a\") + 1$0;\n");
   EXPECT_EQ(after("x = $0;\n", call, "x = g$0;\n"), "nothing");
@@ -398,9 +398,9 @@ TEST(Remainder, GivesTheSameTextWhateverWasTypedOrPaired) {
   EXPECT_EQ(after("x = $0;\n", call, "x = f$0;\nz\n"), "nothing");
   EXPECT_EQ(after("x = $0;\n", call, "x = f($0];\n"), "nothing");
   EXPECT_EQ(after("x = $0;\n", call, "x = f(\"a\") + 1$0;\n"), "nothing");
-  EXPECT_EQ(after("f($0)\n", {"a, b)", 2, 3}, "f(a, $0)\n"), "f(a, b$0)\n");
-  EXPECT_EQ(after("f($0)\n", {"a, b)", 2, 3}, "f(a, b$0)\n"), "nothing");
-  EXPECT_EQ(after("f() $0\n", {"{\n  g();\n}", 4, 4}, "f() {\n  $0\n}\n"), "f() {\n  g();$0\n}\n");
+  EXPECT_EQ(after("f($0)\n", {2, 3, "a, b)"}, "f(a, $0)\n"), "f(a, b$0)\n");
+  EXPECT_EQ(after("f($0)\n", {2, 3, "a, b)"}, "f(a, b$0)\n"), "nothing");
+  EXPECT_EQ(after("f() $0\n", {4, 4, "{\n  g();\n}"}, "f() {\n  $0\n}\n"), "f() {\n  g();$0\n}\n");
 }
 }  // namespace
 }  // namespace completion::trimming

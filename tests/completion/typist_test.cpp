@@ -11,7 +11,7 @@ quality::Tally typed_with(const std::map<std::string, std::string>& offers, Habi
   const quality::Body body{"a.py", "a.py", "def f():\n    ", "total = add(a)\n    return total", "\n"};
   return quality::Tally(quality::retype(body, habit, [&](const std::string& text, std::size_t cursor) {
     const auto found = offers.find(text.substr(body.before.size(), cursor - body.before.size()));
-    return Suggestion{found == offers.end() ? "" : found->second, cursor, cursor};
+    return Suggestion{cursor, cursor, found == offers.end() ? "" : found->second};
   }));
 }
 
@@ -39,7 +39,7 @@ TEST(Typist, WithPairedBracketsHasTheClosersAhead) {
   const quality::Body body{"a.py", "a.py", "", "f(\"a\")", "\n"};
   const auto looks = quality::retype(body, Habit::auto_paired, [&](std::string text, std::size_t cursor) {
     texts.push_back(text.insert(cursor, "$0"));
-    return Suggestion{"", cursor, cursor};
+    return Suggestion{cursor, cursor, ""};
   });
   EXPECT_THAT(texts, testing::ElementsAre("$0\n", "f$0\n", "f(\"$0\")\n", "f(\"a$0\")\n"));
   EXPECT_EQ(looks.size(), 4);

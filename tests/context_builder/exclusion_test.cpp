@@ -8,9 +8,10 @@
 #include <sstream>
 #include <thread>
 
-#include "support/environment.h"
+#include "support/os/environment.h"
 #include "support/os/file_stamp.h"
 #include "tests/context_builder/project.h"
+#include "tests/support/scoped_variables.h"
 
 namespace context_builder {
 namespace {
@@ -93,8 +94,8 @@ TEST(Exclusion, ARootWithinACheckoutFollowsItsRules) {
 TEST(Exclusion, ARepositoryOfDotfilesHidesNoProject) {
   Project project({{"../.gitignore", "*\n"}, {"a.py", "x = 1\n"}, {"b.py", "x = 1\n"}, {".gitignore", "b.py\n"}});
   project.git("init -q", "..");
-  const support::Variables variables{{"HOME", project.root.parent_path()}};
-  const support::BorrowedEnvironment home(variables);
+  const support::Environment::Variables variables{{"HOME", project.root.parent_path()}};
+  const support::ScopedVariables home(variables);
   EXPECT_EQ(packed_paths(project), (Paths{".gitignore", "a.py"}));
 }
 
@@ -136,8 +137,8 @@ TEST(Exclusion, PatternsWorkAsTheyAreMeant) {
   Project project({{"private/a.py", "x = 1\n"}, {"src/private/b.py", "x = 1\n"}, {"app/[id]/c.py", "x = 1\n"}});
   fs::create_directory_symlink(project.root, project.root / "../link");
   const std::string above = project.root.parent_path().string();
-  const support::Variables variables{{"HOME", above}};
-  const support::BorrowedEnvironment home(variables);
+  const support::Environment::Variables variables{{"HOME", above}};
+  const support::ScopedVariables home(variables);
   const auto left_by = [&](const std::string& pattern) {
     project.workspace.exclude = {pattern};
     project.restart();

@@ -8,9 +8,10 @@
 #include <set>
 
 #include "context_builder/index/walk.h"
-#include "support/environment.h"
+#include "support/os/environment.h"
 #include "support/text/ascii.h"
 #include "tests/context_builder/project.h"
+#include "tests/support/scoped_variables.h"
 
 namespace context_builder {
 namespace {
@@ -137,9 +138,9 @@ class GitAgreement : public testing::TestWithParam<CheckoutKind> {
 TEST_P(GitAgreement, OpenedAtTheTopBelowItAndAboveIt) {
   const std::string_view kind = GetParam().name;
   if (kind == "foreign" && geteuid() != 0) GTEST_SKIP() << "only root can give files away";
-  const support::Variables variables{
+  const support::Environment::Variables variables{
       {"HOME", home_}, {"XDG_CONFIG_HOME", ""}, {"GIT_CONFIG_GLOBAL", ""}, {"GIT_CONFIG_NOSYSTEM", "1"}};
-  const support::BorrowedEnvironment environment(variables);
+  const support::ScopedVariables environment(variables);
   const unsigned rounds = support::environment_variable("FORETYPE_LONG") ? 200 : 4;
   for (unsigned round = 0; round < rounds && !HasFailure(); ++round) {
     for (const char* folder : {"origin", "outer"}) fs::remove_all(project_.root / folder);

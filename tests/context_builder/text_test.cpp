@@ -42,9 +42,10 @@ TEST(Text, ADifferenceTurnsTheOldTextIntoTheNew) {
     const std::string end(*rc::gen::inRange(0, 1500), 'a');
     std::string text = start + removed + end;
     const std::string wanted = start + added + end;
-    const Difference change = difference(text, wanted);
-    RC_ASSERT(change.new_bytes <= added.size());
-    RC_ASSERT(text.replace(change.offset, change.old_bytes, wanted, change.offset, change.new_bytes) == wanted);
+    const Change change = difference(text, wanted);
+    RC_ASSERT(change.after.size() <= added.size());
+    RC_ASSERT(text.replace(change.before.begin, change.before.size(), wanted, change.before.begin,
+                           change.after.size()) == wanted);
   }));
 }
 

@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-#include "support/environment.h"
+#include "support/os/environment.h"
 #include "tests/engine/running.h"
 
 namespace engine::test {

@@ -4,9 +4,10 @@
 #include "models/catalogue.h"
 #include "models/store.h"
 #include "models/variants.h"
-#include "support/environment.h"
-#include "support/paths.h"
+#include "support/os/environment.h"
+#include "support/os/paths.h"
 #include "support/text/ascii.h"
+#include "tests/support/scoped_variables.h"
 #include "tests/support/scratch_folder.h"
 
 namespace models {
@@ -21,13 +22,11 @@ std::string picked(const std::vector<std::string>& paths, const std::optional<st
 }
 
 struct ScratchHome {
-  ScratchHome() {
-    for (const char* name : directory_variables) variables[name] = "";
-  }
-
   support::ScratchFolder folder;
-  support::Variables variables{{"HOME", folder.path()}, {"XDG_CACHE_HOME", ""}, {"XDG_CONFIG_HOME", ""}};
-  support::BorrowedEnvironment environment{variables};
+  support::Environment::Variables variables{
+      {"HOME", folder.path()}, {"XDG_CACHE_HOME", ""},        {"XDG_CONFIG_HOME", ""}, {"HF_HOME", ""},
+      {"HF_HUB_CACHE", ""},    {"HUGGINGFACE_HUB_CACHE", ""}, {"LLAMA_CACHE", ""}};
+  support::ScopedVariables environment{variables};
 };
 
 // Puts a tiny model where the catalogue's would be, and gives its path.

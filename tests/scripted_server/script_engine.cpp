@@ -13,7 +13,7 @@
 
 #include "engine/gguf/gguf.h"
 #include "engine/tokenizer/tokenizer.h"
-#include "support/environment.h"
+#include "support/os/environment.h"
 
 namespace test {
 namespace {

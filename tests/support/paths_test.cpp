@@ -1,5 +1,5 @@
 // The user's folders, and replacing a file.
-#include "support/paths.h"
+#include "support/os/paths.h"
 
 #include <gtest/gtest.h>
 

@@ -7,8 +7,6 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "models/model_directories.h"
-
 namespace support {
 class ScratchUser : public testing::Test {
  protected:
@@ -17,7 +15,7 @@ class ScratchUser : public testing::Test {
     setenv("HOME", home.c_str(), 1);
     unsetenv("XDG_CONFIG_HOME");
     unsetenv("XDG_CACHE_HOME");
-    for (const char* variable : models::directory_variables) unsetenv(variable);
+    for (const char* variable : {"HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "LLAMA_CACHE"}) unsetenv(variable);
   }
   ~ScratchUser() override { std::filesystem::remove_all(home); }
 

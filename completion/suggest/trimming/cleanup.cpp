@@ -9,7 +9,7 @@
 
 namespace completion::trimming {
 namespace {
-constexpr std::string_view fence = "```";
+using support::fence;
 
 void end_at(Cleaned& cleaned, std::size_t position) {
   if (position >= cleaned.text.size()) return;

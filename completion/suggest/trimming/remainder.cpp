@@ -65,7 +65,7 @@ std::optional<Suggestion> remainder_of(const Suggestion& suggestion, const Spot&
       std::string_view(*then.document.text).substr(then.offset, suggestion.end - then.offset);
   if (!replaced.ends_with(*paired) && !holds_in_order(text, *paired)) return std::nullopt;
 
-  Suggestion left{std::string(text), now.offset, now.offset + paired->size()};
+  Suggestion left{now.offset, now.offset + paired->size(), std::string(text)};
   if (is_blank(leaving_closers(left, *now.document.text).text)) return std::nullopt;
   return left;
 }

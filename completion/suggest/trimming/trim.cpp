@@ -103,6 +103,6 @@ Suggestion Trimmer::before_code(const Joined& joined, std::size_t end, bool brok
 
 Suggestion Trimmer::offer(std::string_view text, std::size_t replaced) const {
   if (is_blank(text)) return {.begin = cursor_, .end = cursor_};
-  return {.text = std::string(text), .begin = cursor_, .end = cursor_ + replaced};
+  return {.begin = cursor_, .end = cursor_ + replaced, .text = std::string(text)};
 }
 }  // namespace completion::trimming

@@ -1,7 +1,7 @@
 // The entry points of libFuzzer. FUZZ_TARGET names the target, and its starting inputs go into FUZZ_CORPUS.
 #include <spdlog/spdlog.h>
 
-#include "support/environment.h"
+#include "support/os/environment.h"
 #include "tests/engine/model_files.h"
 #include "tests/fuzz/targets.h"
 

@@ -1,36 +1,38 @@
-#include "support/paths.h"
-
-#include <pwd.h>
+#include "support/os/paths.h"
 
 #include <pwd.h>
 #include <unistd.h>
 
 #include <system_error>
 
-#include "support/environment.h"
 #include "support/error.h"
+#include "support/os/environment.h"
 
 namespace support {
 namespace {
 // The XDG specification says to ignore a relative path.
-std::filesystem::path xdg_folder(const char* variable, const char* below_home) {
-  const std::filesystem::path folder = environment_variable(variable).value_or("");
-  return (folder.is_absolute() ? folder : home_folder() / below_home) / "foretype";
+std::filesystem::path xdg_folder(const char* variable, const char* below_home, const Environment& environment) {
+  const std::filesystem::path folder = environment.get(variable).value_or("");
+  return (folder.is_absolute() ? folder : home_folder(environment) / below_home) / "foretype";
 }
 }  // namespace
 
-std::filesystem::path home_folder() {
-  if (const auto home = environment_variable("HOME")) return *home;
+std::filesystem::path home_folder(const Environment& environment) {
+  if (const auto home = environment.get("HOME")) return *home;
   if (const passwd* user = ::getpwuid(::getuid())) return user->pw_dir;
   throw Error("this user has no home folder", "set HOME");
 }
 
-std::filesystem::path config_folder() { return xdg_folder("XDG_CONFIG_HOME", ".config"); }
+std::filesystem::path config_folder(const Environment& environment) {
+  return xdg_folder("XDG_CONFIG_HOME", ".config", environment);
+}
 
-std::filesystem::path cache_folder() { return xdg_folder("XDG_CACHE_HOME", ".cache"); }
+std::filesystem::path cache_folder(const Environment& environment) {
+  return xdg_folder("XDG_CACHE_HOME", ".cache", environment);
+}
 
-std::filesystem::path expand_home(std::string_view path) {
-  return path.starts_with("~/") ? home_folder() / path.substr(2) : std::filesystem::path(path);
+std::filesystem::path expand_home(std::string_view path, const Environment& environment) {
+  return path.starts_with("~/") ? home_folder(environment) / path.substr(2) : std::filesystem::path(path);
 }
 
 std::filesystem::path home_folder_of(const std::string& user) {

@@ -1,11 +1,8 @@
-// Moving about in source text by lines and characters.
-#include "completion/text.h"
+#include "support/text/lines.h"
 
 #include <algorithm>
 
-#include "engine/tokenizer/unicode.h"
-
-namespace completion {
+namespace support {
 std::size_t line_start(std::string_view text, std::size_t position) {
   const std::size_t found = text.substr(0, position).rfind('\n');
   return found == std::string_view::npos ? 0 : found + 1;
@@ -32,18 +29,29 @@ std::size_t character_start(std::string_view text, std::size_t position) {
   return position;
 }
 
-std::string_view valid_utf8_prefix(std::string_view bytes) { return bytes.substr(0, engine::valid_utf8_length(bytes)); }
-
-std::string take_characters(std::string& bytes, bool more_may_come) {
-  constexpr std::size_t longest_character = 4;
-  std::string text;
-  for (;;) {
-    const std::string_view valid = valid_utf8_prefix(bytes);
-    text += valid;
-    bytes.erase(0, valid.size());
-    if (bytes.empty() || (more_may_come && bytes.size() < longest_character)) return text;
-    text += "\uFFFD";
-    bytes.erase(0, 1);
+Lines::Lines(std::string_view text) : text_(text), starts_{0} {
+  for (auto end = text.find('\n'); end != std::string_view::npos && end + 1 < text.size();
+       end = text.find('\n', end + 1)) {
+    starts_.push_back(static_cast<std::uint32_t>(end + 1));
   }
+  starts_.push_back(static_cast<std::uint32_t>(text.size()));
 }
-}  // namespace completion
+
+std::uint32_t Lines::line_at(std::size_t offset) const {
+  return static_cast<std::uint32_t>(std::upper_bound(starts_.begin(), starts_.end() - 1, offset) - starts_.begin() - 1);
+}
+
+std::string_view Lines::operator[](std::uint32_t line) const {
+  std::string_view text = (*this)[LineRange{line, line}];
+  if (text.ends_with('\n')) text.remove_suffix(1);
+  return text;
+}
+
+std::string_view Lines::operator[](LineRange range) const {
+  return text_.substr(starts_[range.first], starts_[range.last + 1] - starts_[range.first]);
+}
+
+LineRange Lines::widened(LineRange range, std::uint32_t margin) const {
+  return {range.first - std::min(range.first, margin), std::min(range.last + margin, count() - 1)};
+}
+}  // namespace support

@@ -16,7 +16,7 @@ find_package(Threads REQUIRED)
 include(cmake/cuda.cmake)
 
 # Each folder may include only those listed before it.
-foreach(folder support kernels engine models context_builder completion settings host lsp server cli packaging)
+foreach(folder support languages kernels engine models context_builder completion settings host lsp server cli packaging)
   add_subdirectory(${folder})
 endforeach()
 

@@ -1,4 +1,4 @@
-# The target `tree_sitter`: the parser's runtime and one grammar for each row of context_builder/syntax/languages.cpp.
+# The target `tree_sitter`: the parser's runtime and every grammar that scripts/fetch-grammars names.
 set(fetch_grammars ${PROJECT_SOURCE_DIR}/scripts/fetch-grammars)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fetch_grammars})
 execute_process(COMMAND ${fetch_grammars} RESULT_VARIABLE fetch_failed)
@@ -15,8 +15,11 @@ target_compile_options(tree_sitter PRIVATE -w -fno-sanitize=all)
 # Not our code, so clang-tidy, which reads compile_commands.json, does not see it.
 set_target_properties(tree_sitter PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-foreach(grammar bash c c-sharp cpp go java javascript php/php python ruby rust typescript/tsx typescript/typescript)
-  set(folder ${PROJECT_SOURCE_DIR}/.deps/tree-sitter-${grammar}/src)
+set(packages ${PROJECT_SOURCE_DIR}/.deps/tree-sitter-*)
+file(GLOB parsers ${packages}/src/parser.c ${packages}/*/src/parser.c)
+list(FILTER parsers EXCLUDE REGEX /php_only/)
+foreach(parser ${parsers})
+  cmake_path(GET parser PARENT_PATH folder)
   file(GLOB sources ${folder}/*.c)
   target_sources(tree_sitter PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES INCLUDE_DIRECTORIES ${folder})

@@ -8,6 +8,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 MAY_INCLUDE = {
     "support": set(),
+    "languages": {"support"},
     "kernels": {"support"},
     "engine": {"support", "kernels"},
     "models": {"support", "kernels", "engine"},

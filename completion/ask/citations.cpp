@@ -83,7 +83,7 @@ bool may_end_at(std::string_view line, std::size_t at) {
 bool looks_like_a_file(std::string_view word) {
   const std::filesystem::path path(word);
   if (word.find("//") != std::string_view::npos || !path.has_extension()) return false;
-  return path.has_parent_path() || context_builder::language_of(path) || context_builder::is_prose_or_data(path);
+  return path.has_parent_path() || languages::with_grammar(path.native()) || languages::is_prose_or_data(path);
 }
 
 class Checker {

@@ -6,17 +6,17 @@
 #include <algorithm>
 
 #include "completion/chat/chat_format.h"
-#include "completion/dialect.h"
 #include "engine/engine.h"
 #include "engine/tokenizer/tokenizer.h"
+#include "languages/language.h"
 #include "support/error.h"
 
 namespace completion {
 std::string heading(std::string_view name, std::string_view language) {
-  const Dialect& dialect = dialect_of(language, name);
-  if (!dialect.line_comment.empty()) return fmt::format("{} {}\n", dialect.line_comment, name);
-  if (dialect.comment_open.empty()) return fmt::format("# {}\n", name);
-  return fmt::format("{} {} {}\n", dialect.comment_open, name, dialect.comment_close);
+  const auto& [line, open, close] = languages::identify(language, name).comments;
+  if (!line.empty()) return fmt::format("{} {}\n", line, name);
+  if (open.empty()) return fmt::format("# {}\n", name);
+  return fmt::format("{} {} {}\n", open, name, close);
 }
 
 Format::Format(const engine::Tokenizer& tokenizer, const engine::ModelInfo& model, std::string_view repository_name,
@@ -95,7 +95,7 @@ Infill Format::infill(std::string_view name, std::string_view language, std::str
   if (!opens_fence()) return infill;
   if (!markers_) append(rest, tokenizer_->encode(std::string(gap_marker).append(suffix)));
   append(rest, turn_change_);
-  append(rest, tokenizer_->encode(fmt::format("```{}\n", dialect_of(language, name).name())));
+  append(rest, tokenizer_->encode(fmt::format("```{}\n", languages::identify(language, name).name())));
   return infill;
 }
 }  // namespace completion

@@ -6,9 +6,9 @@
 #include <optional>
 #include <random>
 
-#include "completion/suggest/trimming/mask.h"
 #include "completion/text.h"
 #include "context_builder/quality/corpus.h"
+#include "languages/lexer.h"
 
 namespace completion::quality {
 namespace {
@@ -32,7 +32,7 @@ std::optional<BodyRange> body_of(const context_builder::Source& source, std::str
   const auto line_at = [&](std::size_t start) { return mask.substr(start, line_end(mask, start) - start); };
   std::size_t start = lines_down(mask, source.lines.start_of(function.signature.last), 1);
   if (trim(line_at(start)) == "{") start = lines_down(mask, start, 1);
-  if (trim(line_at(start)).starts_with(trimming::string_start)) start = lines_down(mask, start, 1);
+  if (trim(line_at(start)).starts_with(languages::string_start)) start = lines_down(mask, start, 1);
 
   std::size_t end = start;
   for (std::size_t at = start; at < mask.size(); at = lines_down(mask, at, 1)) {
@@ -43,7 +43,7 @@ std::optional<BodyRange> body_of(const context_builder::Source& source, std::str
   if (end == start || source.lines.line_at(end) > function.whole.last) return std::nullopt;
   const std::size_t begin = mask.find_first_not_of(" \t\n", start);
   const std::size_t lines = source.lines.line_at(end) - source.lines.line_at(begin) + 1;
-  const bool has_comment = mask.substr(begin, end - begin).find(trimming::comment_body) != trimming::none;
+  const bool has_comment = mask.substr(begin, end - begin).find(languages::comment_body) != languages::none;
   if (lines < fewest_body_lines || lines > most_body_lines || has_comment) return std::nullopt;
   return BodyRange{&source, begin, end};
 }
@@ -54,7 +54,7 @@ std::vector<Body> choose_bodies(const context_builder::Workspace& workspace, std
   std::vector<BodyRange> ranges;
   for (const context_builder::SharedSource& source : sources) {
     if (!is_product_code(source->path)) continue;
-    const std::string mask = trimming::mask_of(dialect_of("", source->file), *source->text);
+    const std::string mask = languages::code_mask(languages::identify("", source->file), *source->text);
     for (const context_builder::Definition& definition : source->outline().definitions) {
       if (definition.kind != context_builder::Kind::function) continue;
       if (const std::optional<BodyRange> range = body_of(*source, mask, definition)) ranges.push_back(*range);

@@ -5,8 +5,8 @@
 #include <chrono>
 #include <map>
 
-#include "completion/suggest/trimming/mask.h"
 #include "completion/text.h"
+#include "languages/lexer.h"
 
 namespace completion::quality {
 namespace {
@@ -35,16 +35,17 @@ std::size_t next_word(std::string_view wanted) {
 class PairedClosers {
  public:
   explicit PairedClosers(const Body& body) : text_(body.text) {
-    const std::string mask = trimming::mask_of(dialect_of("", body.file), body.text);
+    const std::string mask = languages::code_mask(languages::identify("", body.file), body.text);
     std::vector<std::size_t> open;
     const auto is_alone = [&](std::size_t at) {
       return (at == 0 || mask[at - 1] != mask[at]) && mask[at + 1] != mask[at];
     };
     for (std::size_t at = 0; at < mask.size(); ++at) {
-      if (trimming::is_opener(mask[at]) || (mask[at] == trimming::string_start && is_alone(at))) open.push_back(at);
+      if (languages::is_opener(mask[at]) || (mask[at] == languages::string_start && is_alone(at))) open.push_back(at);
       if (open.empty()) continue;
       const char opener = mask[open.back()];
-      if (mask[at] != (opener == trimming::string_start ? trimming::string_end : trimming::closer_of(opener))) continue;
+      if (mask[at] != (opener == languages::string_start ? languages::string_end : languages::closer_of(opener)))
+        continue;
       closer_of_[open.back()] = at;
       open.pop_back();
     }
@@ -60,7 +61,7 @@ class PairedClosers {
 
   // As they stand after the cursor, as far as those before `end` go. Enter straight after an opener moves its closer
   // down.
-  [[nodiscard]] std::string ahead(std::size_t cursor, std::size_t end = trimming::none) const {
+  [[nodiscard]] std::string ahead(std::size_t cursor, std::size_t end = languages::none) const {
     std::string closers;
     for (const auto& [closer, opener] : opener_of_pending_) {
       if (closer >= end) break;

@@ -31,11 +31,6 @@ std::optional<ByteRange> definition_around(const Source& source, ByteRange range
   return found;
 }
 
-bool has_optional_types(const Source& source) {
-  const std::string_view family = source.family();
-  return family == "python" || family == "js" || family == "php" || source.file.extension() == ".lua";
-}
-
 constexpr const char* add_documentation =
     "Add a short documentation comment, in this language's usual style, to each definition. Change no code.";
 constexpr const char* add_luacats = "Add LuaCATS type annotations in comments. Change nothing else.";
@@ -43,9 +38,9 @@ constexpr const char* add_jsdoc = "Add types in JSDoc comments. Change nothing e
 constexpr const char* add_annotations =
     "Add the missing type annotations to parameters and results. Change nothing else.";
 
-std::string types_instruction(const Source& source) {
-  if (source.file.extension() == ".lua") return add_luacats;
-  return source.language->name == "JavaScript" ? add_jsdoc : add_annotations;
+const char* types_instruction(languages::Types types) {
+  using enum languages::Types;
+  return types == luacats ? add_luacats : types == jsdoc ? add_jsdoc : add_annotations;
 }
 
 std::string shortened(std::string_view text, std::size_t most_bytes) {
@@ -96,7 +91,7 @@ std::vector<Action> standard_actions(const Document& document, ByteRange selecti
   const auto offer = [&](Action::Kind kind, std::string title, ByteRange range, std::string instruction) {
     actions.push_back({kind, std::move(title), range, std::move(instruction)});
   };
-  if (context_builder::is_prose_or_data(source.file)) {
+  if (languages::is_prose_or_data(source.file)) {
     offer(Action::Kind::rewrite, "Simplify", *subject, "Simplify this text. Keep its meaning.");
     return actions;
   }
@@ -113,7 +108,8 @@ std::vector<Action> standard_actions(const Document& document, ByteRange selecti
                       fenced(shortened(trim_end(quotation), 2000))));
   }
   offer(Action::Kind::rewrite, "Document", function, add_documentation);
-  if (has_optional_types(source)) offer(Action::Kind::rewrite, "Add types", function, types_instruction(source));
+  if (const languages::Types types = languages::identify("", source.file).types; types != languages::Types::none)
+    offer(Action::Kind::rewrite, "Add types", function, types_instruction(types));
   if (document.path.is_absolute()) offer(Action::Kind::tests, "Write tests", function, "");
   return actions;
 }

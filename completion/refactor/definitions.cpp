@@ -57,7 +57,7 @@ bool repeats_surroundings(std::string_view text, ByteRange selection, std::strin
 std::string hiding_key(const Source& source, const Definition& definition) {
   const std::uint32_t line = definition.name.line;
   const bool is_decorated = line > 0 && trim(source.lines[line - 1]).starts_with('@');
-  const bool last_wins = is_listed(source.family(), "python shell js ruby");
+  const bool last_wins = source.has(languages::Language::last_definition_wins);
   if (!last_wins || is_decorated || definition.kind == context_builder::Kind::value) return "";
   const std::string_view lead = source.lines[line].substr(0, offset_in(source.lines[line], definition.name.spelling));
   return definition.parent || indentation(lead).empty() ? std::string(lead) + full_name(source, definition) : "";

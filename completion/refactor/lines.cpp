@@ -5,8 +5,9 @@
 #include <array>
 #include <unordered_set>
 
-#include "completion/dialect.h"
 #include "completion/text.h"
+#include "languages/language.h"
+#include "languages/lexer.h"
 
 namespace completion {
 std::vector<std::string_view> filled_lines(std::string_view text) {
@@ -35,9 +36,10 @@ std::vector<std::string> words_of(std::string_view text) {
   return words;
 }
 
-bool is_balanced(std::string_view text) {
+bool is_balanced(const languages::Language& language, std::string_view text) {
+  const std::string code = languages::code_mask(language, text);
   return std::ranges::all_of(std::array{"()", "[]", "{}"}, [&](std::string_view pair) {
-    return std::ranges::count(text, pair[0]) == std::ranges::count(text, pair[1]);
+    return std::ranges::count(code, pair[0]) == std::ranges::count(code, pair[1]);
   });
 }
 
@@ -60,10 +62,16 @@ ByteRange bytes_of(const Source& source, LineRange lines) {
 }
 
 std::uint32_t with_preamble(const Source& source, std::uint32_t line) {
-  constexpr std::array marks{"# ", "#[", "//", "/*", "* ", "*/", "@", "--", "[", "template"};
+  const languages::Language& language = languages::identify("", source.file);
+  const auto& [to_line_end, open, close] = language.comments;
+  const std::string_view continued = open == "/*" ? "* " : "";
+  const std::string_view hash = language.has(languages::Language::hash_comments) ? "#" : "";
+  const std::array<std::string_view, 9> marks{to_line_end, open, close, continued, hash, "#[", "@", "[", "template"};
   for (; line > 0; --line) {
     const std::string above = std::string(trim(source.lines[line - 1])) + ' ';
-    if (std::ranges::none_of(marks, [&](std::string_view mark) { return above.starts_with(mark); })) break;
+    if (std::ranges::none_of(marks, [&](std::string_view mark) { return !mark.empty() && above.starts_with(mark); }) ||
+        (above.starts_with("#!") && line == 1))
+      break;
   }
   return line;
 }
@@ -78,8 +86,7 @@ std::string full_name(const Source& source, const context_builder::Definition& d
 }
 
 std::string identity(const Source& source, const context_builder::Definition& definition) {
-  const std::string_view family = source.family();
-  const bool is_unique = family == "python" || family == "js" || family == "ruby" || family == "shell";
+  const bool is_unique = source.has(languages::Language::last_definition_wins);
   return full_name(source, definition) + std::string(is_unique ? "" : trim(source.lines[definition.name.line]));
 }
 
@@ -91,9 +98,9 @@ std::string quoted_code(std::string_view code) {
 
 std::filesystem::path typed_path(const Document& document) {
   std::filesystem::path path = document.path;
-  if (context_builder::language_of(path) != nullptr) return path;
-  const Dialect& dialect = dialect_of(document.language, "");
-  if (dialect.name() != "plaintext" && &dialect != &dialect_of("", path)) path += dialect.extension();
+  if (languages::with_grammar(path.native()) != nullptr) return path;
+  const languages::Language& language = languages::identify(document.language, "");
+  if (language.name() != "plaintext" && &language != &languages::identify("", path)) path += language.extension();
   return path;
 }
 }  // namespace completion

@@ -22,7 +22,7 @@ using support::LineRange;
 // Whether a line that holds a word stands in both, however indented.
 [[nodiscard]] bool share_a_line(std::string_view a, std::string_view b);
 // Whether each kind of bracket opens as often as it closes.
-[[nodiscard]] bool is_balanced(std::string_view text);
+[[nodiscard]] bool is_balanced(const languages::Language& language, std::string_view text);
 // In lower case, as far as ASCII goes.
 [[nodiscard]] std::vector<std::string> words_of(std::string_view text);
 

@@ -96,7 +96,7 @@ std::string describe_stretch(const Version& before, LostRows lost) {
   const bool is_comment = all_are(std::mem_fn(&Row::is_comment));
   const char* kind = is_comment                                                                     ? "comment"
                      : all_are([](const Row& row) { return row.tokens.front().role.in_decorator; }) ? "decorator"
-                     : context_builder::is_prose_or_data(before.source.file)                        ? "text"
+                     : languages::is_prose_or_data(before.source.file)                              ? "text"
                                                                                                     : "code";
   const std::string place = lines.first == lines.last ? fmt::format("line {}", lines.first + 1)
                                                       : fmt::format("lines {} to {}", lines.first + 1, lines.last + 1);

@@ -123,7 +123,7 @@ std::string without_hiding(const Source& before, const Source& after) {
     known.insert(name);
     if (known.count(name) == 1) continue;
     // There the name may be that of a macro, such as TEST.
-    if (after.family() == "c") refuse_hiding(after.lines[definition.name.line]);
+    if (after.has(languages::Language::preprocessor)) refuse_hiding(after.lines[definition.name.line]);
     std::size_t number = 2;
     for (;; ++number) {
       const std::string candidate = fmt::format("{}_{}", definition.name.spelling, number);

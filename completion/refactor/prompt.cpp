@@ -33,9 +33,8 @@ constexpr std::size_t usual_instruction_tokens = 128;
 std::string language_label(const Document& document) {
   const bool is_plain = std::ranges::all_of(document.language, is_word_byte);
   if (is_plain && !document.language.empty()) return document.language;
-  const std::string extension = document.path.extension().string();
-  if (extension == ".py") return "python";
-  return std::string(context_builder::last_word(extension));
+  const std::string_view name = languages::identify("", document.path).name();
+  return std::string(name.empty() ? context_builder::last_word(document.path.extension().native()) : name);
 }
 
 // Small models copy whatever code comes last, so the callers come first, and are plainly marked.

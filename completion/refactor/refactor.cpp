@@ -109,11 +109,12 @@ class Rewrite {
     const Spelling above(chat_.format().tokenizer(), text_.substr(0, part.begin));
     const Spelling below(chat_.format().tokenizer(), text_.substr(part.end));
     const auto fitted = [&](std::string_view code) {
-      const std::string_view own = without_echo(code, above.seen(), spelling.seen(), below.seen());
+      const std::string_view own =
+          without_echo(languages::identify("", before_.file), code, above.seen(), spelling.seen(), below.seen());
       return spelling.restored(laid_out_like(in_style_of(own, spelling.seen()), spelling.seen(), before_.file));
     };
 
-    const std::string fence = fence_for(original, context_builder::is_prose_or_data(before_.file));
+    const std::string fence = fence_for(original, languages::is_prose_or_data(before_.file));
     RefactorPrompts::Rewriting prompt = prompts_.rewrite(part, instruction_, fence);
     Writing writing{std::move(prompt.job), spelling.seen(), fence};
     const std::vector<Edit> earlier = edits_between(text_, with_parts(text_, done_));

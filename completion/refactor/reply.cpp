@@ -7,10 +7,10 @@
 #include <unordered_set>
 
 #include "completion/refactor/lines.h"
-#include "completion/suggest/trimming/mask.h"
 #include "completion/text.h"
 #include "context_builder/text/diff.h"
 #include "engine/tokenizer/tokenizer.h"
+#include "languages/lexer.h"
 
 namespace completion {
 namespace {
@@ -130,8 +130,8 @@ Code code_in(std::string_view reply, std::string_view original, std::string_view
   return {reply.substr(begin)};
 }
 
-std::string_view without_echo(std::string_view code, std::string_view above, std::string_view original,
-                              std::string_view below) {
+std::string_view without_echo(const languages::Language& language, std::string_view code, std::string_view above,
+                              std::string_view original, std::string_view below) {
   const std::vector<std::string_view> old_lines = filled_lines(original);
   const std::vector<std::string_view> lines_above = filled_lines(above);
   const std::vector<std::string_view> lines_below = filled_lines(below);
@@ -146,7 +146,8 @@ std::string_view without_echo(std::string_view code, std::string_view above, std
   const std::size_t count = overlap(lines, lines_below);
   const std::string_view whole = text_of(lines.size());
   const std::string_view shortened = text_of(lines.size() - count);
-  const bool closes_its_own = is_balanced(original) && is_balanced(whole) && !is_balanced(shortened);
+  const bool closes_its_own =
+      is_balanced(language, original) && is_balanced(language, whole) && !is_balanced(language, shortened);
   return count > overlap(old_lines, lines_below) && !closes_its_own ? shortened : whole;
 }
 
@@ -160,12 +161,12 @@ std::string laid_out_like(std::string_view code, std::string_view original, cons
       !old_lines.empty() && indentation(lines.front()).empty() && !keeps_its_place(lines, old_lines);
   const std::string_view lost = lost_indentation ? common_indentation(old_lines) : "";
 
-  const std::string mask = lost.empty() ? "" : trimming::mask_of(dialect_of("", file), code);
+  const std::string mask = lost.empty() ? "" : languages::code_mask(languages::identify("", file), code);
   // Indenting the inside of a string would change its value, unless it is a docstring or had that indentation before.
   const auto is_in_a_value = [&](std::string_view line) {
     const std::size_t at = offset_in(code, line);
-    if (at == 0 || mask[at - 1] != trimming::string_body) return false;
-    const std::size_t opening = mask.find_last_not_of({trimming::string_body, trimming::string_start}, at - 1) + 1;
+    if (at == 0 || mask[at - 1] != languages::string_body) return false;
+    const std::size_t opening = mask.find_last_not_of({languages::string_body, languages::string_start}, at - 1) + 1;
     return !is_blank(ByteRange{line_start(code, opening), opening}.of(code)) &&
            std::ranges::count(old_lines, std::string(lost) + std::string(line)) == 0;
   };

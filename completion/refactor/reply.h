@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include "completion/text.h"
+#include "languages/language.h"
 
 namespace engine {
 class Tokenizer;
@@ -20,8 +21,8 @@ struct Code {
 [[nodiscard]] Code code_in(std::string_view reply, std::string_view original, std::string_view fence);
 
 // Without the lines at either end that merely repeat the text above and below the original.
-[[nodiscard]] std::string_view without_echo(std::string_view code, std::string_view above, std::string_view original,
-                                            std::string_view below);
+[[nodiscard]] std::string_view without_echo(const languages::Language& language, std::string_view code,
+                                            std::string_view above, std::string_view original, std::string_view below);
 
 // With no blank line at either end, the original's indentation if the model dropped it, and the original's final LF.
 [[nodiscard]] std::string laid_out_like(std::string_view code, std::string_view original,

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "completion/suggest/trimming/mask.h"
 #include "completion/text.h"
 #include "context_builder/text/regex.h"
+#include "languages/lexer.h"
 
 namespace completion {
 namespace {
@@ -15,12 +15,12 @@ std::vector<ByteRole> roles_in(const Source& source) {
   if (source.language != nullptr) {
     if (auto roles = context_builder::byte_roles(*source.language, *source.text)) return std::move(*roles);
   }
-  const Dialect& dialect = dialect_of("", source.file);
+  const languages::Language& language = languages::identify("", source.file);
   std::vector<ByteRole> roles(source.text->size(), {.kind = ByteRole::Kind::string});
-  if (dialect.has(Dialect::prose)) return roles;
-  std::ranges::transform(trimming::mask_of(dialect, *source.text), roles.begin(), [](char masked) {
+  if (language.has(languages::Language::prose)) return roles;
+  std::ranges::transform(languages::code_mask(language, *source.text), roles.begin(), [](char masked) {
     using enum ByteRole::Kind;
-    return ByteRole{trimming::is_code(masked) ? code : masked >= trimming::comment_body ? comment : string};
+    return ByteRole{languages::is_code(masked) ? code : masked >= languages::comment_body ? comment : string};
   });
   return roles;
 }
@@ -55,14 +55,14 @@ std::vector<Row> rows_of(const Source& source) {
   const std::vector<ByteRole> roles = roles_in(source);
   static const context_builder::Regex directive(R"( \A // [a-z]+ : \w )");
   static const context_builder::Regex key(R"( \A (?: -\ )? ["']? [\w@./-]+ ["']? \ * [:=] )");
-  const bool is_data = is_listed(dialect_of("", source.file).name(), "json yaml toml");
+  const bool is_data = languages::identify("", source.file).has(languages::Language::keyed);
   std::vector<Row> rows;
   for (std::uint32_t number = 0; number < source.lines.count(); ++number) {
     const std::string_view line = source.lines[number];
     std::array both{Row{number, indentation(line).size(), false}, Row{number, indentation(line).size(), true}};
     for (std::string_view rest = trim(line); !rest.empty();) {
       const ByteRole role = roles[offset_in(*source.text, rest)];
-      const std::string_view word = trimming::first_word(rest);
+      const std::string_view word = languages::first_word(rest);
       const SourceToken token = word.empty() ? SourceToken{rest.substr(0, 1), SourceToken::Kind::mark, role}
                                              : SourceToken{word, kind_of_word(word, role), role};
       Row& row = both.at(role.kind == ByteRole::Kind::comment ? 1 : 0);

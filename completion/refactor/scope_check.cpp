@@ -29,13 +29,13 @@ bool is_in_string(const SourceToken& token) { return token.role.kind == context_
 // It leaves out what a formatter may change: a comma before a closing bracket, JavaScript's semicolons, and the kind of
 // quotes where that means nothing. `pass` may give way to a docstring.
 SortedTokens sort_tokens(const Version& version, Scope scope) {
-  const std::string_view family = version.source.family();
+  const Source& source = version.source;
   SortedTokens sorted;
   for (const Row& row : version.rows) {
-    if (row.is_comment || (family == "python" && row.spelling == "pass")) continue;
+    if (row.is_comment || (source.has(languages::Language::indented_blocks) && row.spelling == "pass")) continue;
     for (const SourceToken& token : row.tokens) {
       CodeToken code{token.text, token.role.blocks, &row};
-      if (token.is_mark("'") && support::is_listed(family, "python js")) code.text = "\"";
+      if (token.is_mark("'") && source.has(languages::Language::either_quote)) code.text = "\"";
       const SourceToken* previous = &token != row.tokens.data() ? &token - 1 : nullptr;
       if (previous != nullptr && !token.role.is_typing && is_in_string(*previous) && is_in_string(token) &&
           previous->text.end() != token.text.begin())
@@ -43,7 +43,7 @@ SortedTokens sort_tokens(const Version& version, Scope scope) {
       std::vector<CodeToken>& fixed = sorted.fixed;
       if (token.is_code_mark(")]}") && !fixed.empty() && fixed.back().text == "," && fixed.back().row != &row)
         fixed.pop_back();
-      if (family == "js" && token.is_code_mark(";")) continue;
+      if (source.has(languages::Language::optional_semicolons) && token.is_code_mark(";")) continue;
       const bool is_free = scope == Scope::types && (token.role.is_import || token.role.is_typing);
       if (is_free && token.kind == SourceToken::Kind::mark) continue;
       (!is_free ? fixed : token.role.is_import ? sorted.imports : sorted.types).push_back(code);

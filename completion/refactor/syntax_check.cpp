@@ -7,7 +7,6 @@
 #include "completion/text.h"
 #include "context_builder/syntax/data_formats.h"
 #include "context_builder/syntax/errors.h"
-#include "context_builder/syntax/grammar_gaps.h"
 #include "context_builder/text/diff.h"
 #include "support/error.h"
 
@@ -49,7 +48,8 @@ void check_with_grammar(const Source& before, const Source& after, bool brackets
   std::string new_lines;
   for (const support::Change& change : changes) new_lines += change.after.of(*after.text);
   const bool may_derail = context_builder::may_be_misread(*before.language, new_lines);
-  const bool brackets_may_differ = before.family() == "c" && new_lines.find("#el") != std::string::npos;
+  const bool brackets_may_differ =
+      before.has(languages::Language::preprocessor) && new_lines.find("#el") != std::string::npos;
 
   std::optional<std::uint32_t> doubtful_line;
   for (const LineRange found : *new_errors) {
@@ -89,7 +89,9 @@ void check_syntax(const Version& before, const Version& after, Remarks& remarks)
     remarks.concerns.emplace_back("The `#!` line is no longer the first, so the script will not start.");
   const bool brackets_match = have_same_open_brackets(before.rows, after.rows);
   if (source.language != nullptr) return check_with_grammar(source, after.source, brackets_match, remarks);
-  if (!brackets_match && (!context_builder::is_prose_or_data(source.file) || source.file.extension() == ".css") &&
+  if (!brackets_match &&
+      (!languages::is_prose_or_data(source.file) ||
+       !languages::identify("", source.file).has(languages::Language::loose_brackets | languages::Language::keyed)) &&
       have_same_open_brackets(before.rows, {}))
     remarks.concerns.emplace_back("The brackets no longer balance, and this language's syntax cannot be checked.");
 }

@@ -1,4 +1,4 @@
-// Where each language keeps its tests.
+// Finds a source's test file by its language's convention.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 #include "completion/chat/chat.h"
 #include "completion/refactor/refactor.h"
 #include "context_builder/repository.h"
+#include "languages/language.h"
 #include "support/error.h"
 #include "support/text/ascii.h"
 
@@ -14,41 +15,16 @@ namespace completion {
 namespace {
 namespace fs = std::filesystem;
 
-enum class Home { beside, nearest_folder, own_folder, maven_folder };
+using Convention = languages::TestConvention;
+using Home = Convention::Home;
 
-struct Convention {
-  std::string_view extensions;            // With spaces between them.
-  std::array<std::string_view, 3> names;  // Around the source's stem, the usual one first.
-  Home home;
-};
-
-// `Home::own_folder` is made if no test folder exists, where `Home::nearest_folder` falls back to the source's own.
-// `Home::maven_folder` is like the latter, but a source under src/main has its tests under src/test.
-constexpr std::array conventions{
-    Convention{".py .pyi", {"test_{}", "{}_test"}, Home::own_folder},
-    Convention{".go", {"{}_test"}, Home::beside},
-    Convention{".js .jsx .mjs .cjs .ts .tsx .mts .cts", {"{}.test", "{}.spec"}, Home::nearest_folder},
-    Convention{".java .kt .scala .groovy", {"{}Test", "{}Tests"}, Home::maven_folder},
-    Convention{".cs .swift", {"{}Tests", "{}Test"}, Home::nearest_folder},
-    Convention{".php", {"{}Test"}, Home::own_folder},
-    Convention{".rs", {"{}_test", "{}", "test_{}"}, Home::own_folder},
-    Convention{".rb", {"{}_test", "{}_spec", "test_{}"}, Home::own_folder},
-    Convention{".lua", {"{}_spec", "{}_test", "test_{}"}, Home::nearest_folder},
-};
-constexpr Convention other_languages{"", {"{}_test", "test_{}", "{}_unittest"}, Home::nearest_folder};
 constexpr std::array test_folders{"tests", "test", "__tests__", "spec"};
 
-const Convention& convention_for(const fs::path& source) {
-  const auto* found = std::ranges::find_if(conventions, [&](const Convention& convention) {
-    return support::is_listed(source.extension().native(), convention.extensions);
-  });
-  return found != conventions.end() ? *found : other_languages;
-}
-
-std::vector<std::string> extensions_for(const fs::path& source) {
+std::vector<std::string> extensions_for(const languages::Language& language, const fs::path& source) {
   const std::string extension = source.extension().string();
-  if (extension == ".h" || extension == ".hpp" || extension == ".hh") return {".cpp", ".cc", ".c"};
-  return {extension == ".pyi" ? ".py" : extension};
+  if (!support::is_listed(extension, language.modules.headers)) return {extension};
+  const std::vector<std::string_view> extensions = support::split(language.tests.of_headers, ' ');
+  return {extensions.begin(), extensions.end()};
 }
 
 bool is_a_test(const fs::path& source, const Convention& convention) {
@@ -100,7 +76,8 @@ std::vector<fs::path> homes_of(const fs::path& source, const std::vector<fs::pat
 
 fs::path test_file_for(const Chat& chat, const fs::path& source) {
   if (!source.is_absolute()) throw support::Error("this text has no file, so its tests have no place", "save it first");
-  const Convention& convention = convention_for(source);
+  const languages::Language& language = languages::identify("", source);
+  const Convention& convention = language.tests;
   if (is_a_test(source, convention)) return source;
   const std::vector<fs::path> above = folders_above(source, chat.repository().folders());
   std::vector<fs::path> homes = convention.home == Home::beside ? std::vector<fs::path>() : homes_of(source, above);
@@ -108,14 +85,13 @@ fs::path test_file_for(const Chat& chat, const fs::path& source) {
   if (const std::size_t at = maven.rfind("/src/main/");
       convention.home == Home::maven_folder && at != std::string::npos)
     homes.emplace(homes.begin(), maven.replace(at, 10, "/src/test/"));
-  if (homes.empty() && convention.home == Home::own_folder)
-    homes.push_back(above.back() / (source.extension() == ".rb" ? "test" : "tests"));
+  if (homes.empty() && convention.home == Home::own_folder) homes.push_back(above.back() / convention.folder);
   homes.push_back(source.parent_path());
 
   const auto file = [&](const fs::path& home, std::string_view name, const std::string& extension) {
     return home / (fmt::format(fmt::runtime(name), source.stem().string()) + extension);
   };
-  const std::vector<std::string> extensions = extensions_for(source);
+  const std::vector<std::string> extensions = extensions_for(language, source);
   for (const fs::path& home : homes) {
     for (const std::string_view name : convention.names) {
       for (const std::string& extension : extensions) {
@@ -125,7 +101,7 @@ fs::path test_file_for(const Chat& chat, const fs::path& source) {
     }
   }
   const fs::path in_package = homes.front().lexically_relative(above.back());
-  const bool is_spec = source.extension() == ".rb" && std::ranges::count(in_package, fs::path("spec")) > 0;
+  const bool is_spec = convention.names[1].ends_with("_spec") && std::ranges::count(in_package, fs::path("spec")) > 0;
   return file(homes.front(), convention.names[is_spec ? 1 : 0], extensions.front());
 }
 }  // namespace completion

@@ -45,10 +45,9 @@ Edit addition(const Source& tests, std::string_view old_text, std::string_view c
            !indentation(line).empty();
   });
   if (first_new == lines.end()) return {};
-  const std::string_view family = tests.family();
-  const bool in_class = (family == "java" || family == "c#" || family == "php") && known.back() == "}";
+  const bool in_class = languages::identify("", tests.file).tests.in_class && known.back() == "}";
   const std::size_t at = in_class ? offset_in(old_text, known.back()) : old_text.size();
-  const bool wide_gap = family == "python" && indentation(*first_new).empty();
+  const bool wide_gap = tests.has(languages::Language::indented_blocks) && indentation(*first_new).empty();
   return {at, at, fmt::format("{}{}", wide_gap ? "\n\n" : "\n", code.substr(offset_in(code, *first_new)))};
 }
 
@@ -83,7 +82,8 @@ std::vector<Edit> nested_additions(const Source& tests, const Source& reply) {
   }
   for (const Row& row : rows_of(reply)) {
     const std::string_view line = reply.lines[LineRange{row.line, row.line}];
-    const bool is_one_line = row.tokens.front().kind == SourceToken::Kind::keyword && is_balanced(line);
+    const bool is_one_line =
+        row.tokens.front().kind == SourceToken::Kind::keyword && is_balanced(languages::identify("", reply.file), line);
     if (is_import(row) && is_one_line && imports.end > 0 && imports.end < end &&
         tests.text->find(line) == std::string::npos)
       imports.text += line;

@@ -3,17 +3,19 @@
 
 #include <algorithm>
 
-#include "completion/dialect.h"
 #include "completion/suggest/trimming/surroundings.h"
 #include "context_builder/exclusion/patterns.h"
+#include "languages/language.h"
 
 namespace completion {
 namespace fs = std::filesystem;
 
 bool Switches::are_off_at(const Spot& spot) {
   const Document& document = spot.document;
-  const Dialect& dialect = dialect_of(document.language, document.path);
-  const auto is_its_name = [&](const std::string& name) { return name == document.language || dialect.is_named(name); };
+  const languages::Language& language = languages::identify(document.language, document.path);
+  const auto is_its_name = [&](const std::string& name) {
+    return name == document.language || language.is_named(name);
+  };
   if (std::ranges::any_of(options_.disabled_languages, is_its_name)) return true;
   if (!options_.disabled_paths.empty()) {
     if (!matched_.contains(document.path)) matched_[document.path] = matches_a_pattern(document.path);

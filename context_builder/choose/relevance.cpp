@@ -71,7 +71,7 @@ std::string_view stem_without_test(std::string_view file) {
 
 float onward_tie(const Source& imported) {
   if (module_path(imported.file.native()) == folder_of(imported.file.native())) return tie_through_reexport;
-  return imported.family() == "c" ? tie_through_header : tie_through_import;
+  return imported.has(languages::Language::preprocessor) ? tie_through_header : tie_through_import;
 }
 
 std::unordered_set<Word> referred_words(const Source& source) {
@@ -123,7 +123,7 @@ void Relevance::add_ties(const Source& seed, float weight, const SourceOf& sourc
     }
   }
 
-  const bool folder_is_scope = seed.language == nullptr || seed.language->folder_is_scope;
+  const bool folder_is_scope = seed.language == nullptr || seed.language->modules.folder_is_scope;
   for (const FileId file : graph_.files_in(folder_of(path)))
     raise(file, folder_is_scope ? scope_folder_tie : folder_tie);
   for (const FileId file : graph_.modules_named(stem_without_test(path))) {

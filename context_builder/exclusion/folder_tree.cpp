@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "context_builder/syntax/languages.h"
+#include "languages/language.h"
 #include "support/error.h"
 #include "support/os/environment.h"
 #include "support/os/paths.h"
@@ -123,8 +123,8 @@ FolderTree::Standing FolderTree::standing_within(const Folder& parent, const fs:
     standing.skipped = by_name;
   }
   if (standing.is_in_secrets) {
-    const Language* language = language_of(path);
-    const bool may_be_code = is_folder || (language != nullptr && language->family != "shell");
+    const languages::Language* language = languages::with_grammar(path.native());
+    const bool may_be_code = is_folder || (language != nullptr && !language->has(languages::Language::bare_strings));
     if (!may_be_code || standing.checkout() == nullptr || !standing.checkout()->tracks(path.native()))
       standing.excluded = Reason::secret;
   }

@@ -25,8 +25,8 @@ std::span<const FileId> lookup(const auto& files_by_key, std::string_view key) {
 }  // namespace
 
 SkimmedFile::SkimmedFile(const std::filesystem::path& location, std::string_view text)
-    : file(location.native()), is_code(!is_prose_or_data(location)), bytes(text.size()) {
-  if (const Language* language = language_of(location)) family = language->family;
+    : file(location.native()), is_code(!languages::is_prose_or_data(location)), bytes(text.size()) {
+  if (const languages::Language* language = languages::with_grammar(location.native())) family = language->family;
   if (!is_code) return;
   mentioned = distinct_words(text);
   const Lines lines(text);
@@ -117,7 +117,9 @@ std::string_view module_path(std::string_view file) {
   const std::string_view name = last_part_of(file);
   std::string_view stem = name.substr(0, name.rfind('.'));
   if (stem.ends_with(".d")) stem.remove_suffix(2);
-  const bool stands_for_folder = stem == "__init__" || stem == "index" || name == "mod.rs" || name.ends_with(".go");
+  const languages::Language* language = languages::with_grammar(name);
+  const bool stands_for_folder =
+      language != nullptr && (language->modules.folder_file == stem || language->modules.folder_file == "*");
   return stands_for_folder ? folder_of(file) : file.substr(0, file.size() - name.size() + stem.size());
 }
 }  // namespace context_builder

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "context_builder/retrieval/terms.h"
-#include "context_builder/syntax/languages.h"
 #include "context_builder/text/words.h"
+#include "languages/language.h"
 
 namespace context_builder {
 // What a skim of one file found. It is all that the index keeps of most files.

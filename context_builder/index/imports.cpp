@@ -7,9 +7,10 @@ namespace context_builder {
 namespace {
 // A relative import gives an absolute path.
 std::string path_of(std::string import, const Source& source) {
-  const std::string_view separator = source.language->module_separator;
-  if (separator.empty() || import.find('/') != std::string::npos || import.ends_with(".php")) {
-    if (language_of(import) != nullptr) import = module_path(import);
+  const std::string_view separator = source.language->modules.separator;
+  const bool names_a_file = separator != "." && languages::with_grammar(import) == source.language;
+  if (separator.empty() || import.find('/') != std::string::npos || names_a_file) {
+    if (languages::with_grammar(import) != nullptr) import = module_path(import);
   } else {
     const std::size_t dots = std::min(import.find_first_not_of('.'), import.size());
     import.erase(0, dots);
@@ -21,7 +22,7 @@ std::string path_of(std::string import, const Source& source) {
   if (!import.starts_with('.')) return import;
   std::string path = (source.file.parent_path() / import).lexically_normal().string();
   if (path.ends_with('/')) path.pop_back();
-  return path.ends_with("/index") ? std::string(folder_of(path)) : path;
+  return last_part_of(path) == source.language->modules.folder_file ? std::string(folder_of(path)) : path;
 }
 
 std::size_t common_last_parts(std::string_view left, std::string_view right) {
@@ -56,7 +57,7 @@ std::vector<FileId> imported_files(const Graph& graph, const Source& source) {
     const std::vector<FileId> whole = best_matches(graph, source, path);
     files.insert(files.end(), whole.begin(), whole.end());
     // In `a.b.c`, the last part may be a name within the module.
-    if (source.language->module_separator.empty()) continue;
+    if (source.language->modules.separator.empty()) continue;
     const std::vector<FileId> holder = best_matches(graph, source, folder_of(path));
     files.insert(files.end(), holder.begin(), holder.end());
   }

@@ -19,7 +19,7 @@ struct Bm25Baseline::Chunks {
 
 Bm25Baseline::Bm25Baseline(const Workspace& workspace) : chunks_(std::make_unique<Chunks>()) {
   for (const SharedSource& source : read_corpus(workspace)) {
-    if (is_prose_or_data(source->file)) continue;
+    if (languages::is_prose_or_data(source->file)) continue;
     for (const LineRange chunk : chunks_of(*source, chunk_bytes)) {
       chunks_->places.emplace_back(source, chunk);
       chunks_->index.add(source->lines[chunk]);

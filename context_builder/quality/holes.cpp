@@ -31,8 +31,8 @@ struct Use {
 bool is_defined_once_elsewhere(const std::vector<Defined>& all, const Source& user) {
   const auto module_of = [](const Defined& each) { return last_part_of(module_path(each.source->file.native())); };
   return std::ranges::all_of(all, [&](const Defined& each) {
-    const bool is_same_module =
-        each.source == all[0].source || (user.language->family == "c" && module_of(each) == module_of(all[0]));
+    const bool is_same_module = each.source == all[0].source ||
+                                (user.has(languages::Language::preprocessor) && module_of(each) == module_of(all[0]));
     return is_same_module && each.source != &user && each.definition->kind != Kind::value;
   });
 }

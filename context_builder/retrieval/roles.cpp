@@ -6,6 +6,7 @@
 
 #include "context_builder/index/graph.h"
 #include "context_builder/text/parts.h"
+#include "languages/language.h"
 
 namespace context_builder {
 namespace {
@@ -50,7 +51,10 @@ Role role_of(const CurrentFiles::Entry& file) {
     return Role::prose;
   }
   if (is_test_path(path)) return Role::test;
-  return file.skimmed->family == "c" && extension.starts_with(".h") ? Role::header : Role::source;
+  const languages::Language& language = languages::identify("", file.path);
+  return language.has(languages::Language::preprocessor) && support::is_listed(extension, language.modules.headers)
+             ? Role::header
+             : Role::source;
 }
 
 Term subject_of(std::string_view path) {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "context_builder/secrets/findings.h"
-#include "context_builder/syntax/languages.h"
 #include "context_builder/text/regex.h"
+#include "languages/language.h"
 #include "support/text/ascii.h"
 
 namespace context_builder {
@@ -24,11 +24,12 @@ FileKind kind_of(const std::filesystem::path& file) {
   static const Regex settings(R"((?i) ^ \.? [^.]* $ | ^ \.env
       | \. (ya?ml|properties|ini|cfg|conf|cnf|config|toml|service|example|sample|template|dist|tpl|j2|http|local) \b )");
   const std::string name = file.filename().string();
-  if (const Language* language = language_of(file); language != nullptr && language->family != "shell")
+  if (const languages::Language* language = languages::with_grammar(file.native());
+      language != nullptr && !language->has(languages::Language::bare_strings))
     return FileKind::code;
   if (shell.is_in(name)) return FileKind::shell;
   if (settings.is_in(name)) return FileKind::settings;
-  return is_prose_or_data(file) ? FileKind::prose : FileKind::code;
+  return languages::is_prose_or_data(file) ? FileKind::prose : FileKind::code;
 }
 
 // The group is the name from its keyword on, and the match ends where the value starts.

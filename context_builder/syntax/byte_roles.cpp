@@ -30,9 +30,9 @@ constexpr std::string_view imports =
 
 class RolePainter {
  public:
-  RolePainter(const Language& language, std::string_view text)
-      : is_python_(language.family == "python"),
-        has_optional_types_(is_listed(language.family, "python js php")),
+  RolePainter(const languages::Language& language, std::string_view text)
+      : is_python_(language.has(languages::Language::indented_blocks)),
+        has_optional_types_(language.types != languages::Types::none),
         text_(text),
         roles_(text.size()) {}
 
@@ -152,7 +152,7 @@ class RolePainter {
 };
 }  // namespace
 
-std::optional<std::vector<ByteRole>> byte_roles(const Language& language, std::string_view text) {
+std::optional<std::vector<ByteRole>> byte_roles(const languages::Language& language, std::string_view text) {
   Deadline deadline(4 * parse_time_limit(text.size()));
   const Tree tree = parse_tree(language, text, deadline);
   if (!tree) return std::nullopt;

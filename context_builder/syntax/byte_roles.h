@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "context_builder/syntax/languages.h"
+#include "languages/language.h"
 
 namespace context_builder {
 struct ByteRole {
@@ -21,5 +21,6 @@ struct ByteRole {
 };
 
 // One for each byte. Gives nothing if the parser takes too long.
-[[nodiscard]] std::optional<std::vector<ByteRole>> byte_roles(const Language& language, std::string_view text);
+[[nodiscard]] std::optional<std::vector<ByteRole>> byte_roles(const languages::Language& language,
+                                                              std::string_view text);
 }  // namespace context_builder

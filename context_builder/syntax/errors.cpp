@@ -3,6 +3,7 @@
 
 #include "context_builder/syntax/parse.h"
 #include "context_builder/syntax/tree.h"
+#include "context_builder/text/regex.h"
 
 namespace context_builder {
 namespace {
@@ -35,13 +36,13 @@ void check_indentation(std::vector<LineRange>& errors, TSNode parent, std::span<
 }
 }  // namespace
 
-std::optional<std::vector<LineRange>> syntax_errors(const Language& language, std::string_view text) {
+std::optional<std::vector<LineRange>> syntax_errors(const languages::Language& language, std::string_view text) {
   // Nobody is typing against this clock, and an unchecked text is worse than a wait.
   Deadline deadline(4 * parse_time_limit(text.size()));
   const Tree tree = parse_tree(language, text, deadline);
   if (!tree) return std::nullopt;
 
-  const bool is_indented = language.family == "python";
+  const bool is_indented = language.has(languages::Language::indented_blocks);
   std::vector<LineRange> errors;
   for (std::vector<TSNode> open{ts_tree_root_node(tree.get())}; !open.empty();) {
     const TSNode node = open.back();
@@ -58,5 +59,9 @@ std::optional<std::vector<LineRange>> syntax_errors(const Language& language, st
   }
   std::ranges::sort(errors, {}, &LineRange::first);
   return errors;
+}
+
+bool may_be_misread(const languages::Language& language, std::string_view lines) {
+  return !language.grammar.gaps.empty() && Regex(language.grammar.gaps).is_in(lines);
 }
 }  // namespace context_builder

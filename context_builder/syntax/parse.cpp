@@ -26,13 +26,13 @@ struct Query {
   std::vector<Capture> captures;
 };
 
-void compile(const Language& language, Query& query) {
-  const std::string text = std::string(language.query).append(language.more_query);
+void compile(const languages::Language& language, Query& query) {
+  const std::string text = std::string(language.grammar.query).append(language.grammar.more_query);
   std::uint32_t offset = 0;
   TSQueryError error{};
-  query.patterns.reset(ts_query_new(language.grammar(), text.data(), text.size(), &offset, &error));
+  query.patterns.reset(ts_query_new(language.grammar.load(), text.data(), text.size(), &offset, &error));
   if (!query.patterns) {
-    throw std::logic_error(fmt::format("the {} query is wrong at: {}", language.name, text.substr(offset, 60)));
+    throw std::logic_error(fmt::format("the {} query is wrong at: {}", language.name(), text.substr(offset, 60)));
   }
   for (std::uint32_t id = 0; id < ts_query_capture_count(query.patterns.get()); ++id) {
     std::uint32_t length = 0;
@@ -40,15 +40,15 @@ void compile(const Language& language, Query& query) {
     const std::string_view spelling(name, length);
     const auto* known = std::ranges::find(capture_names, spelling);
     if (known == capture_names.end()) {
-      throw std::logic_error(fmt::format("the {} query has the unknown capture @{}", language.name, spelling));
+      throw std::logic_error(fmt::format("the {} query has the unknown capture @{}", language.name(), spelling));
     }
     query.captures.push_back(static_cast<Capture>(known - capture_names.begin()));
   }
 }
 
-const Query& query_of(const Language& language) {
-  static std::vector<Query> queries(languages().size());
-  Query& query = queries[&language - languages().data()];
+const Query& query_of(const languages::Language& language) {
+  static std::vector<Query> queries(languages::all().size());
+  Query& query = queries[&language - languages::all().data()];
   std::call_once(query.compiled, compile, language, query);
   return query;
 }
@@ -75,7 +75,7 @@ TSNode innermost_name(TSNode node, Kind& kind) {
 
 class OutlineBuilder {
  public:
-  OutlineBuilder(const Language& language, std::string_view text, const Lines& lines)
+  OutlineBuilder(const languages::Language& language, std::string_view text, const Lines& lines)
       : language_(language), text_(text), lines_(lines) {}
 
   void add(const TSQueryMatch& match, const Query& query) {
@@ -175,11 +175,11 @@ class OutlineBuilder {
     constexpr std::string_view quotes = "\"'`<>()";
     module.remove_prefix(std::min(module.find_first_not_of(quotes), module.size()));
     std::string import(module.substr(0, module.find_last_not_of(quotes) + 1));
-    if (member) import.append(import.ends_with('.') ? "" : language_.module_separator).append(text_of(*member));
+    if (member) import.append(import.ends_with('.') ? "" : language_.modules.separator).append(text_of(*member));
     outline_.imports.push_back(std::move(import));
   }
 
-  const Language& language_;
+  const languages::Language& language_;
   std::string_view text_;
   const Lines& lines_;
   std::vector<Found> found_;
@@ -191,7 +191,7 @@ std::chrono::microseconds parse_time_limit(std::size_t bytes) {
   return std::chrono::milliseconds(100) + std::chrono::microseconds(2 * bytes);
 }
 
-std::optional<Outline> parse_outline(const Language& language, std::string_view text, const Lines& lines,
+std::optional<Outline> parse_outline(const languages::Language& language, std::string_view text, const Lines& lines,
                                      std::chrono::microseconds limit) {
   const Query& query = query_of(language);
   Deadline deadline(limit);

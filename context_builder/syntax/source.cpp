@@ -16,7 +16,7 @@ Source::Source(std::filesystem::path source_file, std::string prompt_path, Share
       path(std::move(prompt_path)),
       text(std::move(source_text)),
       lines(*text),
-      language(language_of(file)),
+      language(languages::with_grammar(file.native())),
       fingerprint(context_builder::fingerprint(*text)),
       parsed_bytes_(parsed_bytes) {}
 
@@ -29,7 +29,7 @@ const Outline& Source::outline() const {
 }
 
 Outline Source::make_outline() const {
-  if (language == nullptr) return is_prose_or_data(file) ? Outline{} : outline_by_lines(lines);
+  if (language == nullptr) return languages::is_prose_or_data(file) ? Outline{} : outline_by_lines(lines);
   if (text->size() <= parsed_bytes_) {
     if (auto outline = parse_outline(*language, *text, lines, parse_time_limit(text->size())))
       return std::move(*outline);

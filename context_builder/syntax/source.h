@@ -10,8 +10,8 @@
 #include <string_view>
 
 #include "context_builder/cursor.h"
-#include "context_builder/syntax/languages.h"
 #include "context_builder/syntax/outline.h"
+#include "languages/language.h"
 
 namespace context_builder {
 // Immutable to its users and safe to share between threads. The outline is made at its first use.
@@ -24,11 +24,14 @@ class Source {
   const std::string path;  // as the prompt names it
   const SharedText text;
   const Lines lines;
-  const Language* const language;  // null if it has no grammar
+  const languages::Language* const language;  // null if it has no grammar
   const std::uint64_t fingerprint;
 
   // Empty if it has no grammar.
   [[nodiscard]] std::string_view family() const { return language != nullptr ? language->family : ""; }
+  // False if it has no grammar.
+  [[nodiscard]] bool has(languages::Language::Trait trait) const { return language != nullptr && language->has(trait); }
+
   [[nodiscard]] const Outline& outline() const;
   [[nodiscard]] bool has_outline() const { return has_outline_; }
   // The innermost definition of that kind which holds the line, or null.

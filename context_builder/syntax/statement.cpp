@@ -42,7 +42,8 @@ struct Stretch {
 };
 }  // namespace
 
-std::optional<bool> is_whole(const Language& language, std::string_view text, std::size_t begin, std::size_t end) {
+std::optional<bool> is_whole(const languages::Language& language, std::string_view text, std::size_t begin,
+                             std::size_t end) {
   Deadline deadline(time_limit);
   const Tree tree = parse_tree(language, text, deadline);
   if (!tree) return std::nullopt;

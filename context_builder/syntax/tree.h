@@ -8,7 +8,7 @@
 #include <memory>
 #include <string_view>
 
-#include "context_builder/syntax/languages.h"
+#include "languages/language.h"
 #include "support/os/thread_time.h"
 
 namespace context_builder {
@@ -39,9 +39,9 @@ class Deadline {
 using Tree = std::unique_ptr<TSTree, Release<ts_tree_delete>>;
 
 // Null once the deadline has passed.
-[[nodiscard]] inline Tree parse_tree(const Language& language, std::string_view text, Deadline& deadline) {
+[[nodiscard]] inline Tree parse_tree(const languages::Language& language, std::string_view text, Deadline& deadline) {
   const std::unique_ptr<TSParser, Release<ts_parser_delete>> parser(ts_parser_new());
-  ts_parser_set_language(parser.get(), language.grammar());
+  ts_parser_set_language(parser.get(), language.grammar.load());
   const auto read = [](void* payload, std::uint32_t offset, TSPoint, std::uint32_t* length) {
     std::string_view rest = *static_cast<std::string_view*>(payload);
     rest.remove_prefix(std::min<std::size_t>(offset, rest.size()));

@@ -1,7 +1,7 @@
 // What an automatic request does not get: doubtful text, what was turned down, and a function that nobody began.
 #include "completion/suggest/confidence.h"
-#include "completion/suggest/trimming/mask.h"
 #include "completion/text.h"
+#include "languages/lexer.h"
 #include "tests/completion/requests_fixture.h"
 
 namespace completion::test {
@@ -107,9 +107,9 @@ TEST_F(Restraint, WhereverTheDoubtBeginsTheSuggestionIsWholeWordsAndBalanced) {
       SCOPED_TRACE(code.substr(0, doubt) + " gave " + shown);
       ASSERT_TRUE(code.starts_with(shown));
       EXPECT_FALSE(!shown.empty() && is_word_byte(shown.back()) && is_word_byte(code[shown.size()]));
-      const std::string mask = trimming::mask_of(dialect_of("", name), shown + "\n");
-      EXPECT_THAT(trimming::Brackets(mask, 0).open_at(mask.size()), testing::IsEmpty());
-      EXPECT_EQ(std::ranges::count(mask, trimming::string_start), std::ranges::count(mask, trimming::string_end));
+      const std::string mask = languages::code_mask(languages::identify("", name), shown + "\n");
+      EXPECT_THAT(languages::Brackets(mask, 0).open_at(mask.size()), testing::IsEmpty());
+      EXPECT_EQ(std::ranges::count(mask, languages::string_start), std::ranges::count(mask, languages::string_end));
     }
   }
 }

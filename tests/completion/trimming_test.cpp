@@ -5,11 +5,11 @@
 #include <sstream>
 #include <vector>
 
-#include "completion/suggest/trimming/mask.h"
 #include "completion/suggest/trimming/remainder.h"
 #include "completion/suggest/trimming/trim.h"
 #include "completion/text.h"
-#include "context_builder/syntax/languages.h"
+#include "languages/language.h"
+#include "languages/lexer.h"
 
 namespace completion::trimming {
 namespace {
@@ -305,12 +305,13 @@ TEST(Cleanup, LeavesOnlyCode) {
   });
 }
 
-TEST(Dialect, OfEveryFileWithAGrammarLeadsBackToThatGrammar) {
-  for (const context_builder::Language& language : context_builder::languages()) {
+TEST(Language, OfEveryFileWithAGrammarLeadsBackToThatGrammar) {
+  for (const languages::Language& language : languages::all()) {
+    if (language.grammar.load == nullptr) continue;
     std::istringstream extensions{std::string(language.extensions)};
     for (std::string extension; extensions >> extension;) {
-      const std::string usual(dialect_of("", "a" + extension).extension());
-      EXPECT_EQ(context_builder::language_of("a" + usual), &language) << extension;
+      const std::string usual(languages::identify("", "a" + extension).extension());
+      EXPECT_EQ(languages::with_grammar("a" + usual), &language) << extension;
     }
   }
 }

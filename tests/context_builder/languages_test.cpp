@@ -1,5 +1,6 @@
 // Each language gives definitions, references and imports, and they lead from a cursor to the right file.
 #include <algorithm>
+#include <set>
 
 #include "context_builder/syntax/parse.h"
 #include "context_builder/syntax/skim.h"
@@ -25,67 +26,67 @@ const std::vector<Sample>& samples() {
       "export class Box {\n  size = 1;\n  fill(): void {\n    const local = 1;\n  }\n}\n"
       "export const area = (shape: Shape): number => {\n  return 1;\n};\n";
   static const std::vector<Sample> all = {
-      {"Bash", "lib/shapes.sh", "UNIT=1\narea() {\n  local side=$1\n}\n", "UNIT area", "main.sh",
+      {"shellscript", "lib/shapes.sh", "UNIT=1\narea() {\n  local side=$1\n}\n", "UNIT area", "main.sh",
        "source \"$(dirname \"$0\")/lib/shapes.sh\"\narea 2\n", "$(dirname \"$0\")/lib/shapes.sh", "area() {"},
-      {"C", "lib/shapes.c",
+      {"c", "lib/shapes.c",
        "#define UNIT 1\nstruct shape {\n  int width;\n};\ntypedef int id;\nstatic char *area(struct shape *s) {\n"
        "  int local = 0;\n  return 0;\n}\n",
        "UNIT shape shape.width id area", "main.c", "#include \"lib/shapes.c\"\nint main() { area(0); }\n",
        "lib/shapes.c", "static char *area(struct shape *s) {"},
-      {"C++", "lib/shapes.h",
+      {"cpp", "lib/shapes.h",
        "namespace geo {\nclass Shape {\n public:\n  Shape();\n  const int& width() const;\n  int a, b;\n};\n"
        "using Id = int;\ntemplate <typename T>\nT area(const Shape& shape);\n"
        "inline const int& Shape::width() const { int local = 0; return a; }\n}\n",
        "Shape Shape.Shape Shape.width Shape.a Shape.b Id area width", "main.cpp",
        "#include <lib/shapes.h>\nint main() { geo::area({}); }\n", "lib/shapes.h", "T area(const Shape& shape);"},
-      {"C#", "lib/Shapes.cs",
+      {"csharp", "lib/Shapes.cs",
        "namespace Lib;\npublic class Shapes\n{\n    public int Width { get; set; }\n    public static int area(int "
        "side)\n"
        "    {\n        return side;\n    }\n}\n",
        "Shapes Shapes.Width Shapes.area", "Main.cs",
        "using Lib.Shapes;\nclass Main { void Run() { Shapes.area(2); } }\n", "Lib.Shapes",
        "public static int area(int side)"},
-      {"Go", "lib/shapes.go",
+      {"go", "lib/shapes.go",
        "package lib\n\nconst Unit = 1\n\ntype Shape struct {\n\tWidth int\n}\n\nfunc (s *Shape) area() int {\n"
        "\tvar local = 1\n\treturn local\n}\n",
        "Unit Shape Shape.Width area", "main.go",
        "package main\n\nimport \"example.com/app/lib\"\n\nfunc main() { lib.New().area() }\n", "example.com/app/lib",
        "func (s *Shape) area() int {"},
-      {"Java", "src/lib/Shapes.java",
+      {"java", "src/lib/Shapes.java",
        "package lib;\npublic class Shapes {\n  int width;\n  public static int area(int side) {\n    return side;\n  "
        "}\n}\n",
        "Shapes Shapes.width Shapes.area", "src/app/Main.java",
        "import lib.Shapes;\nclass Main { void run() { Shapes.area(2); } }\n", "lib.Shapes",
        "public static int area(int side) {"},
-      {"JavaScript", "lib/shapes.js",
+      {"javascript", "lib/shapes.js",
        "class Shape {\n  grow(by) {}\n}\nfunction area(shape) {\n  const local = 1;\n}\n"
        "test(() => {\n  const hidden = 1;\n});\n",
        "Shape Shape.grow area", "main.js", "const shapes = require('./lib/shapes');\nshapes.area(2);\n", "./lib/shapes",
        "function area(shape) {"},
-      {"PHP", "Lib/Shapes.php",
+      {"php", "Lib/Shapes.php",
        "<?php\nnamespace Lib;\nclass Shapes {\n  const UNIT = 1;\n  public static function area($side) {\n"
        "    return $side;\n  }\n}\n",
        "Shapes Shapes.UNIT Shapes.area", "main.php", "<?php\nuse Lib\\Shapes;\nShapes::area(2);\n", "Lib\\Shapes",
        "public static function area($side) {"},
-      {"Python", "lib/shapes.py",
+      {"python", "lib/shapes.py",
        "UNIT = 1\nclass Shape:\n    width: int = 0\n    def grow(self):\n        local = 1\n"
        "def area(shape,\n         unit):\n    # half\n    return 1\n",
        "UNIT Shape Shape.width Shape.grow area", "main.py", "from lib import shapes\nshapes.area(2)\n", "lib.shapes",
        "def area(shape,\n         unit):"},
-      {"Ruby", "lib/shapes.rb", "module Shapes\n  UNIT = 1\n  def self.area(side)\n    side\n  end\nend\n",
+      {"ruby", "lib/shapes.rb", "module Shapes\n  UNIT = 1\n  def self.area(side)\n    side\n  end\nend\n",
        "Shapes Shapes.UNIT Shapes.area", "main.rb", "require_relative 'lib/shapes'\nputs 'x'\nShapes.area(2)\n",
        "lib/shapes", "def self.area(side)"},
-      {"Rust", "src/shapes.rs",
+      {"rust", "src/shapes.rs",
        "pub struct Shape {\n    width: u32,\n}\nimpl Shape {\n    pub(crate) fn area(&self) -> u32 {\n        1\n    "
        "}\n}\n",
        "Shape Shape.width Shape Shape.area", "src/main.rs",
        "use crate::shapes::Shape;\nfn run(s: Shape) { s.area(); }\n", "crate::shapes::Shape",
        "pub(crate) fn area(&self) -> u32 {"},
-      {"TSX", "lib/index.tsx", typescript + "export function View() {\n  return <b>hi</b>;\n}\n",
+      {"typescriptreact", "lib/index.tsx", typescript + "export function View() {\n  return <b>hi</b>;\n}\n",
        "Shape Shape.width Shape.grow Id Box Box.size Box.fill area View", "main.tsx",
        "import { area } from './lib';\nconst x = <i>{area(2)}</i>;\n", "./lib",
        "export const area = (shape: Shape): number => {"},
-      {"TypeScript", "lib/shapes.ts", typescript, "Shape Shape.width Shape.grow Id Box Box.size Box.fill area",
+      {"typescript", "lib/shapes.ts", typescript, "Shape Shape.width Shape.grow Id Box Box.size Box.fill area",
        "main.ts", "import * as shapes from './lib/shapes.js';\nshapes.area(2);\n", "./lib/shapes.js",
        "export const area = (shape: Shape): number => {"},
   };
@@ -103,12 +104,16 @@ std::string listed(const Outline& outline) {
 }
 
 TEST(Languages, EachGivesDefinitionsReferencesAndImportsThatLeadToTheSignature) {
-  ASSERT_EQ(samples().size(), languages().size());
+  std::set<const TSLanguage*> grammars;
+  for (const languages::Language& language : languages::all()) {
+    if (language.grammar.load != nullptr) grammars.insert(language.grammar.load());
+  }
+  ASSERT_EQ(samples().size(), grammars.size());
   for (const Sample& sample : samples()) {
     SCOPED_TRACE(sample.language);
     const Source library(sample.library_path, "", shared(sample.library));
     const Source user(sample.user_path, "", shared(sample.user));
-    EXPECT_EQ(library.language->name, sample.language);
+    EXPECT_EQ(library.language->name(), sample.language);
     EXPECT_EQ(listed(library.outline()), sample.definitions);
     EXPECT_THAT(user.outline().imports, testing::ElementsAre(sample.import));
     EXPECT_THAT(user.outline().references, testing::Contains(testing::Field(&Name::spelling, "area")));
@@ -139,14 +144,14 @@ TEST(Languages, NamesInAnyScriptAreNames) {
 }
 
 TEST(Languages, OnlyANameInCapitalsIsANotice) {
-  EXPECT_TRUE(is_prose_or_data("LICENSE-2"));
-  EXPECT_FALSE(is_prose_or_data("build"));
-  EXPECT_FALSE(is_prose_or_data("сборка"));
+  EXPECT_TRUE(languages::is_prose_or_data("LICENSE-2"));
+  EXPECT_FALSE(languages::is_prose_or_data("build"));
+  EXPECT_FALSE(languages::is_prose_or_data("сборка"));
 }
 
 TEST(Parsing, GivesUpAtItsTimeLimit) {
   const std::string text = functions("work", 2000);
-  EXPECT_FALSE(parse_outline(*language_of("a.py"), text, Lines(text), std::chrono::microseconds(1)));
+  EXPECT_FALSE(parse_outline(*languages::with_grammar("a.py"), text, Lines(text), std::chrono::microseconds(1)));
 }
 
 TEST(Parsing, HalfTypedAndDeeplyNestedFilesStillGiveTheirDefinitions) {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "completion/prompt/format.h"
-#include "completion/suggest/trimming/mask.h"
+#include "completion/suggest/trimming/lexing.h"
 #include "completion/text.h"
 
 namespace completion::trimming {
@@ -43,19 +43,19 @@ void end_at_next_file(Cleaned& cleaned, const Surroundings& around) {
     const std::size_t space = line.find(' ');
     if (space == none) continue;
     const std::string name = line.substr(space + 1, line.find_first_of(" \n", space + 1) - space - 1);
-    if (!dialect_of("", name).name().empty() && line == heading(name, "")) return end_at(cleaned, start);
+    if (!languages::identify("", name).name().empty() && line == heading(name, "")) return end_at(cleaned, start);
   }
 }
 
 // "Here is the code:" and whatever else comes before the fence.
 void drop_preamble(Cleaned& cleaned, const Surroundings& around) {
   constexpr std::size_t longest_preamble = 300;
-  if (around.zone != Zone::code || around.dialect->has(Dialect::prose)) return;
+  if (around.zone != Zone::code || around.language->has(Language::prose)) return;
   for (const std::string_view start : {"Here is ", "Here's ", "Sure, ", "Sure! ", "Certainly, ", "Certainly! "}) {
     if (!trim(cleaned.text).starts_with(start)) continue;
     const std::size_t found = cleaned.text.find(fence);
     // After a tag or a key, it is markup's own text.
-    if (found == none && around.dialect->has(Dialect::loose_brackets) && !is_blank(around.typed)) return;
+    if (found == none && around.language->has(Language::loose_brackets) && !is_blank(around.typed)) return;
     cleaned.ended = cleaned.ended || (found == none && cleaned.text.size() > longest_preamble);
     cleaned.text.erase(0, found);
   }
@@ -71,8 +71,8 @@ bool unwrap_fence(Cleaned& cleaned, const Surroundings& around, bool in_fence) {
   std::size_t found = text.find(fence);
   if (found == none) return false;
   const bool is_prose =
-      around.dialect->has(Dialect::prose) || (around.dialect->name().empty() && around.before.find(fence) != none);
-  const bool file_has_fences = around.nearby.find(fence) != none || around.dialect->is_named("markdown");
+      around.language->has(Language::prose) || (around.language->name().empty() && around.before.find(fence) != none);
+  const bool file_has_fences = around.nearby.find(fence) != none || around.language->is_named("markdown");
   const std::string_view before = std::string_view(text).substr(0, found);
   // A bare fence closes the code where one is open, or on a later line. What follows it is prose.
   const bool is_bare = line_end(text, found) == found + fence.size();

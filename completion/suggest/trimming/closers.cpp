@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "completion/suggest/trimming/mask.h"
+#include "completion/suggest/trimming/lexing.h"
 #include "completion/text.h"
 
 namespace completion::trimming {
@@ -87,7 +87,7 @@ std::optional<std::size_t> find_overreach(const Joined& joined, const Surroundin
         return closer.at;
     } else if (closed < around.owed.size() && around.owed[closed] == letter) {
       if (closed++ >= around.may_close) return closer.at;
-    } else if (!around.dialect->has(Dialect::loose_brackets) &&
+    } else if (!around.language->has(Language::loose_brackets) &&
                (closed < around.owed.size() || (closed > 0 && letter != '}'))) {
       // The wrong kind, or one too many. Any other may have been opened further up than was read.
       return closer.at;

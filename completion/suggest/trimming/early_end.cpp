@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "completion/suggest/trimming/mask.h"
+#include "completion/suggest/trimming/lexing.h"
 #include "completion/text.h"
 
 namespace completion::trimming {
@@ -13,13 +13,13 @@ namespace {
 bool is_operator_byte(char byte) { return is_one_of(byte, "=<>!&|+-*/%^:.?"); }
 
 // The start of a string or a block comment that the text up to `end` leaves open, or else `end`.
-std::size_t unclosed_zone(const Joined& joined, std::size_t end, const Dialect& dialect) {
+std::size_t unclosed_zone(const Joined& joined, std::size_t end, const Language& language) {
   const std::string_view mask = std::string_view(joined.mask).substr(0, end);
   std::size_t open = end;
   for (std::size_t at = joined.cursor; at < end; ++at) {
     const char before = at > 0 ? mask[at - 1] : '\n';
-    const bool opens_comment = mask[at] == comment_body && before != comment_body && !dialect.comment_open.empty() &&
-                               std::string_view(joined.text).substr(at).starts_with(dialect.comment_open);
+    const bool opens_comment = mask[at] == comment_body && before != comment_body && !language.comments.open.empty() &&
+                               std::string_view(joined.text).substr(at).starts_with(language.comments.open);
     if (open == end && (mask[at] == string_start || opens_comment)) open = at;
     if (mask[at] == string_end || mask[at] == comment_end) open = end;
   }
@@ -27,13 +27,14 @@ std::size_t unclosed_zone(const Joined& joined, std::size_t end, const Dialect& 
 }
 
 // The mask cannot show a character literal until it is closed, or tell `<` from less-than. Both stay on one line.
-std::size_t unclosed_in_line(std::string_view code, std::size_t from, const Dialect& dialect) {
+std::size_t unclosed_in_line(std::string_view code, std::size_t from, const Language& language) {
   std::vector<std::size_t> open;
   for (std::size_t at = std::max(from, line_start(code, code.size())); at < code.size(); ++at) {
     const char before = at > 0 ? code[at - 1] : ' ';
     const char after = at + 1 < code.size() ? code[at + 1] : '\n';
     const bool may_be_lifetime = is_word_byte(before) || is_one_of(before, "&<");
-    if (code[at] == '\'' && dialect.has(Dialect::char_literals) && !may_be_lifetime) return open.empty() ? at : open[0];
+    if (code[at] == '\'' && language.has(Language::char_literals) && !may_be_lifetime)
+      return open.empty() ? at : open[0];
     const bool compares = is_one_of(after, " =<-") || before == '<' || (before == ' ' && after == '\n');
     if (code[at] == '<' && !compares) open.push_back(at);
     if (code[at] == '>' && !open.empty() && !is_one_of(before, "-=")) open.pop_back();
@@ -58,7 +59,7 @@ std::size_t before_unclosed(const Joined& joined, std::size_t end, const Surroun
     if (joined.text[at] != '\'') code[at] = joined.text[at];
   }
   std::size_t cut =
-      std::min(unclosed_zone(joined, end, *around.dialect), unclosed_in_line(code, joined.cursor, *around.dialect));
+      std::min(unclosed_zone(joined, end, *around.language), unclosed_in_line(code, joined.cursor, *around.language));
   Brackets brackets(code, joined.cursor);
   if (const std::vector<std::size_t>& open = brackets.open_at(end); !open.empty()) cut = std::min(cut, open.front());
   if (cut == end) return end;

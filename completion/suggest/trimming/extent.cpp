@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "completion/suggest/trimming/mask.h"
+#include "completion/suggest/trimming/lexing.h"
 #include "completion/text.h"
 
 namespace completion::trimming {
@@ -61,7 +61,7 @@ bool has_counted_enough(std::span<const Line> lines) {
 class Reader {
  public:
   Reader(const Joined& joined, const Surroundings& around, const Rules& rules, Verdicts& verdicts)
-      : joined_(joined), around_(around), dialect_(*around.dialect), rules_(rules), verdicts_(verdicts) {}
+      : joined_(joined), around_(around), language_(*around.language), rules_(rules), verdicts_(verdicts) {}
 
   Extent read() {
     const std::size_t cursor = joined_.cursor;
@@ -113,7 +113,7 @@ class Reader {
   [[nodiscard]] bool is_whole(const Line& first, const Line& last) const {
     const std::size_t begin = line_start(joined_.mask, first.start);
     const auto [verdict, is_new] = verdicts_.try_emplace(joined_.text.substr(begin, last.end - begin));
-    if (is_new) verdict->second = wholeness_of(dialect_, joined_.text, joined_.mask, begin, last.end);
+    if (is_new) verdict->second = wholeness_of(language_, joined_.text, joined_.mask, begin, last.end);
     return verdict->second == Wholeness::whole;
   }
 
@@ -129,12 +129,12 @@ class Reader {
     if (!around_.function_width || line.width > *around_.function_width) return false;
     const std::string_view start = trim(line.text);
     const bool has_word = line.is_finished || first_word(start).size() < start.size();
-    return has_word && !closes_block(dialect_, line.code) && !continues_block(dialect_, line.code);
+    return has_word && !closes_block(language_, line.code) && !continues_block(language_, line.code);
   }
 
   [[nodiscard]] bool is_echo(const Line& line) const {
     if (line.text.empty()) return false;
-    if (closes_block(dialect_, line.code))
+    if (closes_block(language_, line.code))
       return line.start >= joined_.cursor - around_.typed.size() && file_closes(line);
     if (trim(line.text) == trim(around_.line_below) && !around_.starts_empty_body(line.width)) return true;
     // Accepting one line after another must not loop either.
@@ -148,7 +148,7 @@ class Reader {
   [[nodiscard]] bool file_closes(const Line& line) const {
     const std::string_view below = trim(around_.line_below);
     return below_width() == line.width && below.find("namespace") == none &&
-           (closes_block(dialect_, below) || (continues_block(dialect_, below) && !below.starts_with('{')));
+           (closes_block(language_, below) || (continues_block(language_, below) && !below.starts_with('{')));
   }
 
   [[nodiscard]] bool begins_block(const Line& first) const {
@@ -174,16 +174,16 @@ class Reader {
       return Place::undecided;
     if (start.starts_with('#') && !start.starts_with("#[") && (open || takes_siblings_)) return Place::inside;
 
-    const bool closes = closes_block(dialect_, line.code);
+    const bool closes = closes_block(language_, line.code);
     const bool closes_own = open && *open >= joined_.cursor && line.width == 0;
-    if (closes || continues_block(dialect_, line.code)) {
+    if (closes || continues_block(language_, line.code)) {
       if (!line.code.starts_with('{') && !closes_own && file_closes(line)) return Place::outside;
       if (line.width == depth_ || (open && closes)) return Place::inside;
       if (!closes || !takes_siblings_ || below_width() > line.width) return Place::outside;
       // The body's own closer, which the file lacks.
       return !line.is_finished ? Place::undecided : is_opener(line.code.back()) ? Place::outside : Place::last;
     }
-    const bool in_braces = open && joined_.mask[*open] == '{' && !dialect_.has(Dialect::indented_blocks);
+    const bool in_braces = open && joined_.mask[*open] == '{' && !language_.has(Language::indented_blocks);
     if (line.width == depth_)
       return takes_siblings_ || in_braces || leads_in(previous) ? Place::inside : Place::outside;
     if (!in_braces && !(takes_siblings_ && around_.owed.starts_with('}'))) return Place::outside;
@@ -217,7 +217,7 @@ class Reader {
       const Place place = place_of(line, lines.back(), open.empty() ? std::nullopt : std::optional(open.back()));
       is_final = place == Place::outside;
       if (is_final || place == Place::undecided || !line.is_finished) continue;
-      is_final = line.text == around_.line_below && !line.in_zone && !closes_block(dialect_, line.code);
+      is_final = line.text == around_.line_below && !line.in_zone && !closes_block(language_, line.code);
       if (is_final) break;
 
       lines.push_back(line);
@@ -234,7 +234,7 @@ class Reader {
 
   const Joined& joined_;
   const Surroundings& around_;
-  const Dialect& dialect_;
+  const Language& language_;
   const Rules& rules_;
   Verdicts& verdicts_;
   std::size_t depth_ = 0;        // The width of the first statement.

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "completion/suggest/trimming/mask.h"
+#include "completion/suggest/trimming/lexing.h"
 #include "completion/suggest/trimming/statement.h"
 #include "completion/text.h"
 #include "context_builder/text/words.h"
@@ -17,7 +17,7 @@ bool has_word_among(std::string_view code, std::string_view words) {
 }
 
 // `code` runs from the start of a statement to the end of the mask.
-bool is_function_header(const Dialect& dialect, std::string_view code) {
+bool is_function_header(const Language& language, std::string_view code) {
   const std::size_t stop = std::min(code.find_first_of("({=;\n"), code.size());
   const std::string_view start = code.substr(0, stop);
   if (has_word_among(start, "if else for foreach while switch match try catch synchronized using lock class record")) {
@@ -26,7 +26,7 @@ bool is_function_header(const Dialect& dialect, std::string_view code) {
   if (has_word_among(start, "def defp fn fun func function sub")) return true;
   if (without_last_comment(code.substr(0, line_end(code, 0))).ends_with("=> {"))
     return code.substr(stop).starts_with('=');
-  if (dialect.has(Dialect::indented_blocks) || !code.substr(stop).starts_with('(')) return false;
+  if (language.has(Language::indented_blocks) || !code.substr(stop).starts_with('(')) return false;
 
   // As in C: parameters, and then a body.
   Brackets brackets(code, stop);
@@ -39,7 +39,7 @@ bool is_function_header(const Dialect& dialect, std::string_view code) {
 }
 }  // namespace
 
-std::optional<std::size_t> outermost_function(const Dialect& dialect, std::string_view mask) {
+std::optional<std::size_t> outermost_function(const Language& language, std::string_view mask) {
   std::optional<std::size_t> function;
   std::size_t limit = none;  // A header is indented less than this.
   for (std::size_t end = mask.size(); limit > 0;) {
@@ -50,10 +50,10 @@ std::optional<std::size_t> outermost_function(const Dialect& dialect, std::strin
       start = statement_start(mask, end);
       const std::string_view code = mask.substr(start);
       const std::size_t width = indentation(code).size();
-      if (is_function_header(dialect, code)) function = start;
+      if (is_function_header(language, code)) function = start;
       // The header of `end`, `else` or a lone `{` is further up, and as deep.
       const bool lacks_header =
-          closes_block(dialect, code.substr(width)) || continues_block(dialect, code.substr(width));
+          closes_block(language, code.substr(width)) || continues_block(language, code.substr(width));
       limit = lacks_header ? width + 1 : width;
     }
     if (start == 0) break;

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "completion/suggest/trimming/mask.h"
+#include "completion/suggest/trimming/lexing.h"
 #include "completion/text.h"
 
 namespace completion::trimming {
@@ -72,12 +72,12 @@ class Levels {
 
   [[nodiscard]] bool ends_statement(std::string_view code) const {
     return code.ends_with(';') ||
-           (around_.dialect->has(Dialect::indented_blocks) && !code.ends_with(':') && !code.ends_with('\\'));
+           (around_.language->has(Language::indented_blocks) && !code.ends_with(':') && !code.ends_with('\\'));
   }
 
   [[nodiscard]] bool opens_body(std::string_view code) const {
     if (code.ends_with(':') || code.ends_with('{')) return true;
-    return around_.dialect->has(Dialect::keyword_blocks) && !code.empty() && !is_one_of(code.back(), "([,=\\+-*/&.");
+    return around_.language->has(Language::keyword_blocks) && !code.empty() && !is_one_of(code.back(), "([,=\\+-*/&.");
   }
 
   const Surroundings& around_;

@@ -8,7 +8,7 @@
 
 #include "completion/prompt/frame.h"
 #include "completion/suggest/trimming/functions.h"
-#include "completion/suggest/trimming/mask.h"
+#include "completion/suggest/trimming/lexing.h"
 #include "completion/text.h"
 
 namespace completion::trimming {
@@ -84,7 +84,7 @@ std::size_t lead_start(const Window& window, const Surroundings& around) {
     if (own - start > lead_reach) break;
     const std::string_view line = without_last_comment(window.masked_line(start));
     const std::string_view code = trim(line);
-    if (code.empty() || closes_block(*around.dialect, code) || continues_block(*around.dialect, code)) continue;
+    if (code.empty() || closes_block(*around.language, code) || continues_block(*around.language, code)) continue;
     if (best_width && around.style.width(line) >= *best_width) continue;
     best = start;
     best_width = around.style.width(line);
@@ -100,7 +100,7 @@ void read_above(Surroundings& around, const Window& window, std::size_t lead) {
   around.above_width = around.style.width(window.from(statement));
   if (around.zone != Zone::code) return;
   lead = std::min(lead, statement);
-  around.above = wholeness_of(*around.dialect, window.from(lead), std::string_view(window.mask).substr(lead),
+  around.above = wholeness_of(*around.language, window.from(lead), std::string_view(window.mask).substr(lead),
                               statement - lead, end - lead);
 }
 
@@ -159,13 +159,13 @@ std::string IndentStyle::spell(std::size_t columns) const {
 }
 
 Surroundings::Surroundings(const Document& document, std::size_t cursor)
-    : dialect(&dialect_of(document.language, document.path)) {
+    : language(&languages::identify(document.language, document.path)) {
   const std::string_view text = *document.text;
   const std::size_t start = window_start(text, cursor);
   const std::string_view masked = text.substr(start, cursor - start);
   const std::string_view after = text.substr(cursor, reach);
   Window window{.text = std::string(masked).append("x").append(after), .cursor = masked.size()};
-  window.mask = mask_of(*dialect, window.text);
+  window.mask = code_mask(*language, window.text);
 
   nearby = text.substr(cursor - std::min(cursor, reach), std::min(cursor, reach) + reach);
   before = nearby.substr(0, std::min(cursor, reach));
@@ -182,7 +182,7 @@ Surroundings::Surroundings(const Document& document, std::size_t cursor)
   read_brackets(*this, window);
   if (is_blank(typed)) read_above(*this, window, masked.size() - lead.size());
   const std::string_view masked_before_cursor = std::string_view(window.mask).substr(0, window.cursor);
-  if (const auto header = is_blank(rest) ? outermost_function(*dialect, masked_before_cursor) : std::nullopt) {
+  if (const auto header = is_blank(rest) ? outermost_function(*language, masked_before_cursor) : std::nullopt) {
     function_width = style.width(window.from(*header));
   }
 }
@@ -195,5 +195,5 @@ bool Surroundings::starts_empty_body(std::size_t width) const {
 Joined::Joined(const Surroundings& around, std::string_view written)
     : cursor(around.lead.size()),
       text(std::string(around.lead).append(written)),
-      mask(mask_of(*around.dialect, text)) {}
+      mask(code_mask(*around.language, text)) {}
 }  // namespace completion::trimming

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "completion/dialect.h"
+#include "completion/suggest/trimming/lexing.h"
 #include "completion/suggest/trimming/statement.h"
 #include "completion/suggestion.h"
 
@@ -30,7 +30,7 @@ enum class Zone { code, string, comment };
 struct Surroundings {
   Surroundings(const Document& document, std::size_t cursor);
 
-  const Dialect* dialect;
+  const Language* language;
   IndentStyle style;
   Zone zone = Zone::code;  // Where the cursor is.
 

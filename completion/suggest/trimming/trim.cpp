@@ -8,7 +8,7 @@
 #include "completion/suggest/trimming/closers.h"
 #include "completion/suggest/trimming/early_end.h"
 #include "completion/suggest/trimming/indentation.h"
-#include "completion/suggest/trimming/mask.h"
+#include "completion/suggest/trimming/lexing.h"
 #include "completion/text.h"
 
 namespace completion::trimming {
@@ -28,12 +28,12 @@ void end_at_loop(std::string& text, Model& model) {
 }
 
 // A regular expression or a character literal is known for one only once it is closed: `/[(]/`, `')'`.
-bool may_be_in_literal(const Joined& joined, std::size_t position, const Dialect& dialect) {
+bool may_be_in_literal(const Joined& joined, std::size_t position, const Language& language) {
   const std::string_view mask = joined.mask;
   if (line_end(mask, position) < mask.size()) return false;
   const std::string_view before = mask.substr(0, position).substr(line_start(mask, position));
-  return (dialect.has(Dialect::regexes) && is_one_of('/', before)) ||
-         (dialect.has(Dialect::char_literals) && before.ends_with('\''));
+  return (language.has(Language::regexes) && is_one_of('/', before)) ||
+         (language.has(Language::char_literals) && before.ends_with('\''));
 }
 
 // A comment at the suggestion's end would swallow the code that stays after it.
@@ -51,7 +51,7 @@ Trimmed Trimmer::trim(std::string_view written, Model model) {
   end_at_loop(text, model);
   Joined joined(around_, text);
   const std::optional<std::size_t> overreach = find_overreach(joined, around_);
-  if (overreach && (model != Model::writing || !may_be_in_literal(joined, *overreach, *around_.dialect))) {
+  if (overreach && (model != Model::writing || !may_be_in_literal(joined, *overreach, *around_.language))) {
     text.resize(*overreach - joined.cursor);
     model = Model::finished;
   }

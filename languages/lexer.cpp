@@ -1,16 +1,22 @@
-// A lexer for strings and comments, driven by the dialect's traits. Unlike a parser's, it is right about text that
+// A lexer for strings and comments, driven by the language's traits. Unlike a parser's, it is right about text that
 // stops halfway.
-#include "completion/suggest/trimming/mask.h"
+#include "languages/lexer.h"
 
 #include <algorithm>
 #include <array>
 #include <optional>
 
-#include "completion/text.h"
+#include "support/text/ascii.h"
+#include "support/text/lines.h"
 
-namespace completion::trimming {
+namespace languages {
 namespace {
-using enum Dialect::Trait;
+using enum Language::Trait;
+using support::character_start;
+using support::is_word_byte;
+using support::line_end;
+using support::line_start;
+using support::trim_end;
 
 struct Enclosure {
   std::size_t opener_size;
@@ -33,12 +39,12 @@ std::size_t interpolation_end(std::string_view text) {
 
 class Masker {
  public:
-  Masker(const Dialect& dialect, std::string_view text) : dialect_(dialect), text_(text), mask_(text) {}
+  Masker(const Language& language, std::string_view text) : language_(language), text_(text), mask_(text) {}
 
   std::string run() && {
     std::array<bool, 256> may_matter{};
-    for (const std::string_view letters :
-         {std::string_view("\n\\\"'`/<#"), dialect_.line_comment.substr(0, 1), dialect_.comment_open.substr(0, 1)}) {
+    for (const std::string_view letters : {std::string_view("\n\\\"'`/<#"), language_.comments.line.substr(0, 1),
+                                           language_.comments.open.substr(0, 1)}) {
       for (const unsigned char letter : letters) may_matter[letter] = true;
     }
     while (at_ < text_.size()) may_matter[static_cast<unsigned char>(text_[at_])] ? step() : static_cast<void>(++at_);
@@ -54,18 +60,18 @@ class Masker {
     std::optional<Enclosure> found = comment();
     if (!found) found = string();
     if (found) return read(*found);
-    if (dialect_.has(heredocs) && rest().starts_with("<<")) note_heredoc();
+    if (language_.has(heredocs) && rest().starts_with("<<")) note_heredoc();
     at_ += text_[at_] == '\\' && !rest().starts_with("\\\n") ? 2 : 1;
   }
 
   [[nodiscard]] std::optional<Enclosure> comment() const {
     const auto begins = [&](std::string_view opener) { return !opener.empty() && rest().starts_with(opener); };
     // Ruby's `=begin` counts only at the margin.
-    if (begins(dialect_.comment_open) && (text_[at_] != '=' || previous() == '\n')) {
-      return Enclosure{dialect_.comment_open.size(), std::string(dialect_.comment_close), false, true, true};
+    if (begins(language_.comments.open) && (text_[at_] != '=' || previous() == '\n')) {
+      return Enclosure{language_.comments.open.size(), std::string(language_.comments.close), false, true, true};
     }
-    if (dialect_.has(spaced_comments) && !is_one_of(previous(), " \t\n;")) return std::nullopt;
-    if (begins(dialect_.line_comment) || (dialect_.has(hash_comments) && begins("#") && !begins("#["))) {
+    if (language_.has(spaced_comments) && !is_one_of(previous(), " \t\n;")) return std::nullopt;
+    if (begins(language_.comments.line) || (language_.has(hash_comments) && begins("#") && !begins("#["))) {
       return Enclosure{.opener_size = 1, .is_comment = true};
     }
     return std::nullopt;
@@ -77,18 +83,18 @@ class Masker {
     if (!is_one_of(quote, "\"'`")) return std::nullopt;
     const std::string three(3, quote);
     if (quote == '`') {
-      if (dialect_.has(templates | raw_backticks)) return Enclosure{1, "`", dialect_.has(templates), true};
+      if (language_.has(templates | raw_backticks)) return Enclosure{1, "`", language_.has(templates), true};
       return previous() == '`' || rest().starts_with(three) ? std::nullopt : std::optional(Enclosure{1, "`"});
     }
     if (quote == '\'' && !opens_single_quote()) return std::nullopt;
-    if (dialect_.has(triple_quotes) && rest().starts_with(three)) return Enclosure{3, three, true, true};
-    if (quote == '\'') return Enclosure{1, "'", !dialect_.has(loose_brackets)};
-    if (std::optional<Enclosure> raw = dialect_.has(raw_strings) ? raw_string() : std::nullopt) return raw;
-    return Enclosure{1, "\"", true, dialect_.has(spanning_quotes)};
+    if (language_.has(triple_quotes) && rest().starts_with(three)) return Enclosure{3, three, true, true};
+    if (quote == '\'') return Enclosure{1, "'", !language_.has(loose_brackets)};
+    if (std::optional<Enclosure> raw = language_.has(raw_strings) ? raw_string() : std::nullopt) return raw;
+    return Enclosure{1, "\"", true, language_.has(spanning_quotes)};
   }
 
   [[nodiscard]] bool opens_single_quote() const {
-    if (!dialect_.has(char_literals)) return dialect_.has(indented_blocks) || !is_word_byte(previous());
+    if (!language_.has(char_literals)) return language_.has(indented_blocks) || !is_word_byte(previous());
     constexpr std::size_t longest_escape = 12;
     const std::string_view literal = rest().substr(0, longest_escape);
     if (literal.starts_with("'\\")) return literal.find('\'', 3) != none;
@@ -111,7 +117,7 @@ class Masker {
   // A slash where an operand is due, with another on its line.
   [[nodiscard]] bool is_regex() const {
     constexpr std::size_t longest_regex = 256;
-    if (!dialect_.has(regexes)) return false;
+    if (!language_.has(regexes)) return false;
     const std::string_view before = trim_end(std::string_view(mask_).substr(0, at_));
     const bool operand_is_due =
         before.empty() || is_one_of(before.back(), "(,=:[!&|?{;~") || before.ends_with("return");
@@ -120,7 +126,7 @@ class Masker {
   }
 
   void note_heredoc() {
-    const bool is_shell = dialect_.has(loose_brackets);
+    const bool is_shell = language_.has(loose_brackets);
     if (is_shell && (previous() == '<' || rest().starts_with("<<<"))) return;
     const std::size_t start = std::min(rest().find_first_not_of(is_shell ? "-'\" " : "-~'\"", 2), rest().size());
     const std::string_view word = first_word(rest().substr(start));
@@ -145,7 +151,7 @@ class Masker {
       return !closer.empty() && text_[end] == closer.front() && text_.substr(end).starts_with(closer);
     };
     while (end < text_.size() && !closes() && (enclosure.spans_lines || text_[end] != '\n')) {
-      if (text_[end] == '$' && closer == "`" && dialect_.has(templates)) end += interpolation_end(text_.substr(end));
+      if (text_[end] == '$' && closer == "`" && language_.has(templates)) end += interpolation_end(text_.substr(end));
       end += enclosure.escapes && text_[end] == '\\' ? 2 : 1;
     }
     fill(end, enclosure.is_comment ? comment_body : string_body);
@@ -158,7 +164,7 @@ class Masker {
     at_ = end;
   }
 
-  const Dialect& dialect_;
+  const Language& language_;
   std::string_view text_;
   std::string mask_;
   std::size_t at_ = 0;
@@ -166,7 +172,7 @@ class Masker {
 };
 }  // namespace
 
-std::string mask_of(const Dialect& dialect, std::string_view text) { return Masker(dialect, text).run(); }
+std::string code_mask(const Language& language, std::string_view text) { return Masker(language, text).run(); }
 
 std::string_view first_word(std::string_view text) {
   return text.substr(0, std::ranges::find_if_not(text, is_word_byte) - text.begin());
@@ -206,4 +212,4 @@ std::size_t statement_start(std::string_view mask, std::size_t position) {
   }
   return unopened == 0 ? 0 : line_start(mask, position);
 }
-}  // namespace completion::trimming
+}  // namespace languages

@@ -1,4 +1,4 @@
-// The tree-sitter queries of each language. The captures:
+// The tree-sitter grammars, and the queries of each. The captures:
 //   @function, @type, @value  a definition, with its @name; the body is its field `body`, or else @body
 //   @reference                a name that is called, used as a type or imported
 //   @import                   a module or a path; with @member, a name from it, which may be a module too
@@ -9,7 +9,25 @@
 
 #include <string_view>
 
-namespace context_builder::queries {
+struct TSLanguage;
+
+extern "C" {
+const TSLanguage* tree_sitter_bash();
+const TSLanguage* tree_sitter_c();
+const TSLanguage* tree_sitter_c_sharp();
+const TSLanguage* tree_sitter_cpp();
+const TSLanguage* tree_sitter_go();
+const TSLanguage* tree_sitter_java();
+const TSLanguage* tree_sitter_javascript();
+const TSLanguage* tree_sitter_php();
+const TSLanguage* tree_sitter_python();
+const TSLanguage* tree_sitter_ruby();
+const TSLanguage* tree_sitter_rust();
+const TSLanguage* tree_sitter_tsx();
+const TSLanguage* tree_sitter_typescript();
+}
+
+namespace languages::queries {
 constexpr std::string_view bash = R"(
 (function_definition name: (word) @name) @function
 (program (variable_assignment name: (variable_name) @name) @value)
@@ -205,4 +223,19 @@ constexpr std::string_view rust = R"(
 (use_declaration argument: [(scoped_identifier) @import (scoped_use_list path: (_) @import) (use_wildcard (_) @import)])
 (mod_item name: (_) @import !body)
 )";
-}  // namespace context_builder::queries
+
+// See `Grammar::gaps`. In C, a macro can stand for anything, and the grammar sees both branches of an `#if`.
+constexpr std::string_view c_gaps =
+    R"( ^ [\ \t]* \# | \b (?! NULL \b ) [A-Z] [A-Z0-9_]{2,} \b | \b __ \w | <<< | \b (?: signals | slots ) :
+      | \b emit \b | ^ [\ \t]* (?! (?: if | for | while | switch | else ) \b ) \w+ \ ? \( .* \) \s* \{ )";
+constexpr std::string_view c_sharp_gaps = R"( ^ [\ \t]* \# | \b (?: extension | scoped | allows | field ) \b )";
+// A bare `&` in JSX text, and TypeScript's newer forms.
+constexpr std::string_view ecmascript_gaps =
+    R"( > [^<>{}]* & | & [^<>{}]* < | \b export \ type \ \* | [<,] \ ? (?: in | out | const ) \ \w
+      | \b (?: accessor | using ) \ \w | \b import \( | \b (?: with | assert ) \ \{ \ ? type )";
+// Defaults of type parameters, starred subscripts, and template strings.
+constexpr std::string_view python_gaps = R"( \b (?: type | def | class ) \ \w+ \[ [^(]* = | \[ \* | \b t["'] )";
+constexpr std::string_view rust_gaps =
+    R"( \b (?: unsafe \ extern | safe \ (?: fn | static ) | macro_rules | raw | use< ) | \$ \w | \#\[ unsafe )";
+constexpr std::string_view bash_gaps = R"( <> | \d \# | \$\{ [^}]* [^\w}] | \(\( | << | [@?!+*]\( )";
+}  // namespace languages::queries

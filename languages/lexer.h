@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "completion/dialect.h"
+#include "languages/language.h"
 
-namespace completion::trimming {
+namespace languages {
 inline constexpr std::size_t none = std::string_view::npos;
 
 // What stands in a mask for each byte that is not code, line ends included. So a line of the mask begins in code.
@@ -19,7 +19,7 @@ inline constexpr char comment_body = '\4';
 inline constexpr char comment_end = '\5';
 
 // As long as `text`, which must begin in code.
-[[nodiscard]] std::string mask_of(const Dialect& dialect, std::string_view text);
+[[nodiscard]] std::string code_mask(const Language& language, std::string_view text);
 
 [[nodiscard]] inline bool is_one_of(char letter, std::string_view set) { return set.find(letter) != none; }
 [[nodiscard]] inline bool is_code(char masked) { return masked < string_start || masked > comment_end; }
@@ -51,4 +51,4 @@ class Brackets {
 
 // The start of the line that holds `position`, or of the line above that opens what it closes before then.
 [[nodiscard]] std::size_t statement_start(std::string_view mask, std::size_t position);
-}  // namespace completion::trimming
+}  // namespace languages

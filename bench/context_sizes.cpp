@@ -24,7 +24,7 @@ using completion::Builder;
 using completion::PackPart;
 using completion::quality::Body;
 
-std::vector<Body> bodies_of_different_files(const context_builder::Workspace& workspace, std::size_t count) {
+std::vector<Body> bodies_of_different_files(const context_builder::WorkspaceOptions& workspace, std::size_t count) {
   std::vector<Body> bodies;
   for (Body& body : completion::quality::choose_bodies(workspace, SIZE_MAX, 0)) {
     if (bodies.size() < count && std::ranges::count(bodies, body.file, &Body::file) == 0) bodies.push_back(body);
@@ -43,7 +43,7 @@ PackPart with_answers(const Builder& builder, context_builder::Pack pack, std::s
 
 void score_sizes(engine::Engine& engine, const std::filesystem::path& root, std::size_t count,
                  std::size_t planted_count, std::span<char*> sizes) {
-  const context_builder::Workspace workspace{.folders = {root}};
+  const context_builder::WorkspaceOptions workspace{.folders = {root}};
   const std::vector<Body> bodies = bodies_of_different_files(workspace, count + planted_count);
   const auto planted = std::span(bodies).subspan(std::min(count, bodies.size()));
   context_builder::Repository repository(workspace);

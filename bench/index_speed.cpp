@@ -57,7 +57,7 @@ int main(int argc, char** argv) try {
     return 2;
   }
   spdlog::set_level(spdlog::level::warn);
-  Workspace workspace{.folders = {argv[1]}};
+  WorkspaceOptions workspace{.folders = {argv[1]}};
   if (argc > 2) workspace.max_files = bench::number_argument("MAX_FILES", argv[2]);
   Repository repository(workspace);
 

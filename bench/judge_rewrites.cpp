@@ -26,7 +26,7 @@ int main(int argc, char** argv) {
     try {
       const completion::Document document{name, "", std::make_shared<const std::string>(text)};
       const auto result = completion::refactor(chat, {.document = document, .instruction = "Remove what is unused."});
-      if (!result.concerns.empty()) verdict = "asks\t" + result.concerns.front();
+      if (!result.findings.concerns().empty()) verdict = "asks\t" + result.findings.concerns().front();
     } catch (const support::Error& error) {
       verdict = fmt::format("refused\t{}", error.what());
     }

@@ -29,9 +29,10 @@ class Typist {
  public:
   Typist(const std::filesystem::path& model, const std::filesystem::path& root)
       : file_(root / "long_file.py"),
-        completer_(std::make_shared<bench::InstantEngine>(model, "(first, second) + third\n"), {root},
+        completer_(std::make_shared<bench::InstantEngine>(model, "(first, second) + third\n"),
+                   std::make_shared<context_builder::Workspace>(context_builder::WorkspaceOptions{{root}}),
                    {.context_tokens = 131072}) {
-    completer_.open({file_, "python", std::make_shared<const std::string>(text_)});
+    completer_.workspace().open({file_, "python", std::make_shared<const std::string>(text_)});
   }
 
   void pause() const {
@@ -47,7 +48,7 @@ class Typist {
     text_.insert(cursor_++, 1, key);
     std::promise<completion::Answer> reply;
     return bench::milliseconds_taken([&] {
-      completer_.change(file_, std::make_shared<const std::string>(text_));
+      completer_.workspace().change(file_, std::make_shared<const std::string>(text_));
       completer_.suggest({{file_, cursor_}}, {},
                          [&](completion::Answer answer) { reply.set_value(std::move(answer)); });
       prompt_tokens_ = reply.get_future().get().stats.value().prompt_tokens;

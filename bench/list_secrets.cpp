@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
     fmt::print(stderr, "usage: list_secrets FOLDER\n");
     return 2;
   }
-  const Workspace workspace{.folders = {argv[1]}};
+  const WorkspaceOptions workspace{.folders = {argv[1]}};
   Exclusion exclusion(workspace);
   ScanReport report;
   std::size_t files = 0;

@@ -80,13 +80,13 @@ class Refactor : public Command {
     const fs::path root = repository_root(flags, named.parent_path());
     const completion::Refactoring result = rewrite(flags, root, named, buffer.text());
 
-    const std::string after = edited(buffer, result.edits);
+    const std::string after = edited(buffer, result.changes.front().edits);
     print_exactly_or_harmless(context_builder::patch_between(name_in_diff(file, root), before, after));
-    for (const auto* remarks : {&result.concerns, &result.warnings}) {
-      for (const std::string& remark : *remarks) fmt::print(stderr, "foretype: {}\n", harmless(remark));
+    for (const auto& sentences : {result.findings.concerns(), result.findings.warnings()}) {
+      for (const std::string& sentence : sentences) fmt::print(stderr, "foretype: {}\n", harmless(sentence));
     }
     if (!write_ || after == before) return ExitCode::done;
-    if (!result.concerns.empty() && !yes_ && !ask_yes_or_no("Write it all the same?").value_or(false)) {
+    if (!result.findings.concerns().empty() && !yes_ && !ask_yes_or_no("Write it all the same?").value_or(false)) {
       throw support::Error(file.string() + " was left as it is, because this change needs your consent",
                            "read the lines above, and then apply the diff or add --yes",
                            support::ErrorKind::needs_consent);

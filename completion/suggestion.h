@@ -10,19 +10,13 @@
 #include <vector>
 
 #include "completion/options.h"
+#include "context_builder/document.h"
 #include "engine/job.h"
 #include "support/text/edits.h"
 
 namespace completion {
-// UTF-8 with LF line ends and no byte order mark.
-using Text = std::shared_ptr<const std::string>;
-
-struct Document {
-  // An absolute path; or, for a buffer with no file, a relative name such as "Untitled-1".
-  std::filesystem::path path;
-  std::string language;  // As LSP names it, such as "python". May be empty.
-  Text text;
-};
+using context_builder::Document;
+using Text = context_builder::SharedText;
 
 struct Cursor {
   std::filesystem::path path;  // Of an open document.

@@ -3,13 +3,10 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <memory>
 #include <string>
+#include "context_builder/document.h"
 
 namespace context_builder {
-// UTF-8 with LF line ends and no BOM (see `clean_text`). It never changes once shared.
-using SharedText = std::shared_ptr<const std::string>;
-
 struct Cursor {
   std::filesystem::path file;  // absolute, or any name for a text that is not on disk
   SharedText text;

@@ -21,14 +21,14 @@
 namespace context_builder {
 // All that follows from the saved files alone.
 struct Repository::Disk {
-  explicit Disk(const Workspace& workspace) : max_files(workspace.max_files), exclusion(workspace) {
+  explicit Disk(const WorkspaceOptions& workspace) : options(workspace), exclusion(workspace) {
     for (const Root& root : exclusion.roots()) branches.watch(root.folder);
   }
 
   // The caller holds `scan_mutex`.
   ScanReport update_index(const std::stop_token& stop) {
     ScanReport found;
-    const Listing listing = walk(exclusion, max_files, stop, found);
+    const Listing listing = walk(exclusion, options.max_files, stop, found);
     if (stop.stop_requested()) return found;
     walked_rules = exclusion.version();
     for (const std::filesystem::path& checkout : listing.checkouts) branches.watch(checkout);
@@ -37,7 +37,7 @@ struct Repository::Disk {
     return found;
   }
 
-  const std::size_t max_files;
+  const WorkspaceOptions options;
   Exclusion exclusion;
   SavedFiles saved{exclusion};
   Index index{saved};
@@ -71,15 +71,21 @@ struct Repository::State {
   ScanReport report;
 };
 
-Repository::Repository(const Workspace& workspace) : Repository(std::make_shared<Disk>(workspace)) {}
+Repository::Repository(const WorkspaceOptions& workspace) : Repository(std::make_shared<Disk>(workspace)) {}
 
 Repository::Repository(std::shared_ptr<Disk> disk) : state_(std::make_unique<State>(std::move(disk))) {}
 
-// The other editors may send no file events, so their verdicts may be old.
-std::unique_ptr<Repository> Repository::for_another_editor() const {
-  state_->disk->exclusion.forget();
-  return std::unique_ptr<Repository>(new Repository(state_->disk));
+std::shared_ptr<Repository> SharedIndexes::open(const WorkspaceOptions& options) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(disks_, [](const auto& entry) { return entry.second.expired(); });
+  std::shared_ptr<Repository::Disk> disk = disks_[options].lock();
+  if (!disk) disks_[options] = disk = std::make_shared<Repository::Disk>(options);
+  // The other editors may send no file events, so what they found excluded may be out of date.
+  disk->exclusion.forget();
+  return std::shared_ptr<Repository>(new Repository(std::move(disk)));
 }
+
+const WorkspaceOptions& Repository::options() const { return state_->disk->options; }
 
 Repository::~Repository() = default;
 
@@ -93,7 +99,7 @@ ScanReport Repository::scan(const std::stop_token& stop) {
   const std::unique_lock scanning = support::take_turn(state_->disk->scan_mutex, stop);
   if (!scanning) return {};
   state_->follow_branches();
-  // A scan that no event asked for trusts nothing that events would have told.
+  // If no event asked for this scan, the editor may send none, so all that is cached about exclusion is dropped.
   state_->scan_is_due.exchange(false) ? state_->disk->exclusion.expire() : state_->disk->exclusion.forget();
   ScanReport found;
   try {
@@ -128,14 +134,16 @@ void Repository::close_buffer(const std::filesystem::path& file) { state_->buffe
 void Repository::file_changed(const std::filesystem::path& file) {
   const Place place = state_->disk->exclusion.place_anew(file);
   state_->disk->saved.doubt(place.file);
-  if (is_rule_file(file)) {
-    state_->disk->exclusion.forget();
-  } else if (place.excluded && place.excluded != Reason::link &&
-             !state_->disk->index.graph()->find_file(file.native())) {
-    return;  // a build writes thousands of these
-  }
+  if (!is_affected_by(file)) return;
+  if (is_rule_file(file)) state_->disk->exclusion.forget();
   state_->scan_is_due = true;
   ++state_->disk->revision;
+}
+
+bool Repository::is_affected_by(const std::filesystem::path& file) const {
+  const std::optional<Reason> excluded = state_->disk->exclusion.place(file).excluded;
+  return !excluded || excluded == Reason::link || is_rule_file(file) ||
+         state_->disk->index.graph()->find_file(file.native());
 }
 
 bool Repository::branch_switched() {

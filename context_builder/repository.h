@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -16,7 +18,7 @@
 #include "context_builder/focus.h"
 #include "context_builder/pack.h"
 #include "context_builder/scan_report.h"
-#include "context_builder/workspace.h"
+#include "context_builder/workspace_options.h"
 
 namespace context_builder {
 class CurrentFiles;
@@ -27,12 +29,10 @@ class MaskedText;
 class Repository {
  public:
   // Reads no source file yet.
-  explicit Repository(const Workspace& workspace);
+  explicit Repository(const WorkspaceOptions& workspace);
   ~Repository();
 
-  // Shares the index of the saved files with this one, and has buffers and events of its own.
-  [[nodiscard]] std::unique_ptr<Repository> for_another_editor() const;
-
+  [[nodiscard]] const WorkspaceOptions& options() const;
   // Canonical.
   [[nodiscard]] std::vector<std::filesystem::path> folders() const;
 
@@ -46,6 +46,8 @@ class Repository {
   void update_buffer(const std::filesystem::path& file, const SharedText& text);  // opened or edited
   void close_buffer(const std::filesystem::path& file);
   void file_changed(const std::filesystem::path& file);  // a file or folder was saved, created or deleted
+  // False for a file whose events change nothing, such as the thousands that a build writes.
+  [[nodiscard]] bool is_affected_by(const std::filesystem::path& file) const;
   // Whether another branch is checked out than at the last call. It needs no file events and is cheap enough for every
   // request. After true, `review` the pack at once.
   [[nodiscard]] bool branch_switched();
@@ -89,11 +91,23 @@ class Repository {
   void pretend_saved(const std::filesystem::path& file, std::optional<std::string> text);
 
  private:
+  friend class SharedIndexes;
   struct Disk;
   struct State;
 
   explicit Repository(std::shared_ptr<Disk> disk);
 
   std::unique_ptr<State> state_;
+};
+
+// Lets the editors on the same folders share one index of the saved files. Any thread may use it.
+class SharedIndexes {
+ public:
+  // Each has buffers and events of its own.
+  [[nodiscard]] std::shared_ptr<Repository> open(const WorkspaceOptions& options);
+
+ private:
+  std::mutex mutex_;
+  std::map<WorkspaceOptions, std::weak_ptr<Repository::Disk>> disks_;
 };
 }  // namespace context_builder

@@ -127,7 +127,7 @@ std::shared_ptr<void> ModelHost::use() {
 // The time counts from the end of loading too.
 void ModelHost::free_if_idle() {
   const Usage::Clock::time_point now = Usage::Clock::now();
-  if ((!state(local).engine && !remotes_.any_is_connected()) || usage_->users > 0) {
+  if ((!state(local).engine && !chat_.state().engine && !remotes_.any_is_connected()) || usage_->users > 0) {
     usage_->latest = now;
     return;
   }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "completion/warm/projects.h"
+#include "context_builder/repository.h"
 #include "host/model_slot.h"
 #include "host/remote_engines.h"
 #include "host/shared_settings.h"
@@ -79,6 +80,7 @@ class ModelHost {
   // Runs `task` on the loader's thread, after all that has been discarded or freed so far has gone.
   void on_loader(std::function<void()> task) { loader_(std::move(task)); }
 
+  [[nodiscard]] const std::shared_ptr<context_builder::SharedIndexes>& indexes() const { return indexes_; }
   [[nodiscard]] const std::shared_ptr<completion::Projects>& projects() const { return projects_; }
 
  private:
@@ -105,6 +107,7 @@ class ModelHost {
   SharedSettings shared_settings_;
   std::optional<settings::Settings> settings_;
   std::shared_ptr<completion::Projects> projects_ = std::make_shared<completion::Projects>();
+  std::shared_ptr<context_builder::SharedIndexes> indexes_ = std::make_shared<context_builder::SharedIndexes>();
   std::shared_ptr<Usage> usage_;
   bool chat_needed_ = false;
   std::size_t looks_under_way_ = 0;

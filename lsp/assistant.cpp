@@ -30,40 +30,38 @@ auto all_but_last(const Status::Result& status) {
 }
 }  // namespace
 
-Assistant::Assistant(host::ModelHost& host, support::Post loop, const Transport& transport, const Workspace& workspace,
+Assistant::Assistant(host::ModelHost& host, support::Post loop, const Transport& transport, const Window& window,
                      Router& router, Notices& notices, Progress& progress)
     : host_(host),
       loop_(std::move(loop)),
       transport_(transport),
-      workspace_(workspace),
+      window_(window),
       router_(router),
       notices_(notices),
       progress_(progress),
-      subscription_(host.subscribe([this] { follow_model(); })) {}
+      subscription_(host.subscribe([this] { follow_model(); })),
+      workspace_(std::make_shared<context_builder::Workspace>(context_builder::WorkspaceOptions(), host.indexes())) {}
 
 Assistant::~Assistant() {
   host_.unsubscribe(subscription_);
   host_.discard(std::move(completer_));
+  host_.discard(std::move(workspace_));
   host_.withdraw(this);
 }
 
 void Assistant::configure() {
-  if (workspace_.capabilities.shows_status) notices_.leave_status_to_editor();
-  const auto before = std::exchange(settings_, settings_of(workspace_, settings_));
+  if (window_.capabilities.shows_status) notices_.leave_status_to_editor();
+  const auto before = std::exchange(settings_, settings_of(window_, settings_));
   folder_options_.clear();
   notices_.set(Topic::setting_errors, settings_->errors);
   notices_.set(Topic::setting_warnings, settings_->warnings);
 
-  // Folders leave before the options change and join after, so that none is ever read without its own exclusions.
-  const auto has_left = [&](const auto& folder) { return std::ranges::count(workspace_.folders, folder) == 0; };
-  if (std::erase_if(folders_, has_left) > 0 && completer_) completer_->set_folders(folders_);
+  workspace_->configure({window_.folders, settings_->values.context_exclude});
   if (!before || before->values != settings_->values) {
     model_error_shown_ = false;
     remote_failure_.reset();
     if (completer_) completer_->set_options(settings::completion_options(settings_->values));
   }
-  if (std::exchange(folders_, workspace_.folders) != workspace_.folders && completer_)
-    completer_->set_folders(folders_);
   host_.request_settings({this, settings_->values, [this] { configure(); }});
   if (!before) wake();
 }
@@ -73,7 +71,7 @@ void Assistant::follow_settings_files() {
 }
 
 void Assistant::retry_if_stuck() {
-  if (!settings_ || (model_error() && !host_.is_paused() && !host_.is_looking())) configure();
+  if (!settings_ || (model().error && !host_.is_paused() && !host_.is_looking())) configure();
 }
 
 void Assistant::stop() {
@@ -83,30 +81,25 @@ void Assistant::stop() {
 }
 
 settings::Settings Assistant::settings() const {
-  return settings_ ? settings_->values : settings_of(workspace_, std::nullopt).values;
+  return settings_ ? settings_->values : settings_of(window_, std::nullopt).values;
 }
 
-void Assistant::suggest(completion::Request request, std::stop_token cancelled,
-                        std::function<void(const completion::Answer&)> on_answer) {
-  if (!completer_) {
-    once_awake_ = [this, request, cancelled, on_answer] {
-      if (completer_ && !cancelled.stop_requested()) return suggest(request, cancelled, on_answer);
-      on_answer({.kind = completion::Answer::Kind::cancelled});
-    };
-    return;
-  }
-  const FolderOptions::Entry& folder = folder_options_.for_file(request.cursor.path, *settings_);
+std::shared_ptr<const completion::Options> Assistant::options_for(const std::filesystem::path& file) {
+  const FolderOptions::Entry& folder = folder_options_.for_file(file, *settings_);
   notices_.set(Topic::folder_settings, folder.problems);
-  request.options = folder.options;
+  return folder.options;
+}
+
+std::function<void(completion::Answer)> Assistant::await_answer(
+    std::function<void(const completion::Answer&)> on_answer) {
   const auto use = std::make_shared<std::shared_ptr<void>>(host_.use());
-  auto on_loop = [this, use, on_answer = std::move(on_answer)](const completion::Answer& answer) {
-    use->reset();
-    if (answer.kind == completion::Answer::Kind::failed) notices_.set(Topic::completion, {answer.error});
-    on_answer(answer);
-    record_job(answer.kind == completion::Answer::Kind::done ? answer.stats : std::nullopt);
-  };
-  if (request.on_partial) request.on_partial = support::on_thread<completion::Suggestion>(loop_, request.on_partial);
-  completer_->suggest(std::move(request), std::move(cancelled), support::on_thread<completion::Answer>(loop_, on_loop));
+  return support::on_thread<completion::Answer>(
+      loop_, [this, use, on_answer = std::move(on_answer)](const completion::Answer& answer) {
+        use->reset();
+        if (answer.kind == completion::Answer::Kind::failed) notices_.set(Topic::completion, {answer.error});
+        on_answer(answer);
+        record_job(answer.kind == completion::Answer::Kind::done ? answer.stats : std::nullopt);
+      });
 }
 
 void Assistant::record_job(const std::optional<engine::Stats>& stats) {
@@ -119,9 +112,9 @@ void Assistant::record_job(const std::optional<engine::Stats>& stats) {
 }
 
 void Assistant::report_status(std::function<void(const Status::Result&)> report) {
-  const bool is_loading = !completer_ && !model_error() && !host_.state(this).idle;
+  const bool is_loading = !completer_ && !model().error && !host_.state(this).idle;
   if (is_loading || !host_.is_looking()) return report(status(completer_ ? completer_->status() : work_));
-  waiting_for_status_.push_back(std::move(report));
+  after_model_change([this, report = std::move(report)] { report_status(report); });
 }
 
 void Assistant::follow_model() {
@@ -134,6 +127,8 @@ void Assistant::follow_model() {
 
   if (!is_serving || model.idle || model.paused) {
     progress_.show(std::nullopt);
+    // Resting is meant to give memory back, and the index is the largest part after the model.
+    host_.on_loader([workspace = workspace_] { workspace->release_index(); });
   } else if (model.error) {
     progress_.show(std::nullopt);
     // A file that is still being copied fails in a new way at each retry.
@@ -146,9 +141,8 @@ void Assistant::follow_model() {
 
   if (is_serving && !host_.is_looking()) warn_if_overruled();
   is_waking_ = model.idle || (is_waking_ && !completer_ && !model.error);
-  if (once_awake_ && !is_waking_) std::exchange(once_awake_, {})();
   announce_status();
-  for (auto& report : std::exchange(waiting_for_status_, {})) report_status(std::move(report));
+  for (const auto& task : std::exchange(waiting_, {})) task();
 }
 
 void Assistant::start_completer() {
@@ -161,9 +155,9 @@ void Assistant::start_completer() {
   };
   work_ = {};
   completers_engine_ = host_.state(this).engine.get();
-  completer_ = std::make_shared<completion::Completer>(
-      host_.state(this).engine, folders_, settings::completion_options(settings_->values), on_status, host_.projects());
-  for (const OpenDocument* document : workspace_.documents.in_order()) completer_->open(document->snapshot());
+  completer_ = std::make_shared<completion::Completer>(host_.state(this).engine, workspace_,
+                                                       settings::completion_options(settings_->values), on_status,
+                                                       host_.projects());
   progress_.show(std::nullopt);
 }
 
@@ -198,7 +192,7 @@ void Assistant::announce_status() {
   const Status::Result now = status(work_);
   if (now.gpu_unused) notices_.set(Topic::gpu, {*now.gpu_unused});
   if (completer_) notices_.set(Topic::memory, host_.shortfalls(settings_->values));
-  if (!workspace_.capabilities.shows_status || (announced_ && all_but_last(*announced_) == all_but_last(now))) return;
+  if (!window_.capabilities.shows_status || (announced_ && all_but_last(*announced_) == all_but_last(now))) return;
   announced_ = now;
   router_.notify<StatusChanged>(now);
 }

@@ -1,4 +1,5 @@
-// Keeps one editor's completer in step with its settings and the shared model, and tells the editor how things stand.
+// Keeps one editor's workspace and completer in step with its settings and the shared model, and tells the editor how
+// things stand.
 #pragma once
 
 #include <functional>
@@ -13,15 +14,15 @@
 #include "lsp/connection.h"
 #include "lsp/notices.h"
 #include "lsp/progress.h"
-#include "lsp/workspace.h"
-#include "lsp/workspace_settings.h"
+#include "lsp/window.h"
+#include "lsp/window_settings.h"
 
 namespace lsp {
 // Belongs to the event loop's thread, where its callbacks run too.
 class Assistant {
  public:
-  Assistant(host::ModelHost& host, support::Post loop, const Transport& transport, const Workspace& workspace,
-            Router& router, Notices& notices, Progress& progress);
+  Assistant(host::ModelHost& host, support::Post loop, const Transport& transport, const Window& window, Router& router,
+            Notices& notices, Progress& progress);
   Assistant(Assistant&&) = delete;
   ~Assistant();
 
@@ -43,19 +44,24 @@ class Assistant {
   // Whether the model is on its way back to an editor that had it. Nobody expects that gap, so a request waits.
   [[nodiscard]] bool is_waking() const { return is_waking_; }
 
-  // Null while there is no model. A new one starts with the documents that are open by then.
+  // Runs the task once, at the next change of the model's state.
+  void after_model_change(std::function<void()> task) { waiting_.push_back(std::move(task)); }
+
+  [[nodiscard]] context_builder::Workspace& workspace() { return *workspace_; }
+  // Null while there is no model.
   [[nodiscard]] completion::Completer* completer() { return completer_.get(); }
-  [[nodiscard]] const std::optional<std::string>& model_error() const { return host_.state(this).error; }
+  [[nodiscard]] const host::ModelState& model() const { return host_.state(this); }
 
   // Before `configure`, they are read for the occasion.
   [[nodiscard]] settings::Settings settings() const;
   // Drops the tasks that come up once the connection has gone.
   [[nodiscard]] const support::Post& loop() const { return loop_; }
 
-  // Needs a completer, or to be waking. Then a later call takes this one's place.
-  void suggest(completion::Request request, std::stop_token cancelled,
-               std::function<void(const completion::Answer&)> on_answer);
-
+  // Null unless the file's folder has settings of its own. There must be a completer.
+  [[nodiscard]] std::shared_ptr<const completion::Options> options_for(const std::filesystem::path& file);
+  // Keeps the model loaded until the result is called, on any thread. That has `on_answer` run on the loop.
+  [[nodiscard]] std::function<void(completion::Answer)> await_answer(
+      std::function<void(const completion::Answer&)> on_answer);
   // Call it when a job ends, with its figures if it has finished.
   void record_job(const std::optional<engine::Stats>& stats);
 
@@ -76,26 +82,25 @@ class Assistant {
   host::ModelHost& host_;
   support::Post loop_;
   const Transport& transport_;
-  const Workspace& workspace_;
+  const Window& window_;
   Router& router_;
   Notices& notices_;
   Progress& progress_;
   host::ModelHost::Subscription subscription_;
 
   std::optional<settings::LoadedSettings> settings_;
-  FolderOptions folder_options_{workspace_};
-  std::vector<std::filesystem::path> folders_;
+  FolderOptions folder_options_{window_};
+  std::shared_ptr<context_builder::Workspace> workspace_;
   std::shared_ptr<completion::Completer> completer_;
   const engine::Engine* completers_engine_ = nullptr;
   std::size_t completers_retired_ = 0;  // Tells what a former completer posted from what the present one did.
   bool model_error_shown_ = false;
   bool stopped_ = false;
   bool is_waking_ = transport_.has_come_back;
-  std::function<void()> once_awake_;
   completion::Status work_;  // As the completer last told it.
   std::optional<engine::Stats> last_stats_;
   std::optional<std::string> remote_failure_;
   std::optional<Status::Result> announced_;  // Nothing if `last_stats_` has changed since.
-  std::vector<std::function<void(const Status::Result&)>> waiting_for_status_;
+  std::vector<std::function<void()>> waiting_;
 };
 }  // namespace lsp

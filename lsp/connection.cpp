@@ -11,8 +11,8 @@ struct Connection::Parts {
       : transport(std::move(way)),
         router({.send = [this](const std::string& body) { transport.write(frame(body)); },
                 .report = [this](const std::string& message) { notices.set(Notices::Topic::protocol, {message}); }}),
-        assistant(host, support::while_alive(std::move(loop), alive), transport, workspace, router, notices, progress),
-        jobs(host, router, workspace, assistant) {}
+        assistant(host, support::while_alive(std::move(loop), alive), transport, window, router, notices, progress),
+        jobs(host, router, window, assistant) {}
 
   std::shared_ptr<bool> alive = std::make_shared<bool>();
   Transport transport;
@@ -20,11 +20,10 @@ struct Connection::Parts {
   Router router;
   Notices notices{router};
   Progress progress{router};
-  Workspace workspace;
+  Window window;
   Assistant assistant;
   ChatJobs jobs;
-  Questions questions{workspace};
-  PendingSuggestion pending;
+  Questions questions{window};
   Lifecycle lifecycle;
   bool exited = false;
 };
@@ -32,19 +31,19 @@ struct Connection::Parts {
 Connection::Connection(host::ModelHost& host, support::Post loop, Transport transport, settings::Invocation invocation)
     : parts_(std::make_unique<Parts>(host, std::move(loop), std::move(transport))) {
   Parts& parts = *parts_;
-  parts.workspace.invocation = std::move(invocation);
+  parts.window.invocation = std::move(invocation);
   parts.lifecycle.watch_editor = parts.transport.watch_editor;
   parts.lifecycle.exit = [&parts] {
     parts.exited = true;
     parts.transport.close();
   };
 
-  add_lifecycle(parts.router, parts.lifecycle, parts.workspace, parts.assistant, parts.progress);
-  add_text_sync(parts.router, parts.workspace, parts.assistant, parts.pending, parts.jobs);
-  add_workspace_events(parts.router, parts.workspace, parts.assistant);
-  add_suggestions(parts.router, parts.workspace.documents, parts.assistant, parts.pending);
-  add_chat(parts.router, parts.workspace, parts.questions, parts.jobs);
-  add_code_actions(parts.router, parts.workspace, parts.questions, parts.jobs);
+  add_lifecycle(parts.router, parts.lifecycle, parts.window, parts.assistant, parts.progress);
+  add_text_sync(parts.router, parts.window, parts.assistant, parts.jobs);
+  add_workspace_events(parts.router, parts.window, parts.assistant);
+  add_suggestions(parts.router, parts.window.documents, parts.assistant);
+  add_chat(parts.router, parts.window, parts.questions, parts.jobs);
+  add_code_actions(parts.router, parts.window, parts.questions, parts.jobs);
   add_status(parts.router, parts.assistant);
   add_server_control(parts.router, host, parts.transport.restart);
 }

@@ -95,7 +95,7 @@ Opening Chat::make_opening(std::size_t outline_tokens) {
 std::shared_ptr<context_builder::Repository> scanned_repository(std::vector<std::filesystem::path> folders,
                                                                 std::vector<std::string> exclude) {
   auto repository = std::make_shared<context_builder::Repository>(
-      context_builder::Workspace{.folders = std::move(folders), .exclude = std::move(exclude)});
+      context_builder::WorkspaceOptions{.folders = std::move(folders), .exclude = std::move(exclude)});
   repository->scan();
   return repository;
 }

@@ -53,7 +53,7 @@ class Benchmark {
 
   engine::Engine& engine_;
   Options options_;
-  context_builder::Workspace workspace_;
+  context_builder::WorkspaceOptions workspace_;
   context_builder::Repository repository_;
   std::vector<context_builder::Hole> holes_;
 };

@@ -49,7 +49,8 @@ std::optional<BodyRange> body_of(const context_builder::Source& source, std::str
 }
 }  // namespace
 
-std::vector<Body> choose_bodies(const context_builder::Workspace& workspace, std::size_t count, std::uint64_t seed) {
+std::vector<Body> choose_bodies(const context_builder::WorkspaceOptions& workspace, std::size_t count,
+                                std::uint64_t seed) {
   const std::vector<context_builder::SharedSource> sources = context_builder::read_corpus(workspace);
   std::vector<BodyRange> ranges;
   for (const context_builder::SharedSource& source : sources) {

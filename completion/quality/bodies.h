@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "context_builder/workspace.h"
+#include "context_builder/workspace_options.h"
 
 namespace completion::quality {
 struct Body {
@@ -21,6 +21,6 @@ struct Body {
 
 // Up to `count` bodies of 3 to 10 lines with no comment, from outside tests, examples and documentation. The same tree
 // and seed give the same bodies, and a smaller count gives the first of them.
-[[nodiscard]] std::vector<Body> choose_bodies(const context_builder::Workspace& workspace, std::size_t count,
+[[nodiscard]] std::vector<Body> choose_bodies(const context_builder::WorkspaceOptions& workspace, std::size_t count,
                                               std::uint64_t seed);
 }  // namespace completion::quality

@@ -2,7 +2,6 @@
 #include "completion/quality/typing_benchmark.h"
 
 #include <future>
-#include <map>
 #include <thread>
 #include <utility>
 
@@ -22,7 +21,7 @@ void wait_until_warm(const Completer& completer) {
 
 std::vector<Look> type_through(Completer& completer, const Body& body, Habit habit) {
   const Suggest suggest = [&](std::string text, std::size_t cursor) {
-    completer.change(body.file, std::make_shared<const std::string>(std::move(text)));
+    completer.workspace().change(body.file, std::make_shared<const std::string>(std::move(text)));
     const auto reply = std::make_shared<std::promise<Answer>>();
     std::future<Answer> future = reply->get_future();
     completer.suggest({{body.file, cursor}}, {}, [reply](Answer answer) { reply->set_value(std::move(answer)); });
@@ -31,7 +30,7 @@ std::vector<Look> type_through(Completer& completer, const Body& body, Habit hab
     return answer.suggestion;
   };
   // The typist thinks before the first key. The context follows the latest request, so there must have been one.
-  completer.open({body.file, "", std::make_shared<const std::string>(body.before + body.after)});
+  completer.workspace().open({body.file, "", std::make_shared<const std::string>(body.before + body.after)});
   wait_until_warm(completer);
   suggest(body.before + body.after, body.before.size());
   wait_until_warm(completer);
@@ -50,18 +49,20 @@ std::vector<std::vector<Look>> type_body(const std::shared_ptr<engine::Engine>& 
                                          const std::filesystem::path& root, const Body& body,
                                          std::span<const TypingRun> runs) {
   const auto projects = std::make_shared<Projects>();
-  std::map<const Project*, std::shared_ptr<Project>> without_the_body;
+  const auto indexes = std::make_shared<context_builder::SharedIndexes>();
+  std::vector<std::shared_ptr<const void>> shared_by_runs;
   std::vector<std::vector<Look>> looks;
   for (const TypingRun& run : runs) {
     Options options = run.options;
     options.order = choose_order(*engine, options).value().order;
     options.context_tokens = choose_budget(*engine, options);
     options.state_folder.reset();
-    const std::shared_ptr<Project> project = projects->join(*engine, {root}, options);
-    if (without_the_body.emplace(project.get(), project).second) {
-      project->open_repository()->pretend_saved(body.file, body.before + body.after);
-    }
-    Completer completer(engine, {root}, options, {}, projects);
+    shared_by_runs.push_back(projects->join(*engine, {root}, options));
+    const context_builder::WorkspaceOptions folders{{root}, options.exclude};
+    const std::shared_ptr<context_builder::Repository> index = indexes->open(folders);
+    index->pretend_saved(body.file, body.before + body.after);
+    shared_by_runs.push_back(index);
+    Completer completer(engine, std::make_shared<context_builder::Workspace>(folders, indexes), options, {}, projects);
     looks.push_back(type_through(completer, body, run.habit));
   }
   return looks;

@@ -8,16 +8,16 @@ std::span<const Row> Version::rows_in(LineRange lines) const {
           std::ranges::upper_bound(rows, lines.last, {}, &Row::line)};
 }
 
-Remarks judge_rewrite(const Version& before, const Version& after, Scope scope) {
-  Remarks remarks;
+Findings judge_rewrite(const Version& before, const Version& after, Scope scope) {
+  Findings findings;
   std::vector<RowExchange> exchanges = find_lost_rows(before.rows, after.rows);
   add_function_losses(before, after, exchanges);
   // A placeholder is often a syntax error too, and is the better explanation.
-  check_losses(before, after, exchanges, remarks);
-  check_syntax(before, after, remarks);
-  check_scope(before, after, exchanges, scope, remarks);
-  check_definitions(before, after, exchanges, remarks);
-  check_variables(before, after, remarks);
-  return remarks;
+  findings.add(check_losses(before, after, exchanges));
+  findings.add(check_syntax(before, after));
+  findings.add(check_scope(before, after, exchanges, scope));
+  findings.add(check_definitions(before, after, exchanges));
+  findings.add(check_variables(before, after));
+  return findings;
 }
 }  // namespace completion

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "completion/refactor/actions.h"
+#include "completion/refactor/findings.h"
 #include "completion/refactor/matching.h"
 
 namespace completion {
@@ -20,32 +21,27 @@ struct Version {
   std::vector<Row> rows;
 };
 
-// Sentences for the user.
-struct Remarks {
-  std::vector<std::string> concerns;  // The change must not be applied until the user has seen these.
-  std::vector<std::string> warnings;
-};
-
-// Runs every check below that takes two versions. They all throw support::Error to refuse the rewrite.
-[[nodiscard]] Remarks judge_rewrite(const Version& before, const Version& after, Scope scope);
+// Runs every check below that takes two versions.
+[[nodiscard]] Findings judge_rewrite(const Version& before, const Version& after, Scope scope);
 
 // Adds the rows that `find_lost_rows` takes for moved, although their function no longer reaches them.
 void add_function_losses(const Version& before, const Version& after, std::vector<RowExchange>& exchanges);
 
 // Refuses errors away from those that the text had, and data that no longer parses.
-void check_syntax(const Version& before, const Version& after, Remarks& remarks);
+[[nodiscard]] Findings check_syntax(const Version& before, const Version& after);
 // Refuses a change to anything but what the scope allows.
-void check_scope(const Version& before, const Version& after, const std::vector<RowExchange>& exchanges, Scope scope,
-                 Remarks& remarks);
+[[nodiscard]] Findings check_scope(const Version& before, const Version& after,
+                                   const std::vector<RowExchange>& exchanges, Scope scope);
 // Names what is gone. Refuses an ellipsis in the place of code, and a gap so long that the reply must have been cut.
-void check_losses(const Version& before, const Version& after, const std::vector<RowExchange>& exchanges,
-                  Remarks& remarks);
+[[nodiscard]] Findings check_losses(const Version& before, const Version& after,
+                                    const std::vector<RowExchange>& exchanges);
 // Names each definition that was renamed, and each new one that hides an old one.
-void check_definitions(const Version& before, const Version& after, const std::vector<RowExchange>& exchanges,
-                       Remarks& remarks);
+[[nodiscard]] Findings check_definitions(const Version& before, const Version& after,
+                                         const std::vector<RowExchange>& exchanges);
 // Names each variable that a function still reads but no longer sets.
-void check_variables(const Version& before, const Version& after, Remarks& remarks);
+[[nodiscard]] Findings check_variables(const Version& before, const Version& after);
 
 // Refuses `code`, which took the place of `selection`, if it is also a version of text outside it.
-void refuse_strays(const Source& before, const Source& after, ByteRange selection, std::string_view code);
+[[nodiscard]] Findings check_strays(const Source& before, const Source& after, ByteRange selection,
+                                    std::string_view code);
 }  // namespace completion

@@ -11,7 +11,7 @@
 
 namespace completion {
 std::string without_copied_callers(const Source& before, const Source& after,
-                                   std::span<const context_builder::Snippet> callers, Remarks& remarks) {
+                                   std::span<const context_builder::Snippet> callers, Findings& findings) {
   // The lines that only the callers have, and the file of each.
   std::map<std::string_view, std::string_view> foreign;
   for (const context_builder::Snippet& snippet : callers) {
@@ -51,8 +51,8 @@ std::string without_copied_callers(const Source& before, const Source& after,
     if (first_call && indentation(after.lines[line]).empty()) {
       copied.insert(line);
     } else if (calls_this_file(line) && indentation(after.lines[line]).empty()) {
-      remarks.concerns.push_back(fmt::format("The new line {} is a copy from {}.", quoted_code(after.lines[line]),
-                                             foreign.at(trim(after.lines[line]))));
+      findings.ask(fmt::format("The new line {} is a copy from {}.", quoted_code(after.lines[line]),
+                               foreign.at(trim(after.lines[line]))));
     }
   }
   if (!first_call) return *after.text;
@@ -69,8 +69,8 @@ std::string without_copied_callers(const Source& before, const Source& after,
     }
     if (took_any) edit.text.resize(is_blank(edit.text) ? 0 : lines_down(edit.text, trim_end(edit.text).size(), 1));
   }
-  remarks.warnings.push_back(fmt::format("The model also copied code from {}; that was left out.",
-                                         foreign.at(trim(after.lines[*first_call]))));
+  findings.warn(fmt::format("The model also copied code from {}; that was left out.",
+                            foreign.at(trim(after.lines[*first_call]))));
   return apply_edits(*before.text, edits);
 }
 }  // namespace completion

@@ -9,7 +9,6 @@
 
 #include "completion/refactor/checks.h"
 #include "completion/text.h"
-#include "support/error.h"
 
 namespace completion {
 namespace {
@@ -80,32 +79,34 @@ bool is_replaced(const Version& before, const Definition& definition, const std:
   return missing >= 2 && 3 * missing > 2 * names.size();
 }
 
-void name_hidden(const Source& before, const Source& after, Remarks& remarks) {
+void name_hidden(const Source& before, const Source& after, Findings& findings) {
   auto old_counts = count_definitions(before, hiding_key);
   std::map<std::string, std::size_t> seen;
   for (const Definition& definition : after.outline().definitions) {
     const std::string key = hiding_key(after, definition);
     if (key.empty() || old_counts[key] == 0 || seen[key]++ != old_counts[key]) continue;
-    remarks.concerns.push_back(
-        fmt::format("`{}` is now defined twice, so one hides the other.", full_name(after, definition)));
+    findings.ask(fmt::format("`{}` is now defined twice, so one hides the other.", full_name(after, definition)));
   }
 }
 }  // namespace
 
-void refuse_strays(const Source& before, const Source& after, ByteRange selection, std::string_view code) {
+Findings check_strays(const Source& before, const Source& after, ByteRange selection, std::string_view code) {
   const LineRange selected = lines_of(before, selection);
-  if (!repeats_surroundings(*before.text, selection, code) && !defines_again(before, after, selected)) return;
-  throw support::Error(fmt::format("the model changed code outside the selection, lines {} to {}", selected.first + 1,
-                                   selected.last + 1),
-                       "select all the code that should change, or nothing for the whole file");
+  if (!repeats_surroundings(*before.text, selection, code) && !defines_again(before, after, selected)) return {};
+  Findings findings;
+  findings.refuse(fmt::format("the model changed code outside the selection, lines {} to {}", selected.first + 1,
+                              selected.last + 1),
+                  "select all the code that should change, or nothing for the whole file");
+  return findings;
 }
 
-void check_definitions(const Version& old_version, const Version& new_version,
-                       const std::vector<RowExchange>& exchanges, Remarks& remarks) {
+Findings check_definitions(const Version& old_version, const Version& new_version,
+                           const std::vector<RowExchange>& exchanges) {
+  Findings findings;
   constexpr std::size_t most_named = 8;
   const Source& before = old_version.source;
   const Source& after = new_version.source;
-  name_hidden(before, after, remarks);
+  name_hidden(before, after, findings);
 
   std::set<std::uint32_t> lost_lines;  // What stood there has been named already.
   for (const RowExchange& exchange : exchanges) {
@@ -117,7 +118,6 @@ void check_definitions(const Version& old_version, const Version& new_version,
   for (const Row& row : new_version.rows) {
     for (const SourceToken& token : row.tokens) new_names.insert(token.text);
   }
-  std::vector<std::string>& warnings = remarks.warnings;
   auto old_counts = count_definitions(before, full_name);
   auto new_counts = count_definitions(after, full_name);
   const auto new_identities = count_definitions(after, identity);
@@ -129,10 +129,12 @@ void check_definitions(const Version& old_version, const Version& new_version,
     if (definition.parent && new_counts[full_name(before, definitions[*definition.parent])] == 0) continue;
     --old_counts[name];
     if (lost_lines.contains(definition.name.line) || ++count > most_named) continue;
-    (is_replaced(old_version, definition, new_names) ? remarks.concerns : warnings)
-        .push_back(fmt::format("`{}` (line {}) is no longer defined here; check what uses it.", name,
-                               definition.name.line + 1));
+    std::string sentence =
+        fmt::format("`{}` (line {}) is no longer defined here; check what uses it.", name, definition.name.line + 1);
+    is_replaced(old_version, definition, new_names) ? findings.ask(std::move(sentence))
+                                                    : findings.warn(std::move(sentence));
   }
-  if (count > most_named) warnings.push_back(fmt::format("{} more names are no longer defined.", count - most_named));
+  if (count > most_named) findings.warn(fmt::format("{} more names are no longer defined.", count - most_named));
+  return findings;
 }
 }  // namespace completion

@@ -8,7 +8,6 @@
 
 #include "completion/refactor/checks.h"
 #include "completion/text.h"
-#include "support/error.h"
 
 namespace completion {
 namespace {
@@ -24,7 +23,7 @@ bool is_ellipsis(const Row& row) {
   });
 }
 
-void refuse_omission(const Version& before, const Version& after, const RowExchange& exchange) {
+void refuse_omission(const Version& before, const Version& after, const RowExchange& exchange, Findings& findings) {
   constexpr std::uint32_t longest_gap = 100;
   constexpr std::size_t most_shrinkage = 5;
   const std::size_t lost_code = std::ranges::count_if(exchange.lost, [&](const RowExchange::Lost& lost) {
@@ -35,22 +34,22 @@ void refuse_omission(const Version& before, const Version& after, const RowExcha
     // One statement may rightly give way to `...`, as when a class becomes a protocol.
     const Row& row = after.rows[index];
     if (lost_code < (row.is_comment ? 1 : 2) || !is_ellipsis(row)) continue;
-    throw support::Error(fmt::format("the model put a placeholder in the place of the code at line {}: {}", first + 1,
-                                     quoted_code(row.spelling)),
-                         "select only the code that should change, and try again");
+    findings.refuse(fmt::format("the model put a placeholder in the place of the code at line {}: {}", first + 1,
+                                quoted_code(row.spelling)),
+                    "select only the code that should change, and try again");
   }
   const std::size_t last_row = exchange.lost.back().row;
   const std::uint32_t lines = before.rows[last_row].line - first + 1;
   const bool is_one_gap = 2 * exchange.lost.size() > last_row - exchange.lost.front().row;
   if (lines >= longest_gap && is_one_gap && lost_code > most_shrinkage * exchange.fresh.size()) {
-    throw support::Error(
+    findings.refuse(
         fmt::format("the model left out {} lines from line {} on, as if it had been cut off", lines, first + 1),
         "select only the code that should change, or delete those lines yourself if they should go");
   }
 }
 
 // A reply may be closed with a fence although its last line is only the start of the old one.
-void check_last_line(const Version& before, const Version& after, Remarks& remarks) {
+void check_last_line(const Version& before, const Version& after, Findings& findings) {
   if (after.rows.empty()) return;
   const Row& last = after.rows.back();
   const auto is_whole = [&](const Row& row) { return row.spelling == last.spelling; };
@@ -65,7 +64,7 @@ void check_last_line(const Version& before, const Version& after, Remarks& remar
   if (old == before.rows.end() || std::ranges::any_of(before.rows, is_whole) ||
       std::ranges::any_of(after.rows, uses_last_word))
     return;
-  remarks.concerns.push_back(fmt::format("Line {} is cut short: {}.", old->line + 1, quoted_code(last.spelling)));
+  findings.ask(fmt::format("Line {} is cut short: {}.", old->line + 1, quoted_code(last.spelling)));
 }
 
 // The outermost ones.
@@ -119,12 +118,12 @@ LostRows first_stretch(const Version& before, LostRows lost) {
 }
 }  // namespace
 
-void check_losses(const Version& before, const Version& after, const std::vector<RowExchange>& exchanges,
-                  Remarks& remarks) {
+Findings check_losses(const Version& before, const Version& after, const std::vector<RowExchange>& exchanges) {
+  Findings findings;
   constexpr std::size_t most_named = 20;
   std::size_t count = 0;
   for (const RowExchange& exchange : exchanges) {
-    refuse_omission(before, after, exchange);
+    refuse_omission(before, after, exchange, findings);
     const bool only_comments_are_new =
         !exchange.fresh.empty() &&
         std::ranges::all_of(exchange.fresh, [&](std::size_t row) { return after.rows[row].is_comment; });
@@ -136,11 +135,11 @@ void check_losses(const Version& before, const Version& after, const std::vector
       if (only_comments_are_new && rest.empty() && !stretch.front().part)
         sentence += fmt::format(" In its place is only a comment: {}.",
                                 quoted_code(after.rows[exchange.fresh.front()].spelling));
-      remarks.concerns.push_back(std::move(sentence));
+      findings.ask(std::move(sentence));
     }
   }
-  if (count == 0) check_last_line(before, after, remarks);
-  if (count > most_named)
-    remarks.concerns.push_back(fmt::format("Something is gone in {} more places.", count - most_named));
+  if (count == 0) check_last_line(before, after, findings);
+  if (count > most_named) findings.ask(fmt::format("Something is gone in {} more places.", count - most_named));
+  return findings;
 }
 }  // namespace completion

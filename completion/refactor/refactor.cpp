@@ -60,6 +60,7 @@ class Rewrite {
   Rewrite(Chat& chat, const RefactorRequest& request, const std::stop_token& cancelled,
           const RefactorListener& listener)
       : chat_(chat),
+        document_(request.document),
         cancelled_(cancelled),
         listener_(listener),
         range_(range_of(request)),
@@ -76,21 +77,21 @@ class Rewrite {
       if (!rewrite(part)) return {.cancelled = true, .stats = stats_};
     }
     const Source after = file_.revealed(with_parts(text_, done_));
-    Refactoring result{.edits = edits_between(*file_.real().text, *after.text), .stats = stats_};
-    if (result.edits.empty()) {
-      remarks_.warnings.emplace_back("The model changed nothing.");
+    const std::vector<Edit> edits = edits_between(*file_.real().text, *after.text);
+    Findings findings;
+    if (edits.empty()) {
+      findings_.warn("The model changed nothing.");
     } else {
-      const Remarks judged = judge_rewrite(real_, Version(after), scope_);
-      for (const auto& more : {judged.concerns, file_.lost_secrets(after), remarks_.concerns})
-        std::ranges::copy(more, std::back_inserter(result.concerns));
+      findings = judge_rewrite(real_, Version(after), scope_);
+      findings.throw_if_refused();
+      for (std::string& sentence : file_.lost_secrets(after)) findings.ask(std::move(sentence));
       if (parts.size() > 1) {
-        remarks_.warnings.push_back(fmt::format(
+        findings.warn(fmt::format(
             "The text was rewritten in {} parts to fit the context; check any change that spans them.", parts.size()));
       }
-      std::ranges::copy(judged.warnings, std::back_inserter(remarks_.warnings));
     }
-    result.warnings = std::move(remarks_.warnings);
-    return result;
+    findings.add(findings_);
+    return {.changes = {{document_.path, document_.text, edits}}, .findings = std::move(findings), .stats = stats_};
   }
 
  private:
@@ -139,18 +140,19 @@ class Rewrite {
   void check(Edit& part, std::span<const context_builder::Snippet> callers) {
     const ByteRange range{part.begin, part.end};
     part.text = without_copied_callers(with_text(before_, std::string(range.of(text_))), with_text(before_, part.text),
-                                       callers, remarks_);
+                                       callers, findings_);
     if (!has_word(part.text) && (is_blank(part.text) || has_word(range.of(text_)))) {
       throw support::Error("the model wrote no code for these lines",
                            "try again with a more exact instruction, or delete them yourself if they should go");
     }
     const std::string text = with_parts(text_, {&part, 1});
-    refuse_strays(before_, with_text(before_, text), range, part.text);
+    check_strays(before_, with_text(before_, text), range, part.text).throw_if_refused();
     // A fault in the first of many parts should not wait for the last.
-    if (range != range_) static_cast<void>(judge_rewrite(real_, Version(file_.revealed(text)), scope_));
+    if (range != range_) judge_rewrite(real_, Version(file_.revealed(text)), scope_).throw_if_refused();
   }
 
   Chat& chat_;
+  const Document& document_;
   const std::stop_token& cancelled_;
   const RefactorListener& listener_;
   ByteRange range_;
@@ -163,7 +165,7 @@ class Rewrite {
   const Source& before_ = file_.masked();
   const std::string_view text_ = *before_.text;
   std::vector<Edit> done_;  // One for each finished part.
-  Remarks remarks_;
+  Findings findings_;
   engine::Stats stats_;
 };
 }  // namespace

@@ -11,7 +11,9 @@
 
 #include "completion/refactor/actions.h"
 #include "completion/refactor/edits.h"
+#include "completion/refactor/findings.h"
 #include "completion/suggestion.h"
+#include "context_builder/change_set.h"
 #include "engine/job.h"
 
 namespace completion {
@@ -24,12 +26,11 @@ struct RefactorRequest {
 };
 
 struct Refactoring {
-  bool cancelled = false;  // Then there are no edits.
-  // No unchanged line is touched, and the final newline stays as it was. Empty, with a warning, if nothing changed.
-  std::vector<Edit> edits;
-  // What goes, and what else must not be applied unseen. Where there is no preview, the user has to agree first.
-  std::vector<std::string> concerns;
-  std::vector<std::string> warnings;
+  bool cancelled = false;  // Then there are no changes.
+  // No unchanged line is touched, and the final newline stays as it was. A file has no edits, and there is a warning,
+  // if nothing changed.
+  context_builder::ChangeSet changes;
+  Findings findings;  // No refusals. Where there is no preview, the user has to agree to the concerns first.
   engine::Stats stats;
 };
 
@@ -40,7 +41,7 @@ struct RefactorListener {
   std::function<void(std::size_t warm_tokens, std::size_t prompt_tokens)> on_progress;
 };
 
-// Blocks, so give it a thread of its own. The edits are against `request.document.text`. Throws support::Error for
+// Blocks, so give it a thread of its own. Throws support::Error for
 // every refusal, and if the engine fails.
 [[nodiscard]] Refactoring refactor(Chat& chat, const RefactorRequest& request, const std::stop_token& cancelled = {},
                                    const RefactorListener& listener = {});
@@ -56,7 +57,7 @@ struct TestsRequest {
   Document tests;
 };
 
-// Like `refactor`, but the edits are against `request.tests.text` (or an empty text), and only ever add to it.
+// Like `refactor`, but it changes or creates `request.tests`, and only ever adds to it.
 [[nodiscard]] Refactoring write_tests(Chat& chat, const TestsRequest& request, const std::stop_token& cancelled = {},
                                       const RefactorListener& listener = {});
 }  // namespace completion

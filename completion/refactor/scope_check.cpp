@@ -5,7 +5,6 @@
 #include <set>
 
 #include "completion/refactor/checks.h"
-#include "support/error.h"
 #include "support/text/ascii.h"
 
 namespace completion {
@@ -60,11 +59,12 @@ const CodeToken* first_missing(const std::vector<CodeToken>& part, const std::ve
 }
 }  // namespace
 
-void check_scope(const Version& before, const Version& after, const std::vector<RowExchange>& exchanges, Scope scope,
-                 Remarks& remarks) {
-  if (scope == Scope::anything) return;
+Findings check_scope(const Version& before, const Version& after, const std::vector<RowExchange>& exchanges,
+                     Scope scope) {
+  Findings findings;
+  if (scope == Scope::anything) return findings;
   const auto refuse = [&](const Row& row, const char* text) {
-    throw support::Error(
+    findings.refuse(
         fmt::format("the model changed more than the {}, at line {} of the {} text: {}",
                     scope == Scope::types ? "types" : "documentation", row.line + 1, text, quoted_code(row.spelling)),
         "try again on one function, or with a larger model");
@@ -75,8 +75,8 @@ void check_scope(const Version& before, const Version& after, const std::vector<
   if (const CodeToken* added = first_missing(new_tokens.fixed, old_tokens.fixed)) {
     if (before.source.language != nullptr) refuse(*added->row, "new");
     // Without a grammar, not every form of documentation is known.
-    remarks.concerns.push_back(fmt::format("Line {} of the new text may be more than documentation: {}.",
-                                           added->row->line + 1, quoted_code(added->row->spelling)));
+    findings.ask(fmt::format("Line {} of the new text may be more than documentation: {}.", added->row->line + 1,
+                             quoted_code(added->row->spelling)));
   }
   std::set<std::string_view> imported;
   for (const CodeToken& token : new_tokens.imports) imported.insert(token.text);
@@ -84,8 +84,8 @@ void check_scope(const Version& before, const Version& after, const std::vector<
     if (!imported.contains(token.text)) refuse(*token.row, "old");
   }
   if (const CodeToken* changed = first_missing(old_tokens.types, new_tokens.types)) {
-    remarks.concerns.push_back(fmt::format("A type that line {} had already is changed: {}.", changed->row->line + 1,
-                                           quoted_code(changed->row->spelling)));
+    findings.ask(fmt::format("A type that line {} had already is changed: {}.", changed->row->line + 1,
+                             quoted_code(changed->row->spelling)));
   }
 
   // A comment may give way to a better one or to a type, about which the user is asked. It may not simply go.
@@ -97,5 +97,6 @@ void check_scope(const Version& before, const Version& after, const std::vector<
         refuse(row, "old");
     }
   }
+  return findings;
 }
 }  // namespace completion

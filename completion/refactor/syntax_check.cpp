@@ -8,7 +8,6 @@
 #include "context_builder/syntax/data_formats.h"
 #include "context_builder/syntax/errors.h"
 #include "context_builder/text/diff.h"
-#include "support/error.h"
 
 namespace completion {
 namespace {
@@ -30,11 +29,11 @@ LineRange within(const Source& source, LineRange range) {
   return {std::min(range.first, source.lines.count() - 1), std::min(range.last, source.lines.count() - 1)};
 }
 
-void check_with_grammar(const Source& before, const Source& after, bool brackets_match, Remarks& remarks) {
+void check_with_grammar(const Source& before, const Source& after, bool brackets_match, Findings& findings) {
   const auto old_errors = context_builder::syntax_errors(*before.language, *before.text);
   const auto new_errors = context_builder::syntax_errors(*before.language, *after.text);
   if (!old_errors || !new_errors) {
-    remarks.concerns.emplace_back("The syntax was not checked, because parsing took too long.");
+    findings.ask("The syntax was not checked, because parsing took too long.");
     return;
   }
 
@@ -65,34 +64,38 @@ void check_with_grammar(const Source& before, const Source& after, bool brackets
         ((may_derail && !is_touched) ||
          context_builder::may_be_misread(*before.language, after.lines[after.lines.widened(error, 1)]));
     if (!is_old && !may_be_valid) {
-      throw support::Error(fmt::format("the rewrite adds a syntax error at line {} of the new text: {}",
-                                       error.first + 1, quoted_code(after.lines[error.first])),
-                           narrower);
+      return findings.refuse(fmt::format("the rewrite adds a syntax error at line {} of the new text: {}",
+                                         error.first + 1, quoted_code(after.lines[error.first])),
+                             narrower);
     }
     if ((is_touched || !is_old) && !doubtful_line) doubtful_line = error.first;
   }
   if (doubtful_line) {
-    remarks.warnings.push_back(
+    findings.warn(
         fmt::format("The parser cannot read the code near line {}, so a syntax error there may have gone unnoticed.",
                     *doubtful_line + 1));
   }
-  if (!new_errors->empty() && !brackets_match)
-    remarks.concerns.emplace_back("The brackets no longer balance as they did.");
+  if (!new_errors->empty() && !brackets_match) findings.ask("The brackets no longer balance as they did.");
 }
 }  // namespace
 
-void check_syntax(const Version& before, const Version& after, Remarks& remarks) {
+Findings check_syntax(const Version& before, const Version& after) {
+  Findings findings;
   const Source& source = before.source;
   if (const auto error = context_builder::new_data_error(source.file, *source.text, *after.source.text))
-    throw support::Error("the rewrite adds a syntax error: the new text is not valid " + *error, narrower);
+    findings.refuse("the rewrite adds a syntax error: the new text is not valid " + *error, narrower);
   if (source.text->starts_with("#!") && !after.source.text->starts_with("#!"))
-    remarks.concerns.emplace_back("The `#!` line is no longer the first, so the script will not start.");
+    findings.ask("The `#!` line is no longer the first, so the script will not start.");
   const bool brackets_match = have_same_open_brackets(before.rows, after.rows);
-  if (source.language != nullptr) return check_with_grammar(source, after.source, brackets_match, remarks);
+  if (source.language != nullptr) {
+    check_with_grammar(source, after.source, brackets_match, findings);
+    return findings;
+  }
   if (!brackets_match &&
       (!languages::is_prose_or_data(source.file) ||
        !languages::identify("", source.file).has(languages::Language::loose_brackets | languages::Language::keyed)) &&
       have_same_open_brackets(before.rows, {}))
-    remarks.concerns.emplace_back("The brackets no longer balance, and this language's syntax cannot be checked.");
+    findings.ask("The brackets no longer balance, and this language's syntax cannot be checked.");
+  return findings;
 }
 }  // namespace completion

@@ -41,7 +41,8 @@ Variables variables_of(const Version& version, const context_builder::Definition
 }
 }  // namespace
 
-void check_variables(const Version& before, const Version& after, Remarks& remarks) {
+Findings check_variables(const Version& before, const Version& after) {
+  Findings findings;
   std::map<std::string, const context_builder::Definition*> old_functions;
   for (const context_builder::Definition& definition : before.source.outline().definitions) {
     if (definition.kind == context_builder::Kind::function)
@@ -60,9 +61,10 @@ void check_variables(const Version& before, const Version& after, Remarks& remar
                std::ranges::count(row.tokens, name, &SourceToken::text) > 0;
       };
       if (std::ranges::any_of(after.rows, names_it_elsewhere)) continue;
-      remarks.concerns.push_back(fmt::format(
-          "`{}` is no longer given a value, but line {} of the new text still uses it.", name, use->second + 1));
+      findings.ask(fmt::format("`{}` is no longer given a value, but line {} of the new text still uses it.", name,
+                               use->second + 1));
     }
   }
+  return findings;
 }
 }  // namespace completion

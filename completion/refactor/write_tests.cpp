@@ -91,7 +91,7 @@ std::vector<Edit> nested_additions(const Source& tests, const Source& reply) {
   return imports.text.empty() ? std::vector{added} : std::vector{imports, added};
 }
 
-std::string with_new_tests(const Source& tests, std::string_view code, std::vector<std::string>& warnings) {
+std::string with_new_tests(const Source& tests, std::string_view code, Findings& findings) {
   const std::string& text = *tests.text;
   if (is_blank(text)) return std::string(code) + text;
   const std::string old_text = text.ends_with('\n') ? text : text + '\n';
@@ -128,7 +128,7 @@ std::string with_new_tests(const Source& tests, std::string_view code, std::vect
     keep_only_new_tests(edit);
     if (!is_harmless()) edit = {edit.end, edit.end};
   }
-  if (overwrote) warnings.emplace_back("The model also changed lines that were there; those changes were left out.");
+  if (overwrote) findings.warn("The model also changed lines that were there; those changes were left out.");
   std::string result = apply_edits(old_text, edits);
   if (!text.ends_with('\n')) result.pop_back();
   return result;
@@ -159,19 +159,19 @@ Refactoring write_tests(Chat& chat, const TestsRequest& request, const std::stop
   const std::optional<std::string> written = write_block(chat, std::move(writing), cancelled, listener, result.stats);
   if (!written) return {.cancelled = true, .stats = result.stats};
 
-  Remarks remarks;
+  Findings& findings = result.findings;
   std::string code = spelling.restored(laid_out_like(*written, "", tests.file));
   if (code.find(context_builder::secret_placeholder) != std::string::npos) {
     boost::replace_all(code, context_builder::secret_placeholder, "changeme");
-    remarks.warnings.emplace_back("The tests have `changeme` where the code has a secret.");
+    findings.warn("The tests have `changeme` where the code has a secret.");
   }
-  const Source extended = with_text(tests, with_new_tests(tests, code, remarks.warnings));
+  const Source extended = with_text(tests, with_new_tests(tests, code, findings));
   const Source after = file.revealed(without_hiding(tests, extended));
-  result.edits = edits_between(*file.real().text, *after.text);
-  if (result.edits.empty()) throw support::Error("the model wrote no new test", "select one function, and try again");
-  check_syntax(Version(file.real()), Version(after), remarks);
-  result.concerns = std::move(remarks.concerns);
-  result.warnings = std::move(remarks.warnings);
+  const std::vector<Edit> edits = edits_between(*file.real().text, *after.text);
+  if (edits.empty()) throw support::Error("the model wrote no new test", "select one function, and try again");
+  findings.add(check_syntax(Version(file.real()), Version(after)));
+  findings.throw_if_refused();
+  result.changes = {{request.tests.path, request.tests.text, edits}};
   return result;
 }
 }  // namespace completion

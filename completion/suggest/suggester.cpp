@@ -27,20 +27,44 @@ bool extends(const Suggestion& later, const Suggestion& earlier) {
 }
 }  // namespace
 
-Suggester::Suggester(engine::Engine& engine, std::function<void(Mailbox::Task)> post)
-    : engine_(engine), post_(std::move(post)) {}
-
-Suggester::~Suggester() { stop_.request_stop(); }
-
-void Suggester::suggest(const Request& request, Writer writer, const std::stop_token& cancelled, Reply reply) {
+Suggester::~Suggester() {
   cancel();
+  stop_.request_stop();
+}
+
+void Suggester::start(const Document& document, const Request& request, const std::stop_token& cancelled,
+                      const Reply& reply) {
+  cancel();
+  if (cancelled.stop_requested()) return reply({.kind = Answer::Kind::cancelled});
+  Writers::Prepared prepared;
+  try {
+    context_.begin_request();
+    if (writers_.follow_options(request)) memos_.clear();
+    prepared = writers_.for_request(document, request);
+  } catch (const std::exception& error) {
+    return reply({.kind = Answer::Kind::failed, .error = error.what()});
+  }
+  if (!prepared.writer) return reply({.suggestion = {request.cursor.offset, request.cursor.offset}});
+  forget_if_invalidated();
+  make_pending(prepared.request, prepared.writer, cancelled, [this, masked = prepared.masked, reply](Answer answer) {
+    context_.end_request(answer);
+    reply(masked.to_editor(std::move(answer)));
+  });
+}
+
+void Suggester::forget_if_invalidated() {
+  if (std::exchange(invalidations_, context_.invalidations()) != context_.invalidations()) memos_.clear();
+}
+
+// `writer` runs only if no memo has the answer.
+void Suggester::make_pending(const Request& request, Writer writer, const std::stop_token& cancelled, Reply reply) {
   accepted_.reset();
   request.trigger == Trigger::invoked ? rejections_.clear() : rejections_.note_typing(writer->spot());
   pending_ = std::make_shared<Pending>();
   pending_->request = request;
   pending_->reply = std::move(reply);
   pending_->writer = writer;
-  pending_->on_cancel.emplace(cancelled, [this, post = post_, pending = std::weak_ptr(pending_)] {
+  pending_->on_cancel.emplace(cancelled, [this, post = context_.post(), pending = std::weak_ptr(pending_)] {
     post([this, pending] {
       if (!pending.expired()) cancel();
     });
@@ -73,6 +97,7 @@ void Suggester::dismiss() {
   rejections_.dismiss_shown();
 }
 
+// Whether the memo holds, or is about to hold, text that goes on from what has been typed since it was begun.
 bool Suggester::can_serve(const Memo& memo, const Spot& spot, Trigger trigger) const {
   const std::optional<std::string_view> typed = trimming::typed_between(memo.spot, spot);
   if (!typed) return false;
@@ -114,11 +139,7 @@ void Suggester::submit_next_job() {
   if (!job) return writing_.reset();
 
   job->cancelled = stop_.get_token();
-  const auto post = [post = post_, stopped = job->cancelled](Mailbox::Task task) {
-    post([stopped, task = std::move(task)] {
-      if (!stopped.stop_requested()) task();
-    });
-  };
+  const support::Post post = support::until_stopped(context_.post(), job->cancelled);
   job->on_token = [this, post, writer, take = std::move(job->on_token)](engine::TokenId token, float log_probability) {
     if (!take(token, log_probability)) return false;
     post([this, progress = writer->progress()] {
@@ -128,7 +149,7 @@ void Suggester::submit_next_job() {
     return true;
   };
   job->on_done = [this, post](const engine::Outcome& outcome) { post([this, outcome] { finish_job(outcome); }); };
-  engine_.submit(std::move(*job));
+  context_.engine().submit(std::move(*job));
 }
 
 void Suggester::finish_job(const engine::Outcome& outcome) {
@@ -159,6 +180,9 @@ void Suggester::stop_writing() {
   if (!memo->choices) std::erase(memos_, memo);
 }
 
+// Runs whenever the pending request's memo may have grown. The memo may have been written for an earlier cursor, so the
+// request gets only what is left after the text that has been typed since. It is then answered, sent a partial, or
+// given a new memo.
 void Suggester::serve() {
   if (!pending_) return;
   const std::shared_ptr<Memo> memo = pending_->memo;
@@ -169,9 +193,11 @@ void Suggester::serve() {
     if (choice.text.empty()) continue;
     if (auto remainder = trimming::remainder_of(choice, memo->spot, spot)) left.push_back(std::move(*remainder));
   }
+  // What the user has turned down stays hidden, unless some of it is on the screen already.
   if (!left.empty() && !pending_->partial && rejections_.holds(spot, left.front())) return answer({});
 
   if (!memo->choices || (is_invoked && writing_ == memo)) {
+    // The first choice is unfinished, or an explicit request is still waiting for the others.
     if (!left.empty()) send_partial(left.front());
   } else if (left.empty() && !pending_->partial && !is_same_place(memo->spot, spot)) {
     // The suggestion has ended, or gone another way, before reaching past what was typed meanwhile.
@@ -241,15 +267,21 @@ engine::Stats Suggester::stats_of_pending() const {
           .decode_ms = generated > 0 ? waited.count() : 0};
 }
 
-bool Suggester::needs_idle_time() const { return !pending_ && (accepted_ || (writing_ && !writing_->is_ahead)); }
+std::optional<Clock::time_point> Suggester::alarm() const {
+  if (pending_ || !(accepted_ || (writing_ && !writing_->is_ahead))) return std::nullopt;
+  // Tab after Tab is quicker than a pause, so the sequel of an answer that ended early does not wait for one.
+  return accepted_ && accepted_->ended_early ? Clock::time_point() : context_.idle_from();
+}
 
-void Suggester::use_idle_time(const std::function<Writer(const Spot&, Trigger)>& writer_at) {
+void Suggester::use_idle_time() {
   if (writing_ && !writing_->is_ahead) stop_writing();
   const std::optional<Accepted> accepted = std::exchange(accepted_, std::nullopt);
   if (!accepted) return;
+  context_.recheck_rules();
+  forget_if_invalidated();
   const Spot spot = trimming::after_accepting(accepted->suggestion, accepted->spot);
   if (std::ranges::any_of(memos_, [&](const auto& memo) { return is_same_place(memo->spot, spot); })) return;
-  if (Writer writer = writer_at(spot, accepted->trigger)) {
+  if (Writer writer = writers_.ahead(spot, accepted->trigger)) {
     const std::shared_ptr<Memo> memo = remember(std::move(writer), accepted->trigger);
     memo->is_ahead = true;
     write(memo);

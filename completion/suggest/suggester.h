@@ -10,39 +10,36 @@
 #include <vector>
 
 #include "completion/suggest/rejections.h"
-#include "completion/suggest/suggestion_writer.h"
+#include "completion/suggest/writers.h"
 #include "completion/suggestion.h"
-#include "completion/warm/mailbox.h"
 
 namespace completion {
-// Used only by the session's thread. The model writes at one spot at a time, and at most one request is pending.
+// Belongs to its context's thread. The model writes at one spot at a time, for at most one request.
 class Suggester {
  public:
   using Reply = std::function<void(Answer)>;
-  using Writer = std::shared_ptr<SuggestionWriter>;
 
-  // Any thread may call `post` to run a task on the session's.
-  Suggester(engine::Engine& engine, std::function<void(Mailbox::Task)> post);
+  explicit Suggester(WarmContext& context) : context_(context), writers_(context) {}
+  Suggester(Suggester&&) = delete;
   ~Suggester();
 
-  // `writer` is for the request's spot, with its selected item in place. It runs only if memory has no answer.
-  void suggest(const Request& request, Writer writer, const std::stop_token& cancelled, Reply reply);
+  // Takes the place of the pending request. `document` is the version that it is about.
+  void start(const Document& document, const Request& request, const std::stop_token& cancelled, const Reply& reply);
   // Answers the pending request as cancelled. The model writes on until idle time, since the next may follow it.
   void cancel();
   // The user has closed the latest suggestion.
   void dismiss();
-  void forget_all() { memos_.clear(); }
   void note_edit() { accepted_.reset(); }
 
   [[nodiscard]] bool is_busy() const { return pending_ || writing_; }
-  [[nodiscard]] bool needs_idle_time() const;
-  // The latest answer ended early. Tab after Tab is quicker than a pause, so its sequel should not wait for one.
-  [[nodiscard]] bool is_eager() const { return accepted_ && accepted_->ended_early; }
-  // Stops what nobody waits for, and writes the suggestion that would follow the latest answer. `writer_at` may give
-  // null.
-  void use_idle_time(const std::function<Writer(const Spot&, Trigger)>& writer_at);
+  // When `use_idle_time` is due, if at all.
+  [[nodiscard]] std::optional<Clock::time_point> alarm() const;
+  // Stops what nobody waits for, and writes the suggestion that would follow the latest answer.
+  void use_idle_time();
 
  private:
+  using Writer = std::shared_ptr<SuggestionWriter>;
+
   // What the model has written at one spot.
   struct Memo {
     Spot spot;
@@ -73,6 +70,8 @@ class Suggester {
     bool ended_early;
   };
 
+  void make_pending(const Request& request, Writer writer, const std::stop_token& cancelled, Reply reply);
+  void forget_if_invalidated();
   [[nodiscard]] bool can_serve(const Memo& memo, const Spot& spot, Trigger trigger) const;
   [[nodiscard]] std::shared_ptr<Memo> remember(Writer writer, Trigger trigger);
   void write(std::shared_ptr<Memo> memo);
@@ -85,8 +84,9 @@ class Suggester {
   void answer(std::vector<Suggestion> choices);
   [[nodiscard]] engine::Stats stats_of_pending() const;
 
-  engine::Engine& engine_;
-  const std::function<void(Mailbox::Task)> post_;
+  WarmContext& context_;
+  Writers writers_;
+  std::uint64_t invalidations_ = 0;          // Of the context, when `memos_` was last checked.
   std::deque<std::shared_ptr<Memo>> memos_;  // The latest first.
   std::shared_ptr<Memo> writing_;
   std::stop_source stop_;  // Of that.

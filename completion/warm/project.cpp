@@ -8,13 +8,7 @@
 
 namespace completion {
 Project::Project(std::vector<std::filesystem::path> folders, Options options)
-    : folders_(std::move(folders)),
-      options_(std::move(options)),
-      repository_({.folders = folders_, .exclude = options_.exclude}) {}
-
-std::shared_ptr<context_builder::Repository> Project::open_repository() const {
-  return repository_.for_another_editor();
-}
+    : folders_(std::move(folders)), options_(std::move(options)) {}
 
 std::optional<Project::Plan> Project::plan(engine::Engine& engine, const std::stop_token& stop) {
   const std::unique_lock turn = support::take_turn(turn_, stop);

@@ -1,5 +1,4 @@
-// What the editors on one workspace have in common: the index of its saved files, and the pack. No unsaved text is
-// here.
+// What the editors on one workspace and one model have in common: the budget and the pack. No unsaved text is here.
 #pragma once
 
 #include <atomic>
@@ -32,9 +31,6 @@ class Project {
 
   Project(std::vector<std::filesystem::path> folders, Options options);
 
-  // For one editor, with buffers of its own.
-  [[nodiscard]] std::shared_ptr<context_builder::Repository> open_repository() const;
-
   // These two are slow, and editors take turns at them. They give up the wait if `stop` is requested.
   // The first call chooses the order and the budget, and publishes the pack of the last run.
   [[nodiscard]] std::optional<Plan> plan(engine::Engine& engine, const std::stop_token& stop);
@@ -57,7 +53,6 @@ class Project {
 
   const std::vector<std::filesystem::path> folders_;
   const Options options_;
-  const context_builder::Repository repository_;
   std::atomic<const void*> leader_ = nullptr;
 
   std::mutex turn_;

@@ -1,4 +1,4 @@
-// Brings together the completers that work on the same folders, so that they share one index and one pack.
+// Brings together the completers that work on the same folders, so that they share one pack.
 #pragma once
 
 #include <filesystem>

@@ -1,18 +1,27 @@
-// Picks each file's newest text, and rations the parsing that a request waits for.
 #include "context_builder/choose/live_files.h"
 
 #include <algorithm>
 
 namespace context_builder {
-LiveFiles::LiveFiles(SavedFiles& saved, Buffers& buffers, const Place& place, const SharedText& text) : saved_(saved) {
-  for (const Buffers::Recent& recent : buffers.recent()) {
-    if (recent.place.file == place.file) {
-      if (recent.text == text) in_hand_ = saved_or(buffers.source_of(recent));
-    } else if (recent.is_open) {
-      // While its buffer is excluded, a file's saved text stays out too.
-      const SharedSource source = recent.text ? saved_or(buffers.source_of(recent)) : nullptr;
-      if (known_.emplace(recent.place.file.native(), source).second && source) open_.push_back(source);
-    }
+namespace {
+std::vector<Buffers::Recent> all_but(const Place& place, std::vector<Buffers::Recent> recent) {
+  std::erase_if(recent, [&](const Buffers::Recent& buffer) { return buffer.place.file == place.file; });
+  return recent;
+}
+}  // namespace
+
+LiveFiles::LiveFiles(SavedFiles& saved, Buffers& buffers, const Place& place, const SharedText& text)
+    : LiveFiles(saved, buffers, buffers.recent(), place, text) {}
+
+LiveFiles::LiveFiles(SavedFiles& saved, Buffers& buffers, const std::vector<Buffers::Recent>& recent,
+                     const Place& place, const SharedText& text)
+    : saved_(saved), others_(saved, all_but(place, recent), [&](const Buffers::Recent& buffer) {
+        return saved_or(buffers.source_of(buffer));
+      }) {
+  for (const Buffers::Recent& buffer : recent) {
+    if (buffer.place.file == place.file && buffer.text == text) in_hand_ = saved_or(buffers.source_of(buffer));
+    if (const std::string& file = buffer.place.file.native(); others_.is_open(file))
+      known_[file] = others_.source_of(file);
   }
   if (!in_hand_)
     in_hand_ = saved_or(std::make_shared<Source>(place.file, place.path, text, limits::parsed_in_request_bytes));
@@ -27,7 +36,7 @@ SharedSource LiveFiles::saved_or(const SharedSource& buffer) {
 
 SharedSource LiveFiles::text_of(const std::string& canonical_file) {
   const auto [entry, is_new] = known_.try_emplace(canonical_file);
-  if (is_new) entry->second = saved_.current(canonical_file);
+  if (is_new) entry->second = others_.source_of(canonical_file);
   return entry->second;
 }
 
@@ -43,7 +52,7 @@ SharedSource LiveFiles::outlined(const std::string& canonical_file) {
   SharedSource source = text_of(canonical_file);
   if (!source || source->has_outline()) return source;
   const std::size_t bytes = source->text->size();
-  const bool is_open = std::ranges::find(open_, source) != open_.end();
+  const bool is_open = others_.is_open(canonical_file);
   if (bytes <= limits::parsed_in_request_bytes && parsed_bytes_ < limits::parsed_in_request_bytes) {
     parsed_bytes_ += bytes;
   } else if (!is_spent) {

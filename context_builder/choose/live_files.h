@@ -1,4 +1,4 @@
-// The workspace as the user sees it during one request: open buffers over saved files.
+// The files that one key draws on, with a ration on the parsing that it waits for.
 #pragma once
 
 #include <filesystem>
@@ -6,8 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "context_builder/index/buffers.h"
-#include "context_builder/index/saved_files.h"
+#include "context_builder/index/overlay.h"
 #include "context_builder/pack.h"
 #include "context_builder/size_limits.h"
 
@@ -19,7 +18,7 @@ class LiveFiles {
 
   [[nodiscard]] const SharedSource& in_hand() const { return in_hand_; }
   // The other open files, the latest first.
-  [[nodiscard]] const std::vector<SharedSource>& open() const { return open_; }
+  [[nodiscard]] const std::vector<SharedSource>& open() const { return others_.open(); }
 
   // Null if the file is gone or excluded. The same each time.
   [[nodiscard]] SharedSource text_of(const std::string& canonical_file);
@@ -30,12 +29,15 @@ class LiveFiles {
   [[nodiscard]] SharedSource saved(const std::filesystem::path& file) { return saved_.current(file); }
 
  private:
+  LiveFiles(SavedFiles& saved, Buffers& buffers, const std::vector<Buffers::Recent>& recent, const Place& place,
+            const SharedText& text);
+
   [[nodiscard]] SharedSource saved_or(const SharedSource& buffer);
 
   SavedFiles& saved_;
+  Overlay others_;
   std::unordered_map<std::string, SharedSource> known_;
   SharedSource in_hand_;
-  std::vector<SharedSource> open_;
   std::size_t parsed_bytes_ = 0;
   std::size_t skimmed_bytes_ = 0;
 };

@@ -21,7 +21,7 @@ fs::path resolved(const fs::path& path) {
   return normal(error ? path : result);
 }
 
-std::vector<Root> roots_of(const Workspace& workspace) {
+std::vector<Root> roots_of(const WorkspaceOptions& workspace) {
   std::vector<Root> roots;
   for (const fs::path& given : workspace.folders) {
     const fs::path absolute = fs::absolute(given.empty() ? "." : given);
@@ -35,7 +35,8 @@ std::vector<Root> roots_of(const Workspace& workspace) {
 }
 }  // namespace
 
-Exclusion::Exclusion(const Workspace& workspace) : roots_(roots_of(workspace)), tree_(roots_, workspace.exclude) {}
+Exclusion::Exclusion(const WorkspaceOptions& workspace)
+    : roots_(roots_of(workspace)), tree_(roots_, workspace.exclude) {}
 
 Place Exclusion::place(const fs::path& file) {
   const std::scoped_lock lock(mutex_);

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "context_builder/exclusion/folder_tree.h"
-#include "context_builder/workspace.h"
+#include "context_builder/workspace_options.h"
 
 namespace context_builder {
 // Where a file lies in the workspace, and what its path alone says about it.
@@ -25,7 +25,7 @@ struct Place {
 // Safe to use from several threads.
 class Exclusion {
  public:
-  explicit Exclusion(const Workspace& workspace);
+  explicit Exclusion(const WorkspaceOptions& workspace);
 
   [[nodiscard]] const std::vector<Root>& roots() const { return roots_; }
   // Takes any path, through links or outside every root.

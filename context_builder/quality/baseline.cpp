@@ -17,7 +17,7 @@ struct Bm25Baseline::Chunks {
   Bm25 index;
 };
 
-Bm25Baseline::Bm25Baseline(const Workspace& workspace) : chunks_(std::make_unique<Chunks>()) {
+Bm25Baseline::Bm25Baseline(const WorkspaceOptions& workspace) : chunks_(std::make_unique<Chunks>()) {
   for (const SharedSource& source : read_corpus(workspace)) {
     if (languages::is_prose_or_data(source->file)) continue;
     for (const LineRange chunk : chunks_of(*source, chunk_bytes)) {

@@ -12,7 +12,7 @@ namespace context_builder {
 class Bm25Baseline {
  public:
   // Reads and chunks every file that the exclusion rule lets in.
-  explicit Bm25Baseline(const Workspace& workspace);
+  explicit Bm25Baseline(const WorkspaceOptions& workspace);
   ~Bm25Baseline();
 
   // Chunks of files other than the cursor's, the best first.

@@ -6,7 +6,7 @@
 #include "context_builder/index/walk.h"
 
 namespace context_builder {
-std::vector<SharedSource> read_corpus(const Workspace& workspace) {
+std::vector<SharedSource> read_corpus(const WorkspaceOptions& workspace) {
   Exclusion exclusion(workspace);
   SavedFiles saved(exclusion);
   ScanReport report;

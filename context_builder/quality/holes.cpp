@@ -89,7 +89,7 @@ bool Hole::is_answered_by(std::string_view path, std::string_view shown) const {
   });
 }
 
-std::vector<Hole> cut_holes(const Workspace& workspace, std::size_t count, std::uint64_t seed) {
+std::vector<Hole> cut_holes(const WorkspaceOptions& workspace, std::size_t count, std::uint64_t seed) {
   const std::vector<SharedSource> sources = read_corpus(workspace);
   Definitions definitions;
   for (const SharedSource& source : sources) {

@@ -33,7 +33,7 @@ struct Hole {
 
 // Up to `count` holes, drawn evenly from the calls of a function and the mentions of a type which one other file (or
 // one header and its source) defines. No ranking has a say. The same tree and seed give the same holes.
-[[nodiscard]] std::vector<Hole> cut_holes(const Workspace& workspace, std::size_t count, std::uint64_t seed);
+[[nodiscard]] std::vector<Hole> cut_holes(const WorkspaceOptions& workspace, std::size_t count, std::uint64_t seed);
 
 // While it lives, the repository takes the file with the hole for the saved one, so the hidden line cannot leak.
 class HiddenLine {

@@ -1,21 +1,18 @@
-// The workspace as the user sees it at one moment of a question: open buffers over saved files.
+// What a question can search and cite, unsaved text included.
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "context_builder/index/overlay.h"
 #include "context_builder/retrieval/terms.h"
 #include "context_builder/search.h"
 
 namespace context_builder {
-class Buffers;
-class Exclusion;
 class Graph;
-class SavedFiles;
 struct SkimmedFile;
 
 // For one thread. The repository that gave it must outlive it. It gives no text that is excluded, or that lies outside
@@ -29,7 +26,7 @@ class CurrentFiles {
   // Whether the file is there, but excluded.
   [[nodiscard]] bool is_withheld(const std::filesystem::path& file) const;
   [[nodiscard]] bool is_open(const std::filesystem::path& file) const {
-    return open_.contains(canonical(file).native());
+    return overlay_.is_open(canonical(file).native());
   }
   [[nodiscard]] std::filesystem::path canonical(const std::filesystem::path& file) const;
 
@@ -46,7 +43,7 @@ class CurrentFiles {
   std::shared_ptr<const Graph> graph_;
   Exclusion& exclusion_;
   SavedFiles& saved_;
-  std::map<std::string, std::shared_ptr<const Source>, std::less<>> open_;  // Null for an excluded text.
+  Overlay overlay_;
   std::vector<std::shared_ptr<const SkimmedFile>> unsaved_;
   std::vector<Entry> entries_;
 };

@@ -38,15 +38,14 @@ struct ChatJobs::Job {
   Progress progress;
   std::optional<std::stop_callback<std::function<void()>>> on_answered;
   std::shared_ptr<void> use;
-  bool is_borrowing = false;
   const engine::Engine* engine = nullptr;  // Once it runs.
   std::shared_ptr<std::jthread> thread;
 };
 
-ChatJobs::ChatJobs(host::ModelHost& host, Router& router, const Workspace& workspace, Assistant& assistant)
+ChatJobs::ChatJobs(host::ModelHost& host, Router& router, const Window& window, Assistant& assistant)
     : host_(host),
       router_(router),
-      workspace_(workspace),
+      window_(window),
       assistant_(assistant),
       subscription_(host.subscribe([this] { follow_model(); })) {}
 
@@ -66,7 +65,7 @@ void ChatJobs::start(std::shared_ptr<UntypedReply> reply, ChatTask task) {
   Job& job = *jobs_.emplace_back(std::make_shared<Job>(std::move(reply), std::move(task), router_));
   job.use = std::move(use);
   job.on_answered.emplace(job.answered, [this] { assistant_.loop()([this] { retire_answered(); }); });
-  if (workspace_.capabilities.shows_progress && !workspace_.capabilities.shows_status) job.progress.enable();
+  if (window_.capabilities.shows_progress && !window_.capabilities.shows_status) job.progress.enable();
 
   // The user may have fixed a model since it failed.
   host_.chat_state(&assistant_).error ? assistant_.configure() : assistant_.retry_if_stuck();
@@ -88,51 +87,34 @@ void ChatJobs::cancel_by_progress(const std::string& token) {
   }
 }
 
-// The completer keeps the index, so a job needs both models.
-bool ChatJobs::is_ready() const {
-  return !host_.is_looking() && host_.chat_state(&assistant_).engine && assistant_.completer() != nullptr;
-}
-
 void ChatJobs::follow_model() {
   const host::ModelState& model = host_.chat_state(&assistant_);
-  const std::optional<std::string>& error = model.error ? model.error : assistant_.model_error();
   for (const std::shared_ptr<Job>& job : jobs_) {
-    if (job->answered.stop_requested() || job->is_borrowing) continue;
+    if (job->answered.stop_requested()) continue;
     if (job->engine != nullptr) {
-      if (job->engine != model.engine.get()) fail(*job, error.value_or("the model was changed meanwhile; ask again"));
-    } else if (error && !host_.is_looking()) {
-      fail(*job, *error);
-    } else if (is_ready()) {
-      borrow_repository(job);
-    } else {
+      if (job->engine != model.engine.get())
+        fail(*job, model.error.value_or("the model was changed meanwhile; ask again"), model.error_kind);
+    } else if (host_.is_looking() || (!model.error && !model.engine)) {
       job->show("loading the model", 0);
+    } else if (model.error) {
+      fail(*job, *model.error, model.error_kind);
+    } else {
+      try {
+        run(job);
+      } catch (const std::exception& error) {
+        fail(*job, explain(error), support::kind_of(error));
+      }
     }
   }
   retire_answered();
   if (chat_ && &chat_->engine() != model.engine.get()) host_.discard(std::move(chat_));
 }
 
-void ChatJobs::borrow_repository(const std::shared_ptr<Job>& job) {
-  using Repository = std::shared_ptr<context_builder::Repository>;
-  const auto use = [this, weak = std::weak_ptr(job)](const Repository& repository) {
-    const std::shared_ptr<Job> job = weak.lock();
-    if (!job || job->answered.stop_requested()) return;
-    job->is_borrowing = false;
-    if (!is_ready()) return follow_model();
-    try {
-      run(job, repository);
-    } catch (const std::exception& error) {
-      fail(*job, explain(error));
-    }
-  };
-  job->is_borrowing = true;
+void ChatJobs::run(const std::shared_ptr<Job>& job) {
   job->show("gathering the context", 0);
-  assistant_.completer()->with_repository(support::on_thread<Repository>(assistant_.loop(), use));
-}
-
-void ChatJobs::run(const std::shared_ptr<Job>& job, const std::shared_ptr<context_builder::Repository>& repository) {
-  if (!repository) throw support::Error("the workspace could not be opened", "see the server's status for the cause");
-  if (!chat_ || &chat_->repository() != repository.get()) {
+  const std::shared_ptr<context_builder::Repository> repository = assistant_.workspace().index();
+  if (!chat_ || &chat_->repository() != repository.get() ||
+      &chat_->engine() != host_.chat_state(&assistant_).engine.get()) {
     host_.discard(std::move(chat_));
     chat_ = std::make_shared<completion::Chat>(host_.chat_state(&assistant_).engine, repository);
   }
@@ -151,6 +133,7 @@ void ChatJobs::run(const std::shared_ptr<Job>& job, const std::shared_ptr<contex
   };
   const ChatWorkbench bench{
       .chat = *chat_,
+      .documents = assistant_.workspace().snapshot(),
       .cancelled = job->answered,
       .loop = [with_job](const std::function<void()>& task) { with_job([task](Job& /*job*/) { task(); }); },
       .show_progress = [with_job](
@@ -173,21 +156,22 @@ void ChatJobs::run(const std::shared_ptr<Job>& job, const std::shared_ptr<contex
         fail(job, message);
       });
     } catch (const std::exception& error) {
-      with_job([this, message = explain(error)](Job& job) { fail(job, message); });
+      with_job(
+          [this, message = explain(error), kind = support::kind_of(error)](Job& job) { fail(job, message, kind); });
     }
   });
 }
 
-void ChatJobs::fail(Job& job, const std::string& error) {
-  if (job.task.shows_failure && !workspace_.capabilities.shows_status) {
+void ChatJobs::fail(Job& job, const std::string& error, support::ErrorKind kind) {
+  if (job.task.shows_failure && !window_.capabilities.shows_status) {
     router_.notify<ShowMessage>({ShowMessage::Type::error, "foretype: " + error});
   }
   job.progress.show(std::nullopt);
   assistant_.record_job(std::nullopt);
-  std::move(*job.reply).fail(ErrorCode::request_failed, error);
+  std::move(*job.reply).fail(ErrorCode::request_failed, error, kind);
 }
 
-// The loader waits for each thread, and so before it frees an engine that the thread uses.
+// A job's thread is joined on the loader's thread. Engines are freed there too, in order, so none goes while in use.
 void ChatJobs::retire_answered() {
   jobs_.remove_if([this](const std::shared_ptr<Job>& job) {
     if (!job->answered.stop_requested()) return false;

@@ -19,6 +19,7 @@ namespace lsp {
 // What a task has on its own thread.
 struct ChatWorkbench {
   completion::Chat& chat;
+  context_builder::Workspace::Snapshot documents;  // As they were when it began.
   std::stop_token cancelled;
   support::Post loop;  // Drops what comes up once the request is answered.
   std::function<void(std::string message, std::size_t percentage)> show_progress;
@@ -42,7 +43,7 @@ struct ChatTask {
 // Belongs to the event loop's thread. Every request must be answered before it goes.
 class ChatJobs {
  public:
-  ChatJobs(host::ModelHost& host, Router& router, const Workspace& workspace, Assistant& assistant);
+  ChatJobs(host::ModelHost& host, Router& router, const Window& window, Assistant& assistant);
   ChatJobs(ChatJobs&&) = delete;
   ~ChatJobs();
 
@@ -56,15 +57,13 @@ class ChatJobs {
   struct Job;
 
   void follow_model();
-  void borrow_repository(const std::shared_ptr<Job>& job);
-  void run(const std::shared_ptr<Job>& job, const std::shared_ptr<context_builder::Repository>& repository);
-  void fail(Job& job, const std::string& error);
+  void run(const std::shared_ptr<Job>& job);
+  void fail(Job& job, const std::string& error, support::ErrorKind kind = support::ErrorKind::other);
   void retire_answered();
-  [[nodiscard]] bool is_ready() const;
 
   host::ModelHost& host_;
   Router& router_;
-  const Workspace& workspace_;
+  const Window& window_;
   Assistant& assistant_;
   host::ModelHost::Subscription subscription_;
   std::shared_ptr<completion::Chat> chat_;

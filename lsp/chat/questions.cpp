@@ -19,8 +19,8 @@ Range lines_in(const TextBuffer& buffer, const Reference& reference) {
 }
 
 // Reads the disk now, away from the loop. The result is for the loop, where open documents have the last word.
-std::function<std::vector<LabelledLocation>(Workspace&)> locate(const std::vector<Reference>& references,
-                                                                PositionEncoding encoding) {
+std::function<std::vector<LabelledLocation>(Window&)> locate(const std::vector<Reference>& references,
+                                                             PositionEncoding encoding) {
   std::map<std::filesystem::path, std::optional<TextBuffer>> texts;
   std::vector<Range> ranges;
   for (const Reference& reference : references) {
@@ -33,11 +33,11 @@ std::function<std::vector<LabelledLocation>(Workspace&)> locate(const std::vecto
     ranges.push_back(text->second ? lines_in(*text->second, reference)
                                   : Range{{reference.line - 1, 0}, {reference.end_line - 1, 0}});
   }
-  return [references, ranges](Workspace& workspace) {
+  return [references, ranges](Window& window) {
     std::vector<LabelledLocation> locations;
     for (const Reference& reference : references) {
-      const std::string uri = workspace.uri_of(reference.file);
-      const OpenDocument* open = workspace.documents.find(uri);
+      const std::string uri = window.uri_of(reference.file);
+      const OpenDocument* open = window.documents.find(uri);
       const Range range = open != nullptr ? lines_in(open->buffer, reference) : ranges[locations.size()];
       locations.push_back({uri, range, reference.label});
     }
@@ -45,15 +45,13 @@ std::function<std::vector<LabelledLocation>(Workspace&)> locate(const std::vecto
   };
 }
 
-// What the task's thread knows. It reaches `workspace` only through the loop.
+// What the task's thread knows. It reaches `window` only through the loop.
 struct Turn {
   std::optional<ChatTask::Done> operator()(const ChatWorkbench& bench) const {
     completion::AskListener listener{.on_progress = bench.on_reading()};
     if (const auto& send = callbacks.on_partial) {
       listener.on_sources = [&](const std::vector<Reference>& found) {
-        bench.loop([&workspace = workspace, send, sources = locate(found, encoding)] {
-          send({.sources = sources(workspace)});
-        });
+        bench.loop([&window = window, send, sources = locate(found, encoding)] { send({.sources = sources(window)}); });
       };
       listener.on_text = [&](std::string_view piece) {
         bench.loop([send, text = std::string(piece)] { send({.text = text}); });
@@ -65,13 +63,13 @@ struct Turn {
 
     const completion::AskReply reply = completion::ask(bench.chat, *conversation, question, bench.cancelled, listener);
     if (reply.cancelled) return std::nullopt;
-    return {{reply.stats, [&workspace = workspace, send = callbacks.on_result, id = id, answer = reply.answer,
+    return {{reply.stats, [&window = window, send = callbacks.on_result, id = id, answer = reply.answer,
                            citations = locate(reply.citations, encoding), sources = locate(reply.sources, encoding)] {
-               send({answer, citations(workspace), sources(workspace), id});
+               send({answer, citations(window), sources(window), id});
              }}};
   }
 
-  Workspace& workspace;
+  Window& window;
   PositionEncoding encoding;
   AskCallbacks callbacks;
   completion::Question question;
@@ -83,14 +81,14 @@ struct Turn {
 ChatTask Questions::task_for(const Ask::Params& params, AskCallbacks callbacks) {
   completion::Question question{.text = params.question};
   if (params.uri) {
-    const OpenDocument& document = workspace_.documents.at(*params.uri);
+    const OpenDocument& document = window_.documents.at(*params.uri);
     const auto [from, to] = document.buffer.offsets_of(params.range.value_or(Range{}));
     question.in_view = {document.path, document.snapshot().text, from, to};
   }
   auto [id, turns] = conversation(params.conversation);
   return {.title = "Answering",
-          .work = Turn{workspace_, workspace_.capabilities.encoding, std::move(callbacks), std::move(question),
-                       std::move(id), std::move(turns)}};
+          .work = Turn{window_, window_.capabilities.encoding, std::move(callbacks), std::move(question), std::move(id),
+                       std::move(turns)}};
 }
 
 // New ids are random, so that one from before a restart names no other conversation.

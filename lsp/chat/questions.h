@@ -22,7 +22,7 @@ class Questions {
  public:
   static constexpr std::size_t most_conversations = 32;
 
-  explicit Questions(Workspace& workspace) : workspace_(workspace) {}
+  explicit Questions(Window& window) : window_(window) {}
 
   // Throws support::Error if the question names a document that is not open.
   [[nodiscard]] ChatTask task_for(const Ask::Params& params, AskCallbacks callbacks);
@@ -32,7 +32,7 @@ class Questions {
 
   Entry conversation(const std::optional<std::string>& id);
 
-  Workspace& workspace_;
+  Window& window_;
   std::list<Entry> conversations_;  // The latest used first.
 };
 }  // namespace lsp

@@ -2,7 +2,6 @@
 #include "lsp/chat/refactors.h"
 
 #include <algorithm>
-#include <future>
 #include <utility>
 
 #include "completion/refactor/refactor.h"
@@ -20,27 +19,32 @@ std::vector<TextEdit> text_edits(const TextBuffer& buffer, const std::vector<com
   return result;
 }
 
-// `original` is the text that the edits were made for. The file may since have been changed, opened or closed.
-Refactor::Result result_for(Workspace& workspace, const std::string& uri, const std::filesystem::path& file,
-                            std::string_view original, const Refactoring& refactoring) {
+// The file may have been changed, opened or closed since the edits were made.
+DocumentEdit edit_for(Window& window, const std::string& uri, const context_builder::FileChange& change) {
   const auto edits_in = [&](const TextBuffer& now) {
-    return text_edits(now, completion::carry_over(original, refactoring.edits, now.text()));
+    return text_edits(now, completion::carry_over(change.base ? *change.base : "", change.edits, now.text()));
   };
-  WorkspaceEdit edit{.uri = uri};
-  if (const OpenDocument* document = workspace.documents.find(uri)) {
-    edit.version = document->version;
-    edit.edits = edits_in(document->buffer);
-  } else {
-    const std::optional<TextBuffer> saved = saved_text(file, workspace.capabilities.encoding);
-    edit.edits = edits_in(saved.value_or(TextBuffer("", workspace.capabilities.encoding)));
-    edit.creates_file = !saved && !edit.edits.empty();
-  }
-  std::vector<std::string> warnings = refactoring.concerns;
-  std::ranges::copy(refactoring.warnings, std::back_inserter(warnings));
-  return {std::move(edit), std::move(warnings), refactoring.concerns};
+  if (const OpenDocument* document = window.documents.find(uri))
+    return {uri, document->version, edits_in(document->buffer)};
+  const std::optional<TextBuffer> saved = saved_text(change.path, window.capabilities.encoding);
+  DocumentEdit edit{.uri = uri, .edits = edits_in(saved.value_or(TextBuffer("", window.capabilities.encoding)))};
+  edit.creates_file = !saved && !edit.edits.empty();
+  return edit;
 }
 
-// What the task's thread knows. It reaches `workspace` only through the loop.
+// Its buffer if it is open, under whatever name, and else its file. Null if it has neither.
+completion::Text text_of(const std::filesystem::path& file, const context_builder::Workspace::Snapshot& open) {
+  std::error_code gone;
+  const std::filesystem::path real = std::filesystem::weakly_canonical(file, gone);
+  if (open.contains(file)) return open.at(file).text;
+  for (const auto& [path, document] : open) {
+    if (path.is_absolute() && std::filesystem::weakly_canonical(path, gone) == real) return document.text;
+  }
+  const std::optional<TextBuffer> saved = saved_text(file, PositionEncoding::utf8);
+  return saved ? std::make_shared<const std::string>(saved->text()) : nullptr;
+}
+
+// What the task's thread knows. It reaches `window` only through the loop.
 struct Rewrite {
   Done operator()(const ChatWorkbench& bench) const { return params.instruction ? change(bench) : add_tests(bench); }
 
@@ -53,56 +57,51 @@ struct Rewrite {
         send(value);
       });
     };
-    return conclude(bench, params.uri, document,
-                    completion::refactor(bench.chat, {document, selection, *params.instruction}, bench.cancelled,
-                                         {.on_partial = on_partial, .on_progress = bench.on_reading()}));
+    return conclude(bench, completion::refactor(bench.chat, {document, selection, *params.instruction}, bench.cancelled,
+                                                {.on_partial = on_partial, .on_progress = bench.on_reading()}));
   }
 
   [[nodiscard]] Done add_tests(const ChatWorkbench& bench) const {
     const std::filesystem::path file = completion::test_file_for(bench.chat, document.path);
-    using Target = std::pair<std::string, completion::Text>;
-    const auto look = std::make_shared<std::promise<Target>>();
-    std::future<Target> target = look->get_future();
-    bench.loop([&workspace = workspace, look, file] {
-      const std::string uri = workspace.uri_of(file);
-      const OpenDocument* open = workspace.documents.find(uri);
-      look->set_value({uri, open != nullptr ? open->snapshot().text : nullptr});
-    });
-    while (target.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
-      if (bench.cancelled.stop_requested()) return std::nullopt;
-    }
-
-    auto [uri, text] = target.get();
-    if (const auto saved = text ? std::nullopt : saved_text(file, PositionEncoding::utf8)) {
-      text = std::make_shared<const std::string>(saved->text());
-    }
+    const completion::Text text = text_of(file, bench.documents);
     if (!text && !may_create_files) {
       throw support::Error("this editor lets no server create a file", "create " + file.string() + " and ask again");
     }
     const completion::Document tests{file, document.language, text};
-    return conclude(bench, uri, tests,
-                    completion::write_tests(bench.chat, {document, selection, tests}, bench.cancelled,
-                                            {.on_progress = bench.on_reading()}));
+    return conclude(bench, completion::write_tests(bench.chat, {document, selection, tests}, bench.cancelled,
+                                                   {.on_progress = bench.on_reading()}));
   }
 
-  [[nodiscard]] Done conclude(const ChatWorkbench& bench, const std::string& uri, const completion::Document& target,
-                              Refactoring refactoring) const {
+  [[nodiscard]] Done conclude(const ChatWorkbench& bench, const Refactoring& refactoring) const {
     if (refactoring.cancelled) return std::nullopt;
-    const auto send = [&workspace = workspace, on_result = callbacks.on_result, uri,
-                       target](const Refactoring& result) {
-      on_result(result_for(workspace, uri, target.path, target.text ? *target.text : "", result));
+    const auto send = [&window = window, on_result = callbacks.on_result, uri = params.uri, path = document.path](
+                          const context_builder::ChangeSet& changes, Refactor::Result result) {
+      for (const context_builder::FileChange& change : changes)
+        result.edit.documents.push_back(
+            edit_for(window, change.path == path ? uri : window.uri_of(change.path), change));
+      on_result(std::move(result));
     };
-    if (!callbacks.ask_consent || refactoring.concerns.empty())
-      return {{refactoring.stats, [send, refactoring] { send(refactoring); }}};
+    const std::vector<std::string> concerns = refactoring.findings.concerns();
+    const std::vector<std::string> warnings = refactoring.findings.warnings();
+    if (!callbacks.ask_consent || concerns.empty()) {
+      Refactor::Result result{.warnings = concerns, .concerns = concerns};
+      std::ranges::copy(warnings, std::back_inserter(result.warnings));
+      return {{refactoring.stats, [send, changes = refactoring.changes, result] { send(changes, result); }}};
+    }
+
     // The user may type while the question is open, so the edits are fitted to the document only after it.
-    const std::vector<std::string> concerns = std::exchange(refactoring.concerns, {});
-    const auto on_answer = [loop = bench.loop, send, refactoring](bool agreed) {
-      loop([send, result = agreed ? refactoring : Refactoring()] { send(result); });
+    const auto on_answer = [loop = bench.loop, send, changes = refactoring.changes, warnings](bool agreed) mutable {
+      if (!agreed) {
+        for (context_builder::FileChange& change : changes) change.edits.clear();
+      }
+      loop([send, changes, said = agreed ? warnings : std::vector<std::string>()] {
+        send(changes, {.warnings = said});
+      });
     };
     return {{refactoring.stats, [ask = callbacks.ask_consent, concerns, on_answer] { ask(concerns, on_answer); }}};
   }
 
-  Workspace& workspace;
+  Window& window;
   Refactor::Params params;
   RefactorCallbacks callbacks;
   bool may_create_files;
@@ -116,14 +115,14 @@ struct Rewrite {
 };
 }  // namespace
 
-ChatTask refactor_task(Workspace& workspace, const Refactor::Params& params, RefactorCallbacks callbacks) {
-  const OpenDocument& document = workspace.documents.at(params.uri);
+ChatTask refactor_task(Window& window, const Refactor::Params& params, RefactorCallbacks callbacks) {
+  const OpenDocument& document = window.documents.at(params.uri);
   if (params.version && params.version != document.version) {
     throw support::Error("the document has changed since this action was offered", "choose the action again");
   }
   const TextBuffer& buffer = document.buffer;
-  Rewrite rewrite{workspace,           params, std::move(callbacks), workspace.capabilities.creates_files,
-                  document.snapshot(), buffer, document.version};
+  Rewrite rewrite{window, params,          std::move(callbacks), window.capabilities.creates_files, document.snapshot(),
+                  buffer, document.version};
   const auto [begin, end] = params.range ? buffer.offsets_of(*params.range) : std::pair<std::size_t, std::size_t>();
   if (params.range) rewrite.selection = {begin, end};
   rewrite.first_line = begin == end ? 0 : buffer.position_at(begin).line;

@@ -15,5 +15,5 @@ struct RefactorCallbacks {
 };
 
 // Throws support::Error if the document is not open, or not at the stated version.
-[[nodiscard]] ChatTask refactor_task(Workspace& workspace, const Refactor::Params& params, RefactorCallbacks callbacks);
+[[nodiscard]] ChatTask refactor_task(Window& window, const Refactor::Params& params, RefactorCallbacks callbacks);
 }  // namespace lsp

@@ -15,10 +15,10 @@ Callbacks answering(const std::shared_ptr<Reply<Method>>& reply) {
 }
 }  // namespace
 
-void add_chat(Router& router, Workspace& workspace, Questions& questions, ChatJobs& jobs) {
+void add_chat(Router& router, Window& window, Questions& questions, ChatJobs& jobs) {
   router.on<Refactor>([&](const Refactor::Params& params, Reply<Refactor> given) {
     const auto reply = shared(std::move(given));
-    jobs.start(reply, refactor_task(workspace, params, answering<RefactorCallbacks>(reply)));
+    jobs.start(reply, refactor_task(window, params, answering<RefactorCallbacks>(reply)));
   });
 
   router.on<Ask>([&](const Ask::Params& params, Reply<Ask> given) {

@@ -67,13 +67,14 @@ CodeActions::Result actions_for(const CodeActions::Params& params, const OpenDoc
 
 // Shows the warnings and failures, and asks before anything is dropped, since neither way of carrying out an action has
 // a preview.
-ChatTask action_task(Router& router, Workspace& workspace, const Refactor::Params& data,
+ChatTask action_task(Router& router, Window& window, const Refactor::Params& data,
                      const std::function<void(const WorkspaceEdit&)>& on_edit) {
-  const auto on_result = [&router, &workspace, on_edit](Refactor::Result result) {
+  const auto on_result = [&router, &window, on_edit](Refactor::Result result) {
     for (const std::string& warning : result.warnings) {
       router.notify<ShowMessage>({ShowMessage::Type::warning, "foretype: " + warning});
     }
-    result.edit.is_versioned = workspace.capabilities.takes_versioned_edits || result.edit.creates_file;
+    result.edit.is_versioned = window.capabilities.takes_versioned_edits ||
+                               std::ranges::any_of(result.edit.documents, &DocumentEdit::creates_file);
     on_edit(result.edit);
   };
   const auto ask_consent = [&router](const std::vector<std::string>& concerns,
@@ -81,13 +82,14 @@ ChatTask action_task(Router& router, Workspace& workspace, const Refactor::Param
     router.offer<AskConsent>({fmt::format("foretype: apply this change? {}", fmt::join(concerns, " "))},
                              [answer](const std::optional<std::string>& choice) { answer(choice == AskConsent::yes); });
   };
-  ChatTask task = refactor_task(workspace, data, {.on_result = on_result, .ask_consent = ask_consent});
+  ChatTask task = refactor_task(window, data, {.on_result = on_result, .ask_consent = ask_consent});
   task.shows_failure = true;
   return task;
 }
 
 void apply(Router& router, const WorkspaceEdit& edit, const std::shared_ptr<Reply<ExecuteCommand>>& reply) {
-  if (edit.edits.empty()) return std::move(*reply).send({});
+  if (std::ranges::all_of(edit.documents, [](const DocumentEdit& each) { return each.edits.empty(); }))
+    return std::move(*reply).send({});
   router.ask<ApplyEdit>({edit}, [reply](bool applied) {
     if (applied) return std::move(*reply).send({});
     std::move(*reply).fail(ErrorCode::request_failed, "the editor did not apply the edit; choose the action again");
@@ -109,9 +111,9 @@ void show_answer(Router& router, const ClientCapabilities& editor, AnswerFiles& 
 }
 }  // namespace
 
-void add_code_actions(Router& router, Workspace& workspace, Questions& questions, ChatJobs& jobs) {
+void add_code_actions(Router& router, Window& window, Questions& questions, ChatJobs& jobs) {
   router.on<CodeActions>([&](const CodeActions::Params& params, Reply<CodeActions> reply) {
-    std::move(reply).send(actions_for(params, workspace.documents.at(params.uri), workspace.capabilities));
+    std::move(reply).send(actions_for(params, window.documents.at(params.uri), window.capabilities));
   });
 
   router.on<ResolveCodeAction>([&](const ResolveCodeAction::Params& params, Reply<ResolveCodeAction> given) {
@@ -120,7 +122,7 @@ void add_code_actions(Router& router, Workspace& workspace, Questions& questions
     const auto send = [reply, action = params.action](const WorkspaceEdit& edit) {
       std::move(*reply).send({action, edit});
     };
-    jobs.start(reply, action_task(router, workspace, *params.data, send));
+    jobs.start(reply, action_task(router, window, *params.data, send));
   });
 
   const auto files = std::make_shared<AnswerFiles>();
@@ -128,10 +130,10 @@ void add_code_actions(Router& router, Workspace& workspace, Questions& questions
     const auto reply = shared(std::move(given));
     if (params.refactor) {
       const auto send = [&router, reply](const WorkspaceEdit& edit) { apply(router, edit, reply); };
-      return jobs.start(reply, action_task(router, workspace, *params.refactor, send));
+      return jobs.start(reply, action_task(router, window, *params.refactor, send));
     }
-    const auto show = [&router, &workspace, &files = *files, reply](const Ask::Result& result) {
-      show_answer(router, workspace.capabilities, files, result);
+    const auto show = [&router, &window, &files = *files, reply](const Ask::Result& result) {
+      show_answer(router, window.capabilities, files, result);
       std::move(*reply).send({});
     };
     ChatTask task = questions.task_for(*params.ask, {.on_result = show});

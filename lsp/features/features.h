@@ -6,10 +6,9 @@
 #include <functional>
 
 #include "lsp/assistant.h"
-#include "lsp/pending_suggestion.h"
 #include "lsp/progress.h"
 #include "lsp/rpc/router.h"
-#include "lsp/workspace.h"
+#include "lsp/window.h"
 
 namespace lsp {
 class ChatJobs;
@@ -23,14 +22,12 @@ struct Lifecycle {
   std::function<void()> exit;
 };
 
-void add_lifecycle(Router& router, Lifecycle& lifecycle, Workspace& workspace, Assistant& assistant,
-                   Progress& progress);
-void add_text_sync(Router& router, Workspace& workspace, Assistant& assistant, PendingSuggestion& pending,
-                   ChatJobs& jobs);
-void add_workspace_events(Router& router, Workspace& workspace, Assistant& assistant);
-void add_suggestions(Router& router, Documents& documents, Assistant& assistant, PendingSuggestion& pending);
-void add_chat(Router& router, Workspace& workspace, Questions& questions, ChatJobs& jobs);
-void add_code_actions(Router& router, Workspace& workspace, Questions& questions, ChatJobs& jobs);
+void add_lifecycle(Router& router, Lifecycle& lifecycle, Window& window, Assistant& assistant, Progress& progress);
+void add_text_sync(Router& router, Window& window, Assistant& assistant, ChatJobs& jobs);
+void add_workspace_events(Router& router, Window& window, Assistant& assistant);
+void add_suggestions(Router& router, Documents& documents, Assistant& assistant);
+void add_chat(Router& router, Window& window, Questions& questions, ChatJobs& jobs);
+void add_code_actions(Router& router, Window& window, Questions& questions, ChatJobs& jobs);
 void add_server_control(Router& router, host::ModelHost& host, const std::function<void()>& restart);
 void add_status(Router& router, Assistant& assistant);
 }  // namespace lsp

@@ -18,22 +18,21 @@ void require_allowed(Phase phase, std::string_view method) {
   }
 }
 
-void describe_workspace(Workspace& workspace, const Initialize::Params& params) {
-  workspace.capabilities = params.capabilities;
-  workspace.editor_settings = params.settings;
-  workspace.add_folders(params.folder_uris);
-  if (workspace.folders.empty() && params.root_path && params.root_path->starts_with('/')) {
-    workspace.folders.emplace_back(*params.root_path);
+void describe_window(Window& window, const Initialize::Params& params) {
+  window.capabilities = params.capabilities;
+  window.editor_settings = params.settings;
+  window.add_folders(params.folder_uris);
+  if (window.folders.empty() && params.root_path && params.root_path->starts_with('/')) {
+    window.folders.emplace_back(*params.root_path);
   }
 }
 }  // namespace
 
-void add_lifecycle(Router& router, Lifecycle& lifecycle, Workspace& workspace, Assistant& assistant,
-                   Progress& progress) {
+void add_lifecycle(Router& router, Lifecycle& lifecycle, Window& window, Assistant& assistant, Progress& progress) {
   router.set_gate([&](std::string_view method) { require_allowed(lifecycle.phase, method); });
 
   router.on<Initialize>([&](const Initialize::Params& params, Reply<Initialize> reply) {
-    describe_workspace(workspace, params);
+    describe_window(window, params);
     if (params.process_id) lifecycle.watch_editor(*params.process_id);
     lifecycle.phase = Phase::serving;
     const std::string menu = assistant.settings().completion_menu.value();
@@ -43,9 +42,9 @@ void add_lifecycle(Router& router, Lifecycle& lifecycle, Workspace& workspace, A
 
   // Only now may the server make requests of its own.
   router.on<Initialized>([&](const Nothing& /*params*/) {
-    if (workspace.capabilities.shows_progress && !workspace.capabilities.shows_status) progress.enable();
+    if (window.capabilities.shows_progress && !window.capabilities.shows_status) progress.enable();
     // Some editors leave hidden folders out of `**/*`, and HEAD is how a branch switch shows.
-    if (workspace.capabilities.registers_watchers) {
+    if (window.capabilities.registers_watchers) {
       router.ask<RegisterWatchers>({{"**/*", "**/.git/HEAD"}}, [](bool /*agreed*/) {});
     }
     assistant.configure();

@@ -45,7 +45,7 @@ completion::Request request_at(const OpenDocument& document, const InlineComplet
   return request;
 }
 
-struct Suggester {
+struct RequestHandler {
   template <class Method>
   void operator()(const InlineCompletion::Params& params, Reply<Method> given) const {
     const OpenDocument& document = documents.at(params.uri);
@@ -54,28 +54,39 @@ struct Suggester {
     if (assistant.completer() == nullptr && !assistant.is_waking()) {
       assistant.retry_if_stuck();
       // Whoever asks outright is told why not. An error for each key would be noise.
-      if (const auto& error = assistant.model_error(); error && params.invoked) {
-        return std::move(given).fail(ErrorCode::request_failed, *error);
+      if (const host::ModelState& model = assistant.model(); model.error && params.invoked) {
+        return std::move(given).fail(ErrorCode::request_failed, *model.error, model.error_kind);
       }
       return std::move(given).send({});
     }
-
     completion::Request request = request_at(document, params);
-    const auto reply = shared(std::move(given));
-    // An empty list rather than an error, which some editors would log at each key.
-    pending.begin(document.path, [reply] { std::move(*reply).send({}); });
+    // One that is overtaken gets an empty list rather than an error, which some editors would log at each key.
+    router.make_latest(given, document.path);
+    submit(std::move(request), document, shared(std::move(given)));
+  }
 
-    // A request that has not been answered is still the pending one, and its document is open and unchanged.
+  // A request that has not been answered is still the latest, so its document is open and unchanged.
+  template <class Method>
+  void submit(completion::Request request, const OpenDocument& document,
+              const std::shared_ptr<Reply<Method>>& reply) const {
     const std::stop_token answered = reply->stop_token();
-    if (std::is_same_v<Method, StreamedInlineCompletion> && reply->takes_partials()) {
-      request.on_partial = [&document, reply, answered](const Suggestion& so_far) {
-        if (!answered.stop_requested())
-          reply->send_partial(InlineCompletion::Result{{edit_of(document.buffer, so_far)}});
-      };
+    if (answered.stop_requested()) return;
+    if (assistant.completer() == nullptr) {
+      if (!assistant.is_waking()) return std::move(*reply).send({});
+      return assistant.after_model_change([*this, request, &document, reply] { submit(request, document, reply); });
     }
-    assistant.suggest(std::move(request), answered, [&document, reply, answered](const completion::Answer& answer) {
+
+    request.options = assistant.options_for(document.path);
+    if (std::is_same_v<Method, StreamedInlineCompletion> && reply->takes_partials()) {
+      request.on_partial = support::on_thread<Suggestion>(
+          support::until_stopped(assistant.loop(), answered), [&document, reply](const Suggestion& so_far) {
+            reply->send_partial(InlineCompletion::Result{{edit_of(document.buffer, so_far)}});
+          });
+    }
+    const auto send = [&document, reply, answered](const completion::Answer& answer) {
       if (!answered.stop_requested()) send_answer(std::move(*reply), document.buffer, answer);
-    });
+    };
+    assistant.completer()->suggest(std::move(request), answered, assistant.await_answer(send));
   }
 
   template <class Method>
@@ -91,21 +102,21 @@ struct Suggester {
     std::move(reply).send(result);
   }
 
+  Router& router;
   Documents& documents;
   Assistant& assistant;
-  PendingSuggestion& pending;
 };
 }  // namespace
 
-void add_suggestions(Router& router, Documents& documents, Assistant& assistant, PendingSuggestion& pending) {
-  const Suggester suggest{documents, assistant, pending};
-  router.on<InlineCompletion>(suggest);
-  router.on<StreamedInlineCompletion>(suggest);
+void add_suggestions(Router& router, Documents& documents, Assistant& assistant) {
+  const RequestHandler handle{router, documents, assistant};
+  router.on<InlineCompletion>(handle);
+  router.on<StreamedInlineCompletion>(handle);
 
   // Editors call a menu "invoked" when a letter opens it too.
-  router.on<MenuCompletion>([&, suggest](const PositionParams& params, Reply<MenuCompletion> reply) {
+  router.on<MenuCompletion>([&, handle](const PositionParams& params, Reply<MenuCompletion> reply) {
     if (assistant.settings().completion_menu == "off") return std::move(reply).send({});
-    suggest({params, false}, std::move(reply));
+    handle({params, false}, std::move(reply));
   });
 
   router.on<DismissSuggestion>([&](const Nothing& /*params*/) {
@@ -119,7 +130,8 @@ void add_suggestions(Router& router, Documents& documents, Assistant& assistant,
     if (assistant.completer() == nullptr) {
       assistant.retry_if_stuck();
       return std::move(given).fail(ErrorCode::request_failed,
-                                   assistant.model_error().value_or("the model is still loading; try again shortly"));
+                                   assistant.model().error.value_or("the model is still loading; try again shortly"),
+                                   assistant.model().error_kind);
     }
     const auto send = [reply = shared(std::move(given))](const completion::PromptAnswer& answer) {
       if (!answer.report) return std::move(*reply).fail(ErrorCode::request_failed, answer.error);

@@ -4,37 +4,37 @@
 #include "settings/settings.h"
 
 namespace lsp {
-void add_text_sync(Router& router, Workspace& workspace, Assistant& assistant, PendingSuggestion& pending,
-                   ChatJobs& jobs) {
+void add_text_sync(Router& router, Window& window, Assistant& assistant, ChatJobs& jobs) {
   router.on<DidOpen>([&](const DidOpen::Params& params) {
     OpenDocument& document =
-        workspace.documents.open(params.uri, params.language_id, {params.text, workspace.capabilities.encoding});
+        window.documents.open(params.uri, params.language_id, {params.text, window.capabilities.encoding});
     document.version = params.version;
-    pending.supersede_in(document.path);
-    if (auto* completer = assistant.completer()) completer->open(document.snapshot());
+    router.supersede(document.path);
+    assistant.workspace().open(document.snapshot());
   });
 
   router.on<DidChange>([&](const DidChange::Params& params) {
-    OpenDocument& document = workspace.documents.at(params.uri);
-    pending.supersede_in(document.path);
+    OpenDocument& document = window.documents.at(params.uri);
+    // A suggestion's offsets hold only for the text that it was asked about.
+    router.supersede(document.path);
     document.change(params);
-    if (auto* completer = assistant.completer()) completer->change(document.path, document.snapshot().text);
+    assistant.workspace().change(document.path, document.snapshot().text);
   });
 
   router.on<DidSave>([&](const DocumentParams& params) {
-    const OpenDocument* document = workspace.documents.find(params.uri);
+    const OpenDocument* document = window.documents.find(params.uri);
     if (document == nullptr) return;
     if (settings::is_settings_file(document->path)) assistant.configure();
-    if (auto* completer = assistant.completer()) completer->save(document->path);
+    assistant.workspace().files_changed({document->path});
   });
 
   router.on<DidClose>([&](const DocumentParams& params) {
-    const OpenDocument* document = workspace.documents.find(params.uri);
+    const OpenDocument* document = window.documents.find(params.uri);
     if (document == nullptr) return;
-    pending.supersede_in(document->path);
+    router.supersede(document->path);
     jobs.document_closed(document->path);
-    if (auto* completer = assistant.completer()) completer->close(document->path);
-    workspace.documents.close(params.uri);
+    assistant.workspace().close(document->path);
+    window.documents.close(params.uri);
   });
 }
 }  // namespace lsp

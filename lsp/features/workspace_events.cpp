@@ -6,15 +6,15 @@
 #include "settings/settings.h"
 
 namespace lsp {
-void add_workspace_events(Router& router, Workspace& workspace, Assistant& assistant) {
+void add_workspace_events(Router& router, Window& window, Assistant& assistant) {
   router.on<DidChangeConfiguration>([&](const DidChangeConfiguration::Params& params) {
-    settings::merge_changes(workspace.editor_settings, params.settings);
+    settings::merge_changes(window.editor_settings, params.settings);
     assistant.reconfigure();
   });
 
   router.on<DidChangeWorkspaceFolders>([&](const DidChangeWorkspaceFolders::Params& params) {
-    workspace.remove_folders(params.removed_uris);
-    workspace.add_folders(params.added_uris);
+    window.remove_folders(params.removed_uris);
+    window.add_folders(params.added_uris);
     assistant.reconfigure();
   });
 
@@ -24,7 +24,7 @@ void add_workspace_events(Router& router, Workspace& workspace, Assistant& assis
       if (auto path = file_path(uri)) paths.push_back(std::move(*path));
     }
     if (std::ranges::any_of(paths, settings::is_settings_file)) assistant.configure();
-    if (auto* completer = assistant.completer()) completer->files_changed(std::move(paths));
+    assistant.workspace().files_changed(std::move(paths));
   });
 }
 }  // namespace lsp

@@ -9,12 +9,15 @@ struct Verbatim {
   std::string json;
 };
 
-// To one document.
-struct WorkspaceEdit {
+struct DocumentEdit {
   std::string uri;
   std::optional<std::int64_t> version;  // Nothing for a file that is not open.
   std::vector<TextEdit> edits;
   bool creates_file = false;
+};
+
+struct WorkspaceEdit {
+  std::vector<DocumentEdit> documents;
   bool is_versioned = true;  // Sent as `documentChanges` rather than `changes`.
 };
 

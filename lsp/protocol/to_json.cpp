@@ -51,15 +51,15 @@ Json json_of(const std::vector<Value>& values) {
 
 Json json_of(const WorkspaceEdit& edit) {
   Json json;
-  if (!edit.is_versioned) {
-    json["changes"][edit.uri] = json_of(edit.edits);
-    return json;
+  for (const auto& [uri, version, edits, creates_file] : edit.documents) {
+    if (!edit.is_versioned) {
+      json["changes"][uri] = json_of(edits);
+      continue;
+    }
+    Json& changes = json["documentChanges"];
+    if (creates_file) changes.push_back({{"kind", "create"}, {"uri", uri}, {"options", {{"ignoreIfExists", true}}}});
+    changes.push_back({{"textDocument", {{"uri", uri}, {"version", or_null(version)}}}, {"edits", json_of(edits)}});
   }
-  Json& changes = json["documentChanges"];
-  if (edit.creates_file)
-    changes.push_back({{"kind", "create"}, {"uri", edit.uri}, {"options", {{"ignoreIfExists", true}}}});
-  changes.push_back(
-      {{"textDocument", {{"uri", edit.uri}, {"version", or_null(edit.version)}}}, {"edits", json_of(edit.edits)}});
   return json;
 }
 }  // namespace

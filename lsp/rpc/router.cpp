@@ -54,6 +54,12 @@ struct Router::State {
   std::vector<std::shared_ptr<OpenRequest>> open;
   std::map<std::int64_t, std::function<void(const Response&)>> questions;
   std::int64_t last_question = 0;
+
+  struct Latest {
+    std::weak_ptr<OpenRequest> request;
+    std::string subject;
+    JsonWriter empty_result;
+  } latest;
 };
 
 struct OpenRequest {
@@ -200,6 +206,16 @@ void Router::receive(std::string body) {
 void Router::reject(const RpcError& error) {
   spdlog::warn("{}", error.what());
   state_->send_error(json(), error.code(), error.what());
+}
+
+void Router::set_latest(const UntypedReply& reply, std::string subject, JsonWriter empty_result) {
+  supersede(state_->latest.subject);
+  state_->latest = {reply.request_, std::move(subject), std::move(empty_result)};
+}
+
+void Router::supersede(const std::string& subject) {
+  const std::shared_ptr<OpenRequest> request = state_->latest.request.lock();
+  if (request && subject == state_->latest.subject) UntypedReply(request).send_json(state_->latest.empty_result);
 }
 
 void Router::cancel_all() {

@@ -126,6 +126,15 @@ class Router {
   void receive(std::string body);
   // Answers input from which no request could be read.
   void reject(const RpcError& error);
+  // For requests of which only the latest matters. This one takes the place of the one before it, and is itself
+  // answered with an empty result at the next, or at `supersede` with its subject. Whoever works on it needs only its
+  // stop token.
+  template <class Method>
+  void make_latest(const Reply<Method>& reply, std::string subject) {
+    set_latest(reply, std::move(subject), [](nlohmann::json& json) { to_json(json, typename Method::Result()); });
+  }
+  void supersede(const std::string& subject);
+
   void cancel_all();
   void cancel_all_but(const UntypedReply& spared);
 
@@ -144,6 +153,7 @@ class Router {
     return params;
   }
 
+  void set_latest(const UntypedReply& reply, std::string subject, JsonWriter empty_result);
   void add_request(std::string_view method, RequestHandler handler);
   void add_notification(std::string_view method, NotificationHandler handler);
   void send_notification(std::string_view method, const JsonWriter& params);

@@ -278,7 +278,7 @@ TEST_F(Asking, AFailedIndexIsShownAndNothingIsInvented) {
                                   HasSubstr("Not found in the repository: `src/huge.py:1`, `src/refund.py:10`")));
   EXPECT_THAT(reply.citations, IsEmpty());
 
-  Chat partial(engine, std::make_shared<context_builder::Repository>(context_builder::Workspace{{root}, {}, 1}));
+  Chat partial(engine, std::make_shared<context_builder::Repository>(context_builder::WorkspaceOptions{{root}, {}, 1}));
   EXPECT_THAT(ask(partial, conversation, {"Where is levy_for defined?"}).answer,
               HasSubstr("> The index is incomplete"));
 }

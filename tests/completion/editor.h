@@ -63,18 +63,26 @@ class Project {
 
 template <typename Condition>
 void wait_for(Condition condition) {
-  while (!condition()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(2);
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > deadline) throw std::runtime_error("the condition never came to hold");
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
 }
 
 class Editor {
  public:
   Editor(const Project& project, std::shared_ptr<engine::Engine> engine, const Options& options)
-      : completer(std::move(engine), {project.root()}, options), root_(project.root()) {}
+      : completer(std::move(engine),
+                  std::make_shared<context_builder::Workspace>(
+                      context_builder::WorkspaceOptions{{project.root()}, options.exclude}),
+                  options),
+        root_(project.root()) {}
 
   std::future<Answer> start_request(const std::string& name, const std::string& text, std::stop_token cancelled = {}) {
     const Marked marked(text);
     const auto reply = std::make_shared<std::promise<Answer>>();
-    completer.change(root_ / name, marked.text);
+    completer.workspace().change(root_ / name, marked.text);
     // A second reply would throw.
     completer.suggest({{root_ / name, marked.cursor}}, std::move(cancelled),
                       [reply](Answer answer) { reply->set_value(std::move(answer)); });

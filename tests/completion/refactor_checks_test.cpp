@@ -150,7 +150,7 @@ TEST_F(Refactor, ASoundRewriteRaisesNoQuestion) {
     EXPECT_EQ(concerns({old, wanted + "```"}), "") << wanted;
   }
   EXPECT_EQ(concerns({top + area, top + replaced(area, "area", "size")}), "");
-  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("`area` (line 8)")));
+  EXPECT_THAT(result.findings.warnings(), ElementsAre(HasSubstr("`area` (line 8)")));
 }
 
 TEST_F(Refactor, NamesARenamingThatIsHalfDone) {
@@ -175,7 +175,7 @@ TEST_F(Refactor, NoDeletionOfLinesPassesInSilence) {
       const std::size_t start = offset_in(text, lines[random() % lines.size()]);
       const std::string damaged = std::string(text).erase(start, lines_down(text, start, 1 + random() % 3) - start);
       const bool is_refused = !refusal({text, damaged + "````", file}).starts_with("accepted");
-      EXPECT_TRUE(is_refused || !result.concerns.empty()) << damaged;
+      EXPECT_TRUE(is_refused || !result.findings.concerns().empty()) << damaged;
     }
   }
 }
@@ -188,7 +188,7 @@ TEST_F(Refactor, DocumentAndAddTypesLeaveTheRestAsItWas) {
   const auto verdict = [&](const std::string& title, const std::string& file, const std::string& text,
                            const std::string& reply) {
     const std::string outcome = refusal({text, reply + "```", file, instruction(title, file, text)});
-    return outcome.starts_with("accepted") && result.concerns.empty() ? "sound" : outcome;
+    return outcome.starts_with("accepted") && result.findings.concerns().empty() ? "sound" : outcome;
   };
   const std::string documented =
       replaced(orders, "rate=2):\n", "rate=2):\n        '''Adds up.\n\n        In JSON.'''\n");
@@ -264,7 +264,7 @@ TEST_F(Refactor, LeavesOutACallerThatTheModelCopied) {
   for (const std::string& reply :
        {documented + "\n\n" + caller, replaced(caller, ":\n", ":\n    '''Adds.'''\n") + "\n\n" + documented}) {
     EXPECT_EQ(after({area, reply}), documented);
-    EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("copied code from cart.py")));
+    EXPECT_THAT(result.findings.warnings(), ElementsAre(HasSubstr("copied code from cart.py")));
   }
   EXPECT_EQ(after({area, replaced(area, "area", "total")}), replaced(area, "area", "total"));
   EXPECT_THAT(concerns({area, area + "\n\n" + neat}), HasSubstr("`area` is now defined twice"));
@@ -277,7 +277,7 @@ TEST_F(Refactor, HidesSecretsFromTheModelAndGivesThemBack) {
   EXPECT_EQ(after({text, with_call("connect(port=1, password='MASKED_2_SECRET')") + "\n#\n```"},
                   {[&](const std::vector<Edit>& edits, std::size_t) { previewed = edits; }}),
             "PASSWORD = 'first-0ne'\n\n\n" + with_call("connect(port=1, password='sec0nd-one')") + "\n#\n");
-  EXPECT_THAT(result.concerns, IsEmpty());
+  EXPECT_THAT(result.findings.concerns(), IsEmpty());
   EXPECT_THAT(prompt(), testing::Not(testing::ContainsRegex("first-0ne|sec0nd-one")));
   for (const Edit& edit : previewed) EXPECT_THAT(edit.text, HasSubstr("sec0nd-one"));
   EXPECT_THAT(concerns({text, with_call("connect(password='changeme')")}), HasSubstr("secret value on line 5 is gone"));

@@ -111,7 +111,7 @@ TEST_F(Refactor, RandomOutputsAndConcurrentEditsGiveExactlyTheAcceptedTextOrNoth
       ++refusals;
       continue;
     }
-    const std::vector<Edit> edits = refactor(chat(), request).edits;
+    const std::vector<Edit> edits = refactor(chat(), request).changes.front().edits;
     ASSERT_EQ(apply_edits(original, edits), accepted + tail);
     try {
       const std::vector<Edit> carried = carry_over(original, edits, typed + tail);

@@ -72,7 +72,7 @@ class Refactor : public testing::Test {
   std::string after(const Case& c, const RefactorListener& listener = {}) {
     const RefactorRequest request = request_for(c);
     result = refactor(chat(), request, {}, listener);
-    return apply_edits(*request.document.text, result.edits);
+    return apply_edits(*request.document.text, result.changes.front().edits);
   }
 
   std::string refusal(const Case& c) {
@@ -87,14 +87,14 @@ class Refactor : public testing::Test {
   std::string concerns(const Case& c) {
     after(c);
     std::string lines;
-    for (const std::string& concern : result.concerns) lines += concern + '\n';
+    for (const std::string& concern : result.findings.concerns()) lines += concern + '\n';
     return lines;
   }
 
   std::string tests_after(const std::string& file, std::optional<std::string> tests, const std::string& model_says) {
     const RefactorRequest source = request_for({area, model_says});
     result = write_tests(chat(), {source.document, {}, {root / file, "", tests ? shared(*tests) : nullptr}});
-    return apply_edits(tests.value_or(""), result.edits);
+    return apply_edits(tests.value_or(""), result.changes.front().edits);
   }
 
   [[nodiscard]] std::string prompt() const { return model->tokenizer().decode(model->jobs.back().prompt.tokens); }

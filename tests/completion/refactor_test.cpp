@@ -20,13 +20,14 @@ TEST_F(Refactor, TouchesOnlyTheLinesThatChange) {
   EXPECT_EQ(after({text, wanted + "```"}), wanted);
   const std::size_t first = text.find("    b = a + 1");
   const std::size_t second = text.find("    return b * 3");
-  EXPECT_THAT(result.edits, ElementsAre(Edit{first, first + 14, "    b = a - 1\n"}, Edit{second, second + 17, ""}));
-  EXPECT_THAT(result.warnings, IsEmpty());
+  EXPECT_THAT(result.changes.front().edits,
+              ElementsAre(Edit{first, first + 14, "    b = a - 1\n"}, Edit{second, second + 17, ""}));
+  EXPECT_THAT(result.findings.warnings(), IsEmpty());
   EXPECT_EQ(model->jobs.back().priority, engine::Priority::chat);
   EXPECT_EQ(model->tokenizer().decode(model->jobs.back().likely_output), std::string(trim_end(text)) + "\n```");
 
   EXPECT_EQ(after({text, text}), text);
-  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("changed nothing")));
+  EXPECT_THAT(result.findings.warnings(), ElementsAre(HasSubstr("changed nothing")));
 }
 
 TEST_F(Refactor, KeepsTheFinalNewlineAsItWas) {
@@ -78,7 +79,7 @@ TEST_F(Refactor, LeavesTextThatTheTokenizerNormalisesByteForByte) {
   const std::string text = "a = 'cafe\u0301'\nold = ['cafe\u0301', 'caf\u00e9', '\u212b']\nb = 'μs 😀 привет'\n";
   ASSERT_NE(model->tokenizer().decode(model->tokenizer().encode(text)), text);
   EXPECT_EQ(after({text, replaced(text, "old", "new")}), replaced(text, "old", "new"));
-  EXPECT_EQ(result.edits.size(), 1);
+  EXPECT_EQ(result.changes.front().edits.size(), 1);
   EXPECT_EQ(after({text, text}), text);
 }
 
@@ -160,8 +161,8 @@ TEST_F(Refactor, DoesALargeFileByDefinitionsAndStreamsItsHunks) {
     previewed = edits;
   };
   EXPECT_EQ(after({text}, {on_partial}), replaced(text, "a + ", "a - "));
-  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("parts")));
-  EXPECT_EQ(previewed, result.edits);
+  EXPECT_THAT(result.findings.warnings(), ElementsAre(HasSubstr("parts")));
+  EXPECT_EQ(previewed, result.changes.front().edits);
   EXPECT_TRUE(lines.size() > 3 && std::ranges::is_sorted(lines));
   for (const engine::Job& job : model->jobs) EXPECT_LE(job.prompt.tokens.size(), context_tokens);
 }
@@ -176,7 +177,7 @@ TEST_F(Refactor, APreviewNeverShowsAsDeletedWhatIsYetToBeWritten) {
   };
   const Case unfinished{text, replaced(functions(0, 1), "a + 0", "a") + "def f1(a):\n    c = 1\n\n    d ="};
   const Refactoring cancelled = refactor(chat(), request_for(unfinished), stop.get_token(), {on_partial});
-  EXPECT_TRUE(cancelled.cancelled && cancelled.edits.empty());
+  EXPECT_TRUE(cancelled.cancelled && cancelled.changes.empty());
 }
 
 TEST_F(Refactor, OffersTheActionsThatFitWithRoomToWork) {

@@ -131,7 +131,7 @@ class Requests : public testing::Test {
     const auto replies = std::make_shared<Replies>();
     request.cursor = {file, marked.cursor};
     request.on_partial = [replies](const Suggestion& partial) { replies->add_partial(partial); };
-    editor->completer.open({file, language, marked.text});
+    editor->completer.workspace().open({file, language, marked.text});
     editor->completer.suggest(request, replies->stop.get_token(),
                               [replies](Answer answer) { replies->promise.set_value(std::move(answer)); });
     return replies;

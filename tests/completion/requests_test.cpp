@@ -80,7 +80,7 @@ TEST_F(Requests, TypingPastWhereItWillEndStartsAnother) {
   start("if $0\n")->partials(2);
   const auto replies = start("if a:\n    b()\nels$0\n");
   std::promise<void> taken;
-  editor->completer.with_repository([&](const auto&) { taken.set_value(); });
+  editor->completer.describe_prompt({}, [&](const auto&) { taken.set_value(); });
   taken.get_future().wait();
   EXPECT_EQ(engine->jobs, 1);
   engine->write_up_to("");
@@ -169,7 +169,7 @@ TEST_F(Requests, ThePromptCanBeAskedForWithoutDisturbingOne) {
     return answer.get_future().get();
   };
   EXPECT_THAT(describe(file).report.value().text, testing::EndsWith("<|fim_middle|>if "));
-  editor->completer.open({project.root() / ".env", "", std::make_shared<const std::string>("A=secret\n")});
+  editor->completer.workspace().open({project.root() / ".env", "", std::make_shared<const std::string>("A=secret\n")});
   EXPECT_THAT(describe(project.root() / ".env").error, HasSubstr("enters no prompt"));
   engine->write_up_to("");
   EXPECT_THAT(replies->answer().suggestion.text, HasSubstr("d()"));

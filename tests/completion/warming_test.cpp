@@ -12,7 +12,8 @@ class Warming : public testing::Test {
   void start() {
     editor.reset();
     editor.emplace(project, engine, options);
-    editor->completer.open({project.root() / "main.py", "python", std::make_shared<const std::string>("x = \n")});
+    editor->completer.workspace().open(
+        {project.root() / "main.py", "python", std::make_shared<const std::string>("x = \n")});
   }
   std::string next_prompt() {
     editor->ask("main.py", "x = $0\n");
@@ -30,7 +31,7 @@ class Warming : public testing::Test {
     paths.reserve(count);
     for (int module = 0; module < count; ++module)
       paths.push_back(project.root() / fmt::format("module_{}.py", module));
-    editor->completer.files_changed(paths);
+    editor->completer.workspace().files_changed(paths);
   }
   void git(const std::string& words) const {
     const std::string command = fmt::format("git -C '{}' -c user.name=test -c user.email=test@example.com {} -q",
@@ -187,7 +188,7 @@ TEST_F(Warming, DropsADeletedFileAtOnce) {
   settle();
   ASSERT_THAT(next_prompt(), HasSubstr("def price_1_"));
   std::filesystem::remove(project.root() / "module_1.py");
-  editor->completer.files_changed({project.root() / "module_1.py"});
+  editor->completer.workspace().files_changed({project.root() / "module_1.py"});
   EXPECT_THAT(next_prompt(), Not(HasSubstr("def price_1_")));
   EXPECT_EQ(engine->times_told_to_forget, 0);
 }
@@ -247,14 +248,14 @@ TEST_F(Warming, ForgetsAFileThatBecomesExcluded) {
   settle();
   ASSERT_THAT(saved_state(), HasSubstr("def price_1_"));
   options.exclude = {"module_1.py"};
-  editor->completer.set_options(options);
+  editor->completer.workspace().configure({{project.root()}, options.exclude});
   EXPECT_THAT(next_prompt(), Not(HasSubstr("def price_1_")));
   editor->pause();
   EXPECT_THAT(saved_state(), Not(HasSubstr("def price_1_")));
   EXPECT_EQ(engine->times_told_to_forget, 1);
 
   project.write(".gitignore", "module_2.py\n");
-  editor->completer.files_changed({project.root() / ".gitignore"});
+  editor->completer.workspace().files_changed({project.root() / ".gitignore"});
   EXPECT_THAT(next_prompt(), Not(HasSubstr("def price_2_")));
   editor->pause();
   EXPECT_EQ(engine->times_told_to_forget, 2);
@@ -271,7 +272,7 @@ TEST_F(Warming, ANewFileReachesTheWorkingSetWithoutWaitingForANewPack) {
   };
   prompt();
   project.write("added.py", "def newcomer(badge):\n    return badge\n");
-  editor->completer.files_changed({project.root() / "added.py"});
+  editor->completer.workspace().files_changed({project.root() / "added.py"});
   editor->pause();
   EXPECT_THAT(prompt(), HasSubstr("def newcomer(badge)"));
 }

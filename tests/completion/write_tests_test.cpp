@@ -43,7 +43,7 @@ TEST_F(Refactor, WritingTestsOnlyEverAdds) {
   EXPECT_EQ(tests_after("test_shapes.py", old, "from shapes import half\n" + added), old + added);
   EXPECT_EQ(tests_after("test_shapes.py", std::string(trim_end(old)), added), trim_end(old + added));
   EXPECT_EQ(tests_after("test_shapes.py", old, replaced(old, "== 1", "== 9") + added), old + added);
-  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("left out")));
+  EXPECT_THAT(result.findings.warnings(), ElementsAre(HasSubstr("left out")));
   EXPECT_EQ(tests_after("BoxTest.java", "class BoxTest {\n  void a() {}\n}\n", "  void b() {}\n"),
             "class BoxTest {\n  void a() {}\n\n  void b() {}\n}\n");
   EXPECT_THAT([&] { tests_after("test_shapes.py", old, old); }, is_refused("no new test"));
@@ -59,7 +59,7 @@ TEST_F(Refactor, NoOldTestChangesOrIsHidden) {
   EXPECT_EQ(tests_after("test_shapes.py", old, old + "    assert False\n" + renamed), old + renamed);
   EXPECT_EQ(tests_after("test_shapes.py", old, replaced(old, "def", "@pytest.mark.skip\ndef") + renamed),
             old + renamed);
-  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("left out")));
+  EXPECT_THAT(result.findings.warnings(), ElementsAre(HasSubstr("left out")));
 
   const std::string suite = "describe('a', () => {\n  it('pays', () => {\n    pay();\n  });\n});\n";
   const std::string extended = replaced(suite, "  });\n", "  });\n\n  it('owes', () => {\n    owe();\n  });\n");

@@ -42,7 +42,7 @@ class Project {
 
   // A folder of its own holds the root, so `../name` is outside the workspace and still cleaned up.
   const std::filesystem::path root;
-  Workspace workspace;
+  WorkspaceOptions workspace;
 
   void write(const std::string& path, std::string_view text) const;
   // Runs git there, free of the user's settings.

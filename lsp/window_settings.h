@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "completion/options.h"
-#include "lsp/workspace.h"
+#include "lsp/window.h"
 
 namespace lsp {
 // `earlier` stands in for files that have broken since. With `folder`, they are those of the files in it.
-[[nodiscard]] settings::LoadedSettings settings_of(const Workspace& workspace,
+[[nodiscard]] settings::LoadedSettings settings_of(const Window& window,
                                                    const std::optional<settings::LoadedSettings>& earlier,
                                                    const std::optional<std::filesystem::path>& folder = std::nullopt);
 
@@ -25,7 +25,7 @@ class FolderOptions {
     std::vector<std::string> problems;                   // Those that the workspace's settings do not have.
   };
 
-  explicit FolderOptions(const Workspace& workspace) : workspace_(workspace) {}
+  explicit FolderOptions(const Window& window) : window_(window) {}
 
   // Reads the files again if they have changed. `common` are the workspace's settings.
   [[nodiscard]] const Entry& for_file(const std::filesystem::path& file, const settings::LoadedSettings& common);
@@ -33,7 +33,7 @@ class FolderOptions {
   void clear() { entries_.clear(); }
 
  private:
-  const Workspace& workspace_;
+  const Window& window_;
   std::map<std::filesystem::path, Entry> entries_;
 };
 }  // namespace lsp

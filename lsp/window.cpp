@@ -1,25 +1,25 @@
 // What one editor has told us: its folders, its documents and its settings.
-#include "lsp/workspace.h"
+#include "lsp/window.h"
 
 #include <algorithm>
 
 #include "lsp/documents/uri.h"
 
 namespace lsp {
-void Workspace::add_folders(const std::vector<std::string>& uris) {
+void Window::add_folders(const std::vector<std::string>& uris) {
   for (const std::string& uri : uris) {
     const auto path = file_path(uri);
     if (path && std::ranges::count(folders, *path) == 0) folders.push_back(*path);
   }
 }
 
-void Workspace::remove_folders(const std::vector<std::string>& uris) {
+void Window::remove_folders(const std::vector<std::string>& uris) {
   for (const std::string& uri : uris) {
     if (const auto path = file_path(uri)) std::erase(folders, *path);
   }
 }
 
-std::string Workspace::uri_of(const std::filesystem::path& file) const {
+std::string Window::uri_of(const std::filesystem::path& file) const {
   if (const OpenDocument* document = documents.with_path(file)) return document->uri;
   for (const std::filesystem::path& folder : folders) {
     std::error_code gone;

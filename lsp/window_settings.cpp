@@ -1,19 +1,19 @@
-#include "lsp/workspace_settings.h"
+#include "lsp/window_settings.h"
 
 #include <algorithm>
 
 #include "settings/options.h"
 
 namespace lsp {
-settings::LoadedSettings settings_of(const Workspace& workspace, const std::optional<settings::LoadedSettings>& earlier,
+settings::LoadedSettings settings_of(const Window& window, const std::optional<settings::LoadedSettings>& earlier,
                                      const std::optional<std::filesystem::path>& folder) {
-  settings::SettingSources sources{.editor = workspace.editor_settings, .folder = folder};
-  if (!workspace.folders.empty()) {
-    sources.repository = workspace.folders.front();
-    sources.other_repositories.assign(workspace.folders.begin() + 1, workspace.folders.end());
+  settings::SettingSources sources{.editor = window.editor_settings, .folder = folder};
+  if (!window.folders.empty()) {
+    sources.repository = window.folders.front();
+    sources.other_repositories.assign(window.folders.begin() + 1, window.folders.end());
   }
   if (earlier) sources.earlier_files = earlier->files;
-  return workspace.invocation.settings(std::move(sources));
+  return window.invocation.settings(std::move(sources));
 }
 
 const FolderOptions::Entry& FolderOptions::for_file(const std::filesystem::path& file,
@@ -21,7 +21,7 @@ const FolderOptions::Entry& FolderOptions::for_file(const std::filesystem::path&
   if (!file.is_absolute()) return entries_[""];
   Entry& entry = entries_[file.parent_path()];
   if (entry.settings && !entry.settings->sources.may_have_changed()) return entry;
-  entry = {settings_of(workspace_, entry.settings ? entry.settings : common, file.parent_path())};
+  entry = {settings_of(window_, entry.settings ? entry.settings : common, file.parent_path())};
   const settings::LoadedSettings& own = *entry.settings;
   if (own.values != common.values)
     entry.options = std::make_shared<const completion::Options>(settings::completion_options(own.values));

@@ -1,4 +1,4 @@
-// What one editor has told us: its folders, its documents and its settings.
+// What one editor window has told us: its folders, its documents and its settings.
 #pragma once
 
 #include <filesystem>
@@ -11,7 +11,7 @@
 #include "settings/invocation.h"
 
 namespace lsp {
-struct Workspace {
+struct Window {
   ClientCapabilities capabilities;
   std::vector<std::filesystem::path> folders;
   Documents documents;

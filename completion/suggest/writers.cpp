@@ -1,0 +1,43 @@
+#include "completion/suggest/writers.h"
+
+#include <algorithm>
+
+#include "completion/suggest/trimming/remainder.h"
+#include "support/os/hardware.h"
+
+namespace completion {
+bool Writers::follow_options(const Request& request) {
+  const Options& options = request.options ? *request.options : context_.options();
+  if (options == switches_.options()) return false;
+  switches_ = Switches(context_.repository().options().folders, options);
+  return true;
+}
+
+Writers::Prepared Writers::for_request(const Document& document, const Request& request) {
+  context_builder::Repository& repository = context_.repository();
+  if (repository.why_excluded(document.path, document.text)) return {};
+  Prepared prepared{masked_spot(repository, document, request.cursor.offset, request.selected)};
+  if (!prepared.masked.may_suggest) return {};
+  prepared.request = prepared.masked.to_masked(request);
+  // The model goes on from the item that is selected in the editor's menu.
+  const auto& item = prepared.request.selected;
+  const Spot spot = item ? trimming::after_accepting(*item, prepared.masked.spot) : prepared.masked.spot;
+  if (!switches_.are_off_at(spot)) prepared.writer = writer_on(context_.prompt_for(spot), spot, request.trigger);
+  return prepared;
+}
+
+std::shared_ptr<SuggestionWriter> Writers::ahead(const Spot& spot, Trigger trigger) {
+  if (switches_.are_off_at(spot) || support::on_battery(context_.options().pace.system_root)) return nullptr;
+  std::optional<Fit> found = context_.cached_prompt_for(spot);
+  return found ? writer_on(std::move(*found), spot, trigger) : nullptr;
+}
+
+std::shared_ptr<SuggestionWriter> Writers::writer_on(Fit found, const Spot& spot, Trigger trigger) const {
+  // The prompt was sized to leave room for the workspace's longest suggestion, and a folder may ask for a longer one.
+  Options options = switches_.options();
+  const std::size_t room = minus(context_.engine().info().context_tokens, context_.builder().shares().total);
+  options.max_tokens = std::min(options.max_tokens, std::max(context_.options().max_tokens, room));
+  return std::make_shared<SuggestionWriter>(context_.engine(), context_.builder().format(), options, spot,
+                                            std::move(found.prompt), std::move(found.tail.healing), trigger);
+}
+}  // namespace completion

@@ -1,0 +1,54 @@
+// Runs the slow steps of warming: one chore on a second thread, and one job of the engine.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <thread>
+
+#include "completion/prompt/chain.h"
+#include "engine/engine.h"
+#include "support/post.h"
+
+namespace completion {
+// Belongs to the thread that `post` leads to, which must run no task of it once it is gone.
+class Background {
+ public:
+  using Task = std::function<void()>;
+
+  // What a job is warming.
+  struct Subject {
+    PackPart pack;
+    std::shared_ptr<const Chain> chain;  // Null while only the pack is warmed.
+  };
+
+  Background(engine::Engine& engine, support::Post post, std::function<void(std::string error)> on_failure,
+             Task on_job_stopped)
+      : engine_(engine),
+        post_(std::move(post)),
+        on_failure_(std::move(on_failure)),
+        on_job_stopped_(std::move(on_job_stopped)) {}
+  Background(Background&&) = delete;
+  ~Background() { stop_job(); }
+
+  // `work` runs on the second thread, and what it returns runs on this one.
+  void run_chore(std::function<Task(const std::stop_token&)> work);
+  [[nodiscard]] bool has_chore() const { return has_chore_; }
+
+  void run_job(engine::Job job, Subject subject, Task on_success);
+  [[nodiscard]] const std::optional<Subject>& job() const { return job_; }
+  void stop_job() { job_stop_.request_stop(); }
+
+ private:
+  engine::Engine& engine_;
+  const support::Post post_;
+  const std::function<void(std::string)> on_failure_;
+  const Task on_job_stopped_;
+  std::optional<Subject> job_;
+  std::stop_source job_stop_;
+  bool has_chore_ = false;
+  std::jthread chore_;
+};
+}  // namespace completion

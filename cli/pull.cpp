@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <csignal>
 #include <utility>
 
 #include "cli/commands.h"
@@ -16,6 +15,7 @@
 #include "models/resolve.h"
 #include "models/sidecar.h"
 #include "models/store.h"
+#include "support/os/process.h"
 #include "support/text/byte_size.h"
 
 namespace cli {
@@ -47,8 +47,7 @@ class Pull : public Command {
   }
 
   ExitCode run(const CommonFlags& flags) override {
-    // A limit on file sizes then fails a write as a full disk does, instead of ending the process without a word.
-    std::signal(SIGXFSZ, SIG_IGN);
+    support::survive_file_size_limit();
     mtp_ ? pull_sidecar(flags) : pull_model(flags);
     return ExitCode::done;
   }

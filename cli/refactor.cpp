@@ -2,7 +2,6 @@
 #include "completion/refactor/refactor.h"
 
 #include <spdlog/spdlog.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <ranges>
@@ -18,6 +17,7 @@
 #include "lsp/documents/text_buffer.h"
 #include "settings/options.h"
 #include "support/os/atomic_file.h"
+#include "support/os/paths.h"
 
 namespace cli {
 namespace {
@@ -73,7 +73,7 @@ class Refactor : public Command {
     const fs::path named = absolute_file(target_.file, flags);
     const std::string before = read_source(named);
     const fs::path file = fs::canonical(named);  // A link stays a link, and git patches only what it leads to.
-    if (write_ && (!fs::is_regular_file(file) || ::access(file.c_str(), W_OK) != 0)) {
+    if (write_ && (!fs::is_regular_file(file) || !support::may_write(file))) {
       throw support::Error("cannot write " + file.string(), "check its permissions, or leave out --write");
     }
     const lsp::TextBuffer buffer(before, lsp::PositionEncoding::utf8);

@@ -1,12 +1,12 @@
 #include "cli/terminal.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cstdio>
 #include <iostream>
 #include <utility>
 
+#include "support/os/descriptor.h"
 #include "support/text/byte_size.h"
 
 namespace cli {
@@ -33,15 +33,15 @@ std::string harmless(std::string_view text) {
 }
 
 void print_exactly_or_harmless(std::string_view text) {
-  ::isatty(STDOUT_FILENO) != 0 ? print_exactly(harmless(text)) : print_exactly(text);
+  support::is_terminal(support::standard_output) ? print_exactly(harmless(text)) : print_exactly(text);
 }
 
 void end_exact_output() {
-  if (::isatty(STDOUT_FILENO) != 0) print_exactly("\n");
+  if (support::is_terminal(support::standard_output)) print_exactly("\n");
 }
 
 std::optional<bool> ask_yes_or_no(const std::string& question) {
-  if (::isatty(STDIN_FILENO) == 0) return std::nullopt;
+  if (!support::is_terminal(support::standard_input)) return std::nullopt;
   fmt::print(stderr, "{} [y/N] ", question);
   std::string answer;
   std::getline(std::cin, answer);
@@ -49,7 +49,7 @@ std::optional<bool> ask_yes_or_no(const std::string& question) {
 }
 
 void ProgressMeter::show(const std::string& label, std::size_t done, std::size_t total) {
-  static const bool on_terminal = ::isatty(STDERR_FILENO) != 0;
+  static const bool on_terminal = support::is_terminal(support::standard_error);
   const Clock::time_point now = Clock::now();
   if (label != label_ || done < done_at_start_) {
     end_line();

@@ -2,7 +2,6 @@
 #include "lsp/assistant.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <tuple>
@@ -10,6 +9,7 @@
 
 #include "settings/options.h"
 #include "settings/values.h"
+#include "support/os/process.h"
 
 namespace lsp {
 namespace {
@@ -201,7 +201,7 @@ Status::Result Assistant::status(const completion::Status& work) const {
   const host::ModelState& model = host_.state(this);
   Status::Result result{.message = "loading the model",
                         .remote = host_.remote(this),
-                        .process_id = getpid(),
+                        .process_id = support::process_id(),
                         .log_file = transport_.log_file,
                         .last = last_stats_};
   if (!model.file.empty()) result.model = model.file.string();

@@ -1,14 +1,13 @@
 // Splits patterns and paths at their slashes, and leaves each part to fnmatch.
 #include "context_builder/exclusion/patterns.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <ranges>
 
 #include "context_builder/text/regex.h"
 #include "support/os/environment.h"
 #include "support/os/paths.h"
+#include "support/os/system.h"
 #include "support/text/ascii.h"
 
 namespace context_builder {
@@ -24,7 +23,7 @@ bool matches_name(const std::string& part, const char* name, bool ignores_case) 
   static const Regex cased_class(R"( \[: ( upper | lower ) :\] )");
   if (const auto cased = ignores_case && part.find("[:") != part.npos ? cased_class.find(part) : std::nullopt)
     return matches_name(std::string(part).replace(cased->group.data() - part.data(), 5, "alpha"), name, true);
-  return ::fnmatch(part.c_str(), name, ignores_case ? FNM_CASEFOLD : 0) == 0;
+  return support::matches_glob(part.c_str(), name, ignores_case);
 }
 
 bool spans_folders(const std::string& part) { return part.size() > 1 && part.find_first_not_of('*') == part.npos; }

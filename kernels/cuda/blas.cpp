@@ -1,8 +1,9 @@
 #include "kernels/cuda/blas.h"
 
+#include "support/os/system.h"
+
 #if FORETYPE_CUBLAS
 #include <cublas_v2.h>
-#include <dlfcn.h>
 
 #include <optional>
 #include <string>
@@ -33,10 +34,10 @@ std::optional<Library> load_library() {
 #else
 std::optional<Library> load_library() {
   const std::string name = "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR);
-  void* file = dlopen(name.c_str(), RTLD_NOW);
+  void* file = support::open_library(name);
   if (!file) return std::nullopt;
   const auto find = [file]<class Function>(Function& function, const char* symbol) {
-    function = reinterpret_cast<Function>(dlsym(file, symbol));
+    function = reinterpret_cast<Function>(support::find_symbol(file, symbol));
     return function != nullptr;
   };
   Library library{};

@@ -1,10 +1,9 @@
 // Answers for editors without a chat, in the two forms that plain LSP can show: a file and a message.
 #include "lsp/chat/answer_files.h"
 
-#include <unistd.h>
-
 #include "support/os/atomic_file.h"
 #include "support/os/paths.h"
+#include "support/os/process.h"
 
 namespace lsp {
 AnswerFiles::~AnswerFiles() {
@@ -17,7 +16,7 @@ std::filesystem::path AnswerFiles::write(const Ask::Result& result) {
   static std::size_t answers = 0;
   std::string text = result.answer + (result.sources.empty() ? "\n" : "\n\nSources:\n\n");
   for (const LabelledLocation& source : result.sources) text += "- " + source.label + '\n';
-  const std::string name = "answer-" + std::to_string(getpid()) + '-' + std::to_string(++answers) + ".md";
+  const std::string name = "answer-" + std::to_string(support::process_id()) + '-' + std::to_string(++answers) + ".md";
   support::write_file_atomically(files_.emplace_back(support::cache_folder() / "answers" / name), text);
   return files_.back();
 }

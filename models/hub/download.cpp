@@ -1,7 +1,6 @@
 #include "models/hub/download.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <chrono>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "support/error.h"
+#include "support/os/descriptor.h"
 #include "support/os/paths.h"
 
 namespace models {
@@ -82,7 +82,7 @@ class Appender {
   void write(std::string_view bytes) {
     require(std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size() && std::fflush(file_.get()) == 0);
   }
-  void wait_for_disk() { require(::fsync(::fileno(file_.get())) == 0); }
+  void wait_for_disk() { require(support::sync_to_disk(file_.get())); }
 
  private:
   void require(bool succeeded) const {

@@ -4,6 +4,7 @@
 #include <utility>  // Boost 1.74's Asio needs it and does not include it.
 // Keeps the formatter from sorting Asio above it.
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
@@ -13,10 +14,14 @@
 #include <chrono>
 #include <functional>
 
+#include "support/os/descriptor.h"
 #include "support/post.h"
 
 namespace server {
 namespace asio = boost::asio;
+using Socket = asio::local::stream_protocol::socket;
+using Acceptor = asio::local::stream_protocol::acceptor;
+using support::Descriptor;
 
 template <class Context>
 [[nodiscard]] support::Post post_to(Context& context) {

@@ -1,8 +1,5 @@
 #include "server/daemon/blocking_socket.h"
 
-#include <poll.h>
-#include <sys/socket.h>
-
 #include <array>
 #include <thread>
 
@@ -31,8 +28,9 @@ nlohmann::json greeting_note(const Greeting& greeting) {
 }
 
 std::optional<BlockingSocket> BlockingSocket::open(const RuntimeFolder& folder, const Deadline& deadline) {
-  BlockingSocket socket(folder.connect());
-  const std::optional<nlohmann::json> note = socket.socket_ ? socket.receive(&deadline) : std::nullopt;
+  BlockingSocket socket;
+  const std::optional<nlohmann::json> note =
+      folder.connect(socket.link_->socket) ? socket.receive(&deadline) : std::nullopt;
   if (!note) return std::nullopt;
   socket.greeting_ = {note->at("process"),
                       {note->at("path"), note->at("version"), note->at("written")},
@@ -42,26 +40,28 @@ std::optional<BlockingSocket> BlockingSocket::open(const RuntimeFolder& folder, 
 }
 
 void BlockingSocket::send(const nlohmann::json& note) const {
-  const std::string bytes = note_packet(note);
-  for (std::string_view rest = bytes; !rest.empty();) {
-    const ssize_t sent = ::send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EINTR) return;
-    if (sent > 0) rest.remove_prefix(sent);
-  }
+  boost::system::error_code shows_in_receive;
+  asio::write(link_->socket, asio::buffer(note_packet(note)), shows_in_receive);
 }
 
 std::optional<nlohmann::json> BlockingSocket::receive(const Deadline* deadline) {
   std::array<char, 64 << 10> bytes;
   while (true) {
     if (const std::optional<Packet> packet = packets_.next()) return packet->note();
-    if (deadline != nullptr) deadline->check();
-    pollfd wanted{.fd = socket_.get(), .events = POLLIN};
-    if (::poll(&wanted, 1, deadline != nullptr ? 50 : -1) <= 0) continue;
-    const ssize_t count = ::read(socket_.get(), bytes.data(), bytes.size());
-    if (count <= 0) return std::nullopt;
-    packets_.feed({bytes.data(), static_cast<std::size_t>(count)});
+    if (deadline != nullptr) {
+      link_->context.restart();
+      link_->socket.async_wait(Socket::wait_read, [](const boost::system::error_code& /*error*/) {});
+      while (link_->context.run_one_for(std::chrono::milliseconds(50)) == 0) deadline->check();
+    }
+    boost::system::error_code error;
+    const std::size_t count = link_->socket.read_some(asio::buffer(bytes), error);
+    if (error && error != asio::error::interrupted) return std::nullopt;
+    packets_.feed({bytes.data(), count});
   }
 }
 
-void BlockingSocket::close() const { ::shutdown(socket_.get(), SHUT_RDWR); }
+void BlockingSocket::close() const {
+  boost::system::error_code is_closed_already;
+  std::ignore = link_->socket.shutdown(Socket::shutdown_both, is_closed_already);
+}
 }  // namespace server

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <stop_token>
 
@@ -25,7 +26,7 @@ class Deadline {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-// The server's first words.
+// The server's first words. Every build must be able to read them, to learn that the server is another.
 struct Greeting {
   std::int64_t process_id = 0;
   ProgramFile program;
@@ -50,12 +51,17 @@ class BlockingSocket {
   void close() const;
 
   // The server says nothing after its greeting until it is spoken to, so no byte is lost.
-  [[nodiscard]] Descriptor release() && { return std::move(socket_); }
+  [[nodiscard]] Descriptor release() && { return Descriptor(link_->socket.release()); }
 
  private:
-  explicit BlockingSocket(Descriptor socket) : socket_(std::move(socket)) {}
+  struct Link {
+    asio::io_context context;
+    Socket socket{context};
+  };
 
-  Descriptor socket_;
+  BlockingSocket() = default;
+
+  std::unique_ptr<Link> link_ = std::make_unique<Link>();
   PacketReader packets_;
   Greeting greeting_;
 };

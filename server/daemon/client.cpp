@@ -15,7 +15,8 @@ void Client::log(const std::string& text) {
   if (connection_) send(note_packet({{"type", "log"}, {"text", text}}));
 }
 
-// The front answers what is open. From here it would be as cancelled, which the editor never asked for.
+// Open requests are left for the front to answer. If they were answered from here they would read as cancelled, which
+// the editor never asked for.
 void Client::announce_exit(ExitReason reason) {
   if (connection_) send(note_packet({{"type", "farewell"}, {"reason", reason}}));
   is_silent_ = true;

@@ -21,29 +21,21 @@ class EditorPipe {
 
   void write(std::string_view bytes) { output_.write(bytes); }
   void watch(std::int64_t process_id);
+  // Calls `then` once the listener has had all that was read. The rest of the input stays unread.
+  void stop_reading(std::function<void()> then) { input_->stop_reading(std::move(then)); }
   // The listener hears no more, and the loop stops once the output has been written.
   void finish();
 
  private:
-  // Asio makes a descriptor non-blocking, which a terminal's next user would inherit. This puts it back.
-  struct KeptFlags {
-    explicit KeptFlags(int kept);
-    KeptFlags(KeptFlags&&) = delete;
-    ~KeptFlags();
-
-    int descriptor;
-    int flags;
-  };
-
   void check_later();
 
   asio::io_context& loop_;
-  KeptFlags input_flags_{STDIN_FILENO};
-  KeptFlags output_flags_{STDOUT_FILENO};
+  support::KeptFlags input_flags_{support::standard_input};
+  support::KeptFlags output_flags_{support::standard_output};
   std::optional<Stream> input_;
   Stream output_;
   asio::steady_timer timer_;
   std::function<void()> on_gone_;
-  std::optional<pid_t> editor_;
+  std::optional<std::int64_t> editor_;
 };
 }  // namespace server

@@ -1,15 +1,15 @@
 #include "server/daemon/program_file.h"
 
-#include <sys/stat.h>
-
+#include <chrono>
 #include <filesystem>
 #include "support/os/system.h"
 
 namespace server {
 namespace {
 std::int64_t time_written(const char* path) {
-  struct stat status{};
-  return ::stat(path, &status) == 0 ? status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec : 0;
+  std::error_code gone;
+  const std::filesystem::file_time_type time = std::filesystem::last_write_time(path, gone);
+  return gone ? 0 : std::chrono::nanoseconds(std::chrono::file_clock::to_sys(time).time_since_epoch()).count();
 }
 }  // namespace
 

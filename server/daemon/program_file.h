@@ -11,6 +11,9 @@ struct ProgramFile {
   // What is at the same path now.
   [[nodiscard]] ProgramFile on_disk() const;
 
+  [[nodiscard]] bool is_same_build(const ProgramFile& other) const {
+    return version == other.version && written == other.written;
+  }
   // Two installations never replace each other's servers in turn.
   [[nodiscard]] bool replaces(const ProgramFile& other) const;
 

@@ -1,13 +1,10 @@
 // The private folder in which a user's processes find each other: the socket, two locks, the log and the pause.
 #pragma once
 
-#include <sys/un.h>
-
 #include <filesystem>
-#include <optional>
 #include <string>
-
-#include "server/daemon/descriptor.h"
+#include "server/daemon/asio.h"
+#include "support/os/private_folder.h"
 
 namespace server {
 // Its methods throw support::Error for what a second try would not fix.
@@ -21,10 +18,10 @@ class RuntimeFolder {
   // Creates it, and makes sure that it is this user's alone.
   RuntimeFolder();
 
-  // Empty if no server listens.
-  [[nodiscard]] Descriptor connect() const;
+  // False if no server listens.
+  [[nodiscard]] bool connect(Socket& socket) const;
   // For the holder of the server's lock.
-  [[nodiscard]] Descriptor listen() const;
+  void listen(Acceptor& acceptor) const;
   [[nodiscard]] bool has_socket() const;
   void remove_socket() const;
 
@@ -34,16 +31,11 @@ class RuntimeFolder {
   [[nodiscard]] bool is_paused() const;
   void set_paused(bool paused) const;
 
-  [[nodiscard]] std::filesystem::path log_file() const { return path_ / "server.log"; }
+  [[nodiscard]] std::filesystem::path log_file() const { return folder_.path() / "server.log"; }
   // For appending. A log that has grown large is started afresh.
   [[nodiscard]] Descriptor open_log() const;
 
  private:
-  [[nodiscard]] sockaddr_un address() const;
-  [[nodiscard]] Descriptor open_file(const char* name, int flags) const;
-  [[nodiscard]] bool has_file(const char* name) const;
-
-  std::filesystem::path path_;
-  Descriptor folder_;
+  support::PrivateFolder folder_;
 };
 }  // namespace server

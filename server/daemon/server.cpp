@@ -1,7 +1,5 @@
 #include "server/daemon/server.h"
 
-#include <sys/socket.h>
-
 #include <csignal>
 #include <list>
 #include <set>
@@ -13,6 +11,7 @@
 #include "server/http/http_server.h"
 #include "support/error.h"
 #include "support/os/hardware.h"
+#include "support/os/process.h"
 #include "support/os/system.h"
 
 namespace server {
@@ -30,22 +29,23 @@ class SharedServer {
         host_(loop.host()),
         folder_(folder),
         options_(options),
-        for_clients_{.loop = loop_,
-                     .host = host_,
-                     .greeting = {::getpid(), ProgramFile::running(), options.on_demand, options.http.has_value()},
-                     .log_file = options.on_demand ? std::optional(folder.log_file().string()) : std::nullopt,
-                     .stop = [this](ExitReason reason) { asio::post(loop_, [this, reason] { stop(reason); }); },
-                     .remove = [this](const Client& client) { remove(client); }},
+        for_clients_{
+            .loop = loop_,
+            .host = host_,
+            .greeting = {support::process_id(), ProgramFile::running(), options.on_demand, options.http.has_value()},
+            .log_file = options.on_demand ? std::optional(folder.log_file().string()) : std::nullopt,
+            .stop = [this](ExitReason reason) { asio::post(loop_, [this, reason] { stop(reason); }); },
+            .remove = [this](const Client& client) { remove(client); }},
         subscription_(host_.subscribe([this] { follow_model(); })) {
     const settings::Invocation invocation = settings::Invocation::of_this_process(options.flags);
     const settings::Settings settings = invocation.settings().values;
     if (options.http) http_.emplace(loop_, host_, *options.http, settings);
-    listener_.assign(folder.listen().release());
+    folder.listen(listener_);
     if (folder.is_paused()) host_.pause();
     if (!options.on_demand)
       host_.request_settings({host::ModelHost::foreground, settings, {}, options.http.has_value()});
 
-    spdlog::info("foretype {} serves as process {}", for_clients_.greeting.program.version, ::getpid());
+    spdlog::info("foretype {} serves as process {}", for_clients_.greeting.program.version, support::process_id());
     signals_.async_wait(
         [this](const boost::system::error_code& /*error*/, int /*signal*/) { stop(ExitReason::stopped); });
     accept();
@@ -77,17 +77,15 @@ class SharedServer {
 
  private:
   void accept() {
-    listener_.async_wait(asio::posix::descriptor_base::wait_read, [this](const boost::system::error_code& error) {
-      if (error || is_stopping_) return;
-      while (Descriptor socket{::accept4(listener_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC)}) {
-        if (support::is_own_peer(socket.get())) {
-          clients_.emplace_back(for_clients_, std::move(socket));
-        } else {
-          spdlog::warn("refused a client of another user");
-        }
+    listener_.async_accept([this](const boost::system::error_code& error, Socket socket) {
+      if (is_stopping_) return;
+      if (error) return after(timer_, exit_limit, [this] { accept(); });  // Out of descriptors, for now.
+      if (support::is_own_peer(socket.native_handle())) {
+        clients_.emplace_back(for_clients_, Descriptor(socket.release()));
+      } else {
+        spdlog::warn("refused a client of another user");
       }
-      if (errno == EAGAIN) return accept();
-      after(timer_, exit_limit, [this] { accept(); });  // Out of descriptors, for now.
+      accept();
     });
   }
 
@@ -158,7 +156,7 @@ class SharedServer {
   const Client::Server for_clients_;
   host::ModelHost::Subscription subscription_;
 
-  asio::posix::stream_descriptor listener_{loop_};
+  Acceptor listener_{loop_};
   asio::signal_set signals_{loop_, SIGINT, SIGTERM};
   asio::steady_timer timer_{loop_};
   std::optional<HttpServer> http_;
@@ -187,7 +185,7 @@ void make_way(const RuntimeFolder& folder, const ServerOptions& options, const D
 }  // namespace
 
 void serve_shared(const ServerOptions& options, const host::LoadEngine& load) {
-  std::signal(SIGPIPE, SIG_IGN);
+  support::survive_broken_pipes();
   const RuntimeFolder folder;
   const Deadline deadline;
   Descriptor starting;

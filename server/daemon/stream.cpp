@@ -1,7 +1,5 @@
 #include "server/daemon/stream.h"
 
-#include <sys/socket.h>
-
 #include <array>
 #include <string>
 
@@ -13,9 +11,10 @@ struct Stream::State : std::enable_shared_from_this<State> {
     stream.async_read_some(asio::buffer(received),
                            [self = shared_from_this()](const boost::system::error_code& error, std::size_t bytes) {
                              if (!self->stream.is_open()) return;
-                             if (error) return self->on_end();
-                             self->on_bytes({self->received.data(), bytes});
-                             if (self->stream.is_open()) self->read();
+                             if (!error) self->on_bytes({self->received.data(), bytes});
+                             if (!self->stream.is_open()) return;
+                             if (self->on_stopped) return self->on_stopped();
+                             error ? self->on_end() : self->read();
                            });
   }
 
@@ -37,6 +36,7 @@ struct Stream::State : std::enable_shared_from_this<State> {
   asio::posix::stream_descriptor stream;
   std::function<void(std::string_view)> on_bytes;
   std::function<void()> on_end;
+  std::function<void()> on_stopped;
   std::function<void()> on_flushed;
   std::array<char, 64 << 10> received{};
   std::string sending;
@@ -58,6 +58,11 @@ void Stream::read(std::function<void(std::string_view)> on_bytes, std::function<
   state_->read();
 }
 
+void Stream::stop_reading(std::function<void()> then) {
+  state_->on_stopped = std::move(then);
+  state_->stream.cancel();
+}
+
 void Stream::write(std::string_view bytes) {
   if (state_->failed || bytes.empty()) return;
   state_->unsent += bytes;
@@ -71,7 +76,7 @@ void Stream::flush(std::function<void()> then) {
   });
 }
 
-void Stream::end_output() { ::shutdown(state_->stream.native_handle(), SHUT_WR); }
+void Stream::end_output() { support::end_output(state_->stream.native_handle()); }
 
 bool Stream::has_failed() const { return state_->failed; }
 }  // namespace server

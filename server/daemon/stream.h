@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "server/daemon/asio.h"
-#include "server/daemon/descriptor.h"
+#include "support/os/descriptor.h"
 
 namespace server {
 // Its callbacks may destroy it, and none runs after that.
@@ -18,6 +18,8 @@ class Stream {
 
   // Until the input ends or fails.
   void read(std::function<void(std::string_view bytes)> on_bytes, std::function<void()> on_end);
+  // Calls `then`, later, once `on_bytes` has had all that was read. The input must not have ended.
+  void stop_reading(std::function<void()> then);
   // After a failure, the bytes are dropped.
   void write(std::string_view bytes);
   // Calls `then`, later, once all has been written or has failed.

@@ -1,10 +1,10 @@
 #include "server/http/access.h"
 
-#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
+#include <boost/asio/ip/address_v4.hpp>
 
 #include "server/http/api_error.h"
 #include "support/text/number.h"
@@ -18,8 +18,8 @@ std::string_view without_brackets(std::string_view host) {
 // A page that has rebound its own name to loopback still sends that name.
 bool names_this_machine(std::string_view header, std::string_view own_host) {
   const std::string host(without_brackets(header.ends_with(']') ? header : header.substr(0, header.rfind(':'))));
-  in_addr number{};
-  if (inet_pton(AF_INET, host.c_str(), &number) == 1) return ntohl(number.s_addr) >> 24 == IN_LOOPBACKNET;
+  boost::system::error_code is_a_name;
+  if (const auto number = boost::asio::ip::make_address_v4(host, is_a_name); !is_a_name) return number.is_loopback();
   return host == "::1" || boost::iequals(host, "localhost") || boost::iequals(host, own_host);
 }
 

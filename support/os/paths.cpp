@@ -49,6 +49,10 @@ bool is_below(std::string_view path, std::string_view folder) {
          (folder.ends_with('/') || path[folder.size()] == '/');
 }
 
+bool may_write(const std::filesystem::path& path) { return ::access(path.c_str(), W_OK) == 0; }
+
+bool may_execute(const std::filesystem::path& path) { return ::access(path.c_str(), X_OK) == 0; }
+
 void create_folder(const std::filesystem::path& folder) {
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);

@@ -21,6 +21,9 @@ namespace support {
 // Whether `path` lies inside `folder`, judged by their spelling alone.
 [[nodiscard]] bool is_below(std::string_view path, std::string_view folder);
 
+[[nodiscard]] bool may_write(const std::filesystem::path& path);
+[[nodiscard]] bool may_execute(const std::filesystem::path& path);
+
 // Creates the folder and its parents. Throws Error.
 void create_folder(const std::filesystem::path& folder);
 }  // namespace support

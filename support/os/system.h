@@ -18,9 +18,6 @@ namespace support {
 // Gives an open file the extended attributes of another, and no ACL that the other lacks. Says whether it could.
 [[nodiscard]] bool copy_extended_attributes(const std::filesystem::path& from, int to);
 
-// Safe between `fork` and `exec`.
-void close_descriptors_from(int first);
-
 // Gives the system the memory that the allocator has been keeping for later.
 void release_freed_memory();
 
@@ -30,6 +27,13 @@ void share_heaps();
 
 // Runs of digits compare as numbers, so "0.10" comes after "0.9". Negative, zero or positive, as with `strcmp`.
 [[nodiscard]] int compare_versions(const std::string& one, const std::string& other);
+
+// As a shell does, except that a wildcard also matches a slash and a leading dot.
+[[nodiscard]] bool matches_glob(const char* pattern, const char* name, bool ignores_case);
+
+// Null if it is not installed. A library stays loaded.
+[[nodiscard]] void* open_library(const std::string& name);
+[[nodiscard]] void* find_symbol(void* library, const char* name);
 
 // False on any other processor.
 [[nodiscard]] bool has_arm_dot_product();

@@ -9,6 +9,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include <dlfcn.h>
+#include <fnmatch.h>
 #include <cerrno>
 #include <cstring>
 
@@ -37,8 +39,6 @@ bool copy_extended_attributes(const std::filesystem::path& from, int to) {
   return true;
 }
 
-void close_descriptors_from(int first) { ::closefrom(first); }
-
 void release_freed_memory() { ::malloc_trim(0); }
 
 void share_heaps() {
@@ -50,6 +50,14 @@ void share_heaps() {
 int compare_versions(const std::string& one, const std::string& other) {
   return ::strverscmp(one.c_str(), other.c_str());
 }
+
+bool matches_glob(const char* pattern, const char* name, bool ignores_case) {
+  return ::fnmatch(pattern, name, ignores_case ? FNM_CASEFOLD : 0) == 0;
+}
+
+void* open_library(const std::string& name) { return ::dlopen(name.c_str(), RTLD_NOW); }
+
+void* find_symbol(void* library, const char* name) { return ::dlsym(library, name); }
 
 bool has_arm_dot_product() {
 #ifdef __aarch64__

@@ -24,6 +24,14 @@ bool is_header(std::string_view line) {
 
 std::string frame(std::string_view body) { return fmt::format("Content-Length: {}\r\n\r\n{}", body.size(), body); }
 
+std::string FrameReader::unfinished() const {
+  std::string headers;
+  if (expecting_ != Expecting::fresh_start && body_bytes_)
+    headers = "Content-Length: " + std::to_string(*body_bytes_) + "\r\n";
+  if (expecting_ == Expecting::body) headers += "\r\n";
+  return headers.append(unread());
+}
+
 void FrameReader::feed(std::string_view bytes) {
   buffer_.erase(0, read_);
   read_ = 0;

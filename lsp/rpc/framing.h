@@ -21,6 +21,9 @@ class FrameReader {
   // Content-Length line. That line cannot be part of a JSON string, since it ends in a raw line break.
   [[nodiscard]] std::optional<std::string> next();
 
+  // What another reader must be fed to go on from here.
+  [[nodiscard]] std::string unfinished() const;
+
  private:
   enum class Expecting { headers, body, fresh_start };
 

@@ -24,7 +24,8 @@ nlohmann::json greeting_note(const Greeting& greeting) {
           {"version", greeting.program.version},
           {"written", greeting.program.written},
           {"on_demand", greeting.on_demand},
-          {"http", greeting.serves_http}};
+          {"http", greeting.serves_http},
+          {"handover", greeting.takes_handover}};
 }
 
 std::optional<BlockingSocket> BlockingSocket::open(const RuntimeFolder& folder, const Deadline& deadline) {
@@ -35,7 +36,8 @@ std::optional<BlockingSocket> BlockingSocket::open(const RuntimeFolder& folder, 
   socket.greeting_ = {note->at("process"),
                       {note->at("path"), note->at("version"), note->at("written")},
                       note->at("on_demand"),
-                      note->at("http")};
+                      note->at("http"),
+                      note->value("handover", false)};
   return socket;
 }
 

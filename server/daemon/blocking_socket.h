@@ -32,6 +32,7 @@ struct Greeting {
   ProgramFile program;
   bool on_demand = false;  // A front started it.
   bool serves_http = false;
+  bool takes_handover = true;  // Its program can go on where another front left off.
 };
 
 [[nodiscard]] nlohmann::json greeting_note(const Greeting& greeting);

@@ -155,6 +155,10 @@ std::unique_ptr<engine::Engine> borrow_engine(const Wish& wish) {
   if (folder && folder->is_paused()) throw host::paused_error();
   std::optional<BlockingSocket> socket = folder ? BlockingSocket::open(*folder, Deadline()) : std::nullopt;
   if (!socket) return nullptr;
+  if (socket->greeting().program.version != ProgramFile::running().version) {
+    spdlog::info("the shared server is of another version, so this command loads its own model");
+    return nullptr;
+  }
 
   nlohmann::json note{{"type", "borrow"}, {"invocation", wish.invocation}, {"for_chat", wish.for_chat}};
   if (wish.model) note["model"] = wish.model->string();

@@ -33,7 +33,7 @@ void Client::read(std::string_view bytes) {
       if (next->kind == Packet::Kind::message && connection_) connection_->receive(next->bytes);
     }
   } catch (const nlohmann::json::exception&) {
-    spdlog::warn("a client sent what this server cannot read; run `foretype stop` if its build is another");
+    spdlog::warn("a client sent what this server cannot read; restart the editor if foretype has been upgraded");
     close();
   }
 }

@@ -15,6 +15,7 @@
 #include "server/daemon/pending_requests.h"
 #include "server/daemon/replay_state.h"
 #include "settings/options.h"
+#include "support/os/process.h"
 
 namespace server {
 namespace {
@@ -53,9 +54,18 @@ class Front {
     settings::apply_log_level(invocation_.settings().values);
   }
 
-  bool run() {
+  struct Ending {
+    bool was_shut_down = false;
+    std::optional<std::string> successor;  // The program that must take this one's place.
+    std::string handover;
+  };
+
+  // `handover` is from the front that this process was before. It is plain LSP, so that any version can read it.
+  Ending run(const std::optional<std::string>& handover) {
+    if (handover) read_editor(*handover);
     loop_.run();
-    return replay_.is_shut_down();
+    ending_.was_shut_down = replay_.is_shut_down();
+    return std::move(ending_);
   }
 
  private:
@@ -86,11 +96,17 @@ class Front {
     }
     const bool needs_server =
         message.is_null() || (is_request(message) && method != lsp::Shutdown::method && !lets_it_rest(message));
+    // The editor has had its answer to `initialize`, and its file watchers, from an earlier front.
+    const bool is_replayed = message.is_object() && message.value("id", json()) == replay_id;
+    if (is_replayed) {
+      was_restarted_ = true;
+      pending_.assume_watchers();
+    }
     if (link_ == Link::none && !replay_.is_shut_down() && (needs_server || !replay_.editor())) connect({});
 
     if (!has_link()) {
       is_request(message) ? answer_alone(message) : static_cast<void>(pending_.from_editor(message));
-    } else if (pending_.from_editor(message)) {
+    } else if (is_replayed || pending_.from_editor(message)) {
       to_server(packet(Packet::Kind::message, lsp::frame(body)));
     }
     const bool was_known = replay_.editor().has_value();
@@ -141,7 +157,7 @@ class Front {
     exit_reason_.reset();
     const auto initialize = std::ranges::find_if(
         repeated, [](const json& request) { return request["method"] == lsp::Initialize::method; });
-    const bool has_come_back = replay_.editor() && initialize == repeated.end();
+    const bool has_come_back = (replay_.editor() || was_restarted_) && initialize == repeated.end();
     unsent_ = note_packet(
         {{"type", "editor"}, {"invocation", invocation_}, {"has_come_back", has_come_back}, {"failures", failures_}});
     for (const json& message : replay_.replay(initialize == repeated.end() ? replay_id : (*initialize)["id"])) {
@@ -172,8 +188,13 @@ class Front {
     const Greeting& greeting = socket.greeting();
     spdlog::info("the shared server is process {}, and logs to {}", greeting.process_id,
                  greeting.on_demand ? log_file_ : "its own standard error");
-    if (program_.on_disk().replaces(greeting.program)) {
-      spdlog::warn("the shared server is of an older build; restart `foretype serve` when it suits its clients");
+    if (const ProgramFile& theirs = greeting.program; !program_.is_same_build(theirs) && !is_leaving_) {
+      if (greeting.takes_handover && theirs.on_disk().is_same_build(theirs) && !program_.on_disk().replaces(theirs))
+        return restart_as(theirs.path);
+      const char* hint = "restart `foretype serve` when it suits its clients";
+      if (theirs.version != program_.version)
+        return give_up(fmt::format("the shared server is of version {}; {}", theirs.version, hint));
+      spdlog::warn("the shared server is of an older build; {}", hint);
     }
     link_ = Link::connected;
     connected_at_ = std::chrono::steady_clock::now();
@@ -182,6 +203,22 @@ class Front {
     server_->read([this](std::string_view bytes) { read_server(bytes); }, [this] { on_lost(); });
     server_->write(std::exchange(unsent_, {}));
     if (is_leaving_) leave();
+  }
+
+  // What was waiting for the server brings a new front up to date just as well.
+  void restart_as(const std::string& program) {
+    spdlog::info("the shared server is of another build, so this front restarts as {}", program);
+    editor_.stop_reading([this, program] {
+      PacketReader waiting;
+      waiting.feed(unsent_);
+      while (const std::optional<Packet> packet = waiting.next()) {
+        if (packet->kind == Packet::Kind::message) ending_.handover += packet->bytes;
+        if (packet->kind == Packet::Kind::echo) editor_.write(packet->bytes);
+      }
+      ending_.handover += frames_.unfinished();
+      ending_.successor = program;
+      editor_.finish();
+    });
   }
 
   void on_lost() {
@@ -300,6 +337,8 @@ class Front {
   ReplayState replay_;
   PendingRequests pending_;
   bool is_leaving_ = false;
+  bool was_restarted_ = false;
+  Ending ending_;
 
   Link link_ = Link::none;
   std::optional<Stream> server_;
@@ -314,5 +353,12 @@ class Front {
 };
 }  // namespace
 
-bool serve_as_front(const std::vector<std::string>& flags) { return Front(flags).run(); }
+bool serve_as_front(const std::vector<std::string>& flags) {
+  const std::optional<std::string> handover = support::take_handover();
+  const Front::Ending ending = Front(flags).run(handover);
+  if (!ending.successor) return ending.was_shut_down;
+  support::CommandLine command{*ending.successor, "lsp"};
+  for (const std::string& flag : flags) command.push_back("--set=" + flag);
+  support::restart_as(command, ending.handover);
+}
 }  // namespace server

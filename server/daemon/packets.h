@@ -1,4 +1,4 @@
-// What travels on the server's socket. An old front stays on a new server, so this may only ever gain fields and types.
+// What travels on the server's socket. Apart from the greeting, both ends are of the same version.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -37,7 +37,7 @@ class PacketReader {
   std::size_t read_ = 0;
 };
 
-// Why a server ends. One that is unknown reads as the first.
+// Why a server ends.
 enum class ExitReason {
   stopped,   // A front starts another once it is needed.
   idle,      // Likewise, but not for a request that would not wake an idle model.

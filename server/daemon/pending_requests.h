@@ -13,6 +13,8 @@ class PendingRequests {
   // Says whether it is for the editor: that has its file watchers from the first server.
   [[nodiscard]] bool from_server(const nlohmann::json& message);
 
+  void assume_watchers() { has_watchers_ = true; }
+
   struct Leftovers {
     std::vector<nlohmann::json> requests;  // Each with only its id and its method.
     std::set<nlohmann::json> progress_tokens;

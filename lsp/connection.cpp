@@ -44,6 +44,8 @@ Connection::Connection(host::ModelHost& host, support::Post loop, Transport tran
   add_suggestions(parts.router, parts.window.documents, parts.assistant);
   add_chat(parts.router, parts.window, parts.questions, parts.jobs);
   add_code_actions(parts.router, parts.window, parts.questions, parts.jobs);
+  add_rebase(parts.router, parts.window);
+  add_pull(parts.router, parts.assistant);
   add_status(parts.router, parts.assistant);
   add_server_control(parts.router, host, parts.transport.restart);
 }

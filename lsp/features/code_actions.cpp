@@ -79,8 +79,8 @@ ChatTask action_task(Router& router, Window& window, const Refactor::Params& dat
   };
   const auto ask_consent = [&router](const std::vector<std::string>& concerns,
                                      const std::function<void(bool)>& answer) {
-    router.offer<AskConsent>({fmt::format("foretype: apply this change? {}", fmt::join(concerns, " "))},
-                             [answer](const std::optional<std::string>& choice) { answer(choice == AskConsent::yes); });
+    router.offer<AskConsent>({fmt::format("foretype: apply this change? {}", fmt::join(concerns, " ")), "Apply"},
+                             [answer](const std::optional<std::string>& choice) { answer(choice == "Apply"); });
   };
   ChatTask task = refactor_task(window, data, {.on_result = on_result, .ask_consent = ask_consent});
   task.shows_failure = true;

@@ -1,6 +1,7 @@
 // The LSP methods behind refactors and questions, as types.
 #pragma once
 
+#include <variant>
 #include "lsp/protocol/methods.h"
 
 namespace lsp {
@@ -38,6 +39,19 @@ struct Refactor {
     WorkspaceEdit edit;
     std::vector<std::string> warnings;  // The concerns come first.
     std::vector<std::string> concerns;
+  };
+};
+
+struct Rebase {
+  static constexpr std::string_view method = "foretype/rebase";
+  struct Params {
+    std::string uri;
+    std::string base_text;
+    std::vector<TextEdit> edits;
+  };
+  struct Result {
+    std::optional<std::int64_t> version;
+    std::vector<std::variant<TextEdit, std::string>> edits;  // Or "applied", or "conflict".
   };
 };
 
@@ -133,9 +147,9 @@ struct ApplyEdit {
 // It is agreed to only by choosing the first action.
 struct AskConsent {
   static constexpr std::string_view method = "window/showMessageRequest";
-  static constexpr std::string_view yes = "Apply";
   struct Params {
     std::string message;
+    std::string yes;
   };
 };
 
@@ -147,13 +161,16 @@ struct ShowDocument {
 };
 
 void from_json(const nlohmann::json& json, Refactor::Params& params);
+void from_json(const nlohmann::json& json, Rebase::Params& params);
 void from_json(const nlohmann::json& json, Ask::Params& params);
 void from_json(const nlohmann::json& json, CodeActions::Params& params);
 void from_json(const nlohmann::json& json, ResolveCodeAction::Params& params);
 void from_json(const nlohmann::json& json, ExecuteCommand::Params& params);
 
+void to_json(nlohmann::json& json, const Verbatim& value);
 void to_json(nlohmann::json& json, const Refactor::Partial& value);
 void to_json(nlohmann::json& json, const Refactor::Result& result);
+void to_json(nlohmann::json& json, const Rebase::Result& result);
 void to_json(nlohmann::json& json, const Ask::Partial& value);
 void to_json(nlohmann::json& json, const Ask::Result& result);
 void to_json(nlohmann::json& json, const CodeActions::Result& result);

@@ -136,6 +136,18 @@ void from_json(const nlohmann::json& json, Refactor::Params& params) {
   params = {root["textDocument"]["uri"].text(), range_if_given(root["range"]), root["instruction"].text()};
 }
 
+void from_json(const nlohmann::json& json, Rebase::Params& params) {
+  const Field root = params_in(json);
+  params = {root["textDocument"]["uri"].text(), root["baseText"].text()};
+  for (const Field& edit : root["edits"].elements_if_any())
+    params.edits.push_back({range_of(edit["range"]), edit["newText"].text()});
+}
+
+void from_json(const nlohmann::json& json, Pull::Params& params) {
+  const Field root = params_in(json);
+  params = {root["name"].text_if_given(), root["consent"].is_true()};
+}
+
 void from_json(const nlohmann::json& json, Ask::Params& params) {
   const Field root = params_in(json);
   params = {.question = root["question"].text(),

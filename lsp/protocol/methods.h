@@ -189,6 +189,18 @@ struct Status {
   };
 };
 
+struct Pull {
+  static constexpr std::string_view method = "foretype/pull";
+  struct Params {
+    std::optional<std::string> name;
+    bool consent = false;
+  };
+  struct Result {
+    std::optional<std::string> path;  // Nothing if the user said no.
+    std::vector<std::string> notes;
+  };
+};
+
 struct Pause {
   static constexpr std::string_view method = "foretype/pause";
   using Params = Nothing;
@@ -270,6 +282,7 @@ void from_json(const nlohmann::json& json, DidChangeWorkspaceFolders::Params& pa
 void from_json(const nlohmann::json& json, DidChangeWatchedFiles::Params& params);
 void from_json(const nlohmann::json& json, CancelProgress::Params& params);
 void from_json(const nlohmann::json& json, PositionParams& params);
+void from_json(const nlohmann::json& json, Pull::Params& params);
 void from_json(const nlohmann::json& json, InlineCompletion::Params& params);
 
 void to_json(nlohmann::json& json, const Nothing& result);
@@ -278,6 +291,7 @@ void to_json(nlohmann::json& json, const InlineCompletion::Result& result);
 void to_json(nlohmann::json& json, const MenuCompletion::Result& result);
 void to_json(nlohmann::json& json, const Prompt::Result& result);
 void to_json(nlohmann::json& json, const Status::Result& result);
+void to_json(nlohmann::json& json, const Pull::Result& result);
 void to_json(nlohmann::json& json, const ShowMessage::Params& params);
 void to_json(nlohmann::json& json, const RegisterWatchers::Params& params);
 void to_json(nlohmann::json& json, const CreateProgress::Params& params);

@@ -130,6 +130,20 @@ void to_json(Json& json, const Status::Result& result) {
   if (has_failed) json["errorKind"] = name_of(kind);
 }
 
+void to_json(Json& json, const Verbatim& value) { json = Json::parse(value.json); }
+
+void to_json(Json& json, const Pull::Result& result) {
+  json = {{"path", or_null(result.path)}, {"notes", result.notes}};
+}
+
+void to_json(Json& json, const Rebase::Result& result) {
+  json = {{"version", or_null(result.version)}, {"edits", Json::array()}};
+  for (const auto& entry : result.edits) {
+    const auto* edit = std::get_if<TextEdit>(&entry);
+    json["edits"].push_back(edit != nullptr ? json_of(*edit) : Json(std::get<std::string>(entry)));
+  }
+}
+
 void to_json(Json& json, const ShowMessage::Params& params) {
   json = {{"type", static_cast<int>(params.type)}, {"message", params.message}};
 }
@@ -193,7 +207,7 @@ void to_json(Json& json, const ApplyEdit::Params& params) {
 void to_json(Json& json, const AskConsent::Params& params) {
   json = {{"type", static_cast<int>(ShowMessage::Type::warning)},
           {"message", params.message},
-          {"actions", Json::array({{{"title", AskConsent::yes}}, {{"title", "Cancel"}}})}};
+          {"actions", Json::array({{{"title", params.yes}}, {{"title", "Cancel"}}})}};
 }
 
 void to_json(Json& json, const ShowDocument::Params& params) { json = {{"uri", params.uri}, {"takeFocus", true}}; }

@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(foretype VERSION 0.1.0 DESCRIPTION "Local code assistant for any LSP editor" LANGUAGES C CXX)
 if(NOT LINUX)
-  message(FATAL_ERROR "foretype runs only on Linux; on Windows, build it inside WSL 2. See docs/install.md")
+  message(FATAL_ERROR "foretype runs only on Linux; on Windows, build it inside WSL 2. See docs/guide/install.md")
 endif()
 
 option(FORETYPE_TESTS "Build the tests and the benchmark programs" ON)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures foretype on the CPU beside llama.cpp and ik_llama.cpp, and prints the table of docs/performance.md.
+"""Measures foretype on the CPU beside llama.cpp and ik_llama.cpp, and prints the table of docs/figures.md.
 
 It runs the rows whose model is given, and merges each comparison into OUTPUT as it ends. Beside that JSON file it
 writes the table as .md and a chart as .svg. With no model it only makes those again; with no peer it times foretype

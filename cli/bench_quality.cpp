@@ -1,4 +1,3 @@
-// `foretype bench --quality`: how much the context helps on holes cut in the user's repository.
 #include "cli/bench_quality.h"
 
 #include <spdlog/spdlog.h>

@@ -1,4 +1,3 @@
-// `foretype bench --typing`: how many keys the suggestions save on functions of the user's repository.
 #include "cli/bench_typing.h"
 
 #include <fmt/core.h>

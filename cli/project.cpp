@@ -53,7 +53,7 @@ std::unique_ptr<engine::Engine> model_for(Purpose purpose, const CommonFlags& fl
   const bool for_chat = purpose == Purpose::chat;
   const bool is_remote = settings.engine_url || (for_chat && settings.chat_url);
   if (!is_remote) {
-    server::Wish wish{settings::Invocation::of_this_process(flags.settings), for_chat};
+    server::BorrowRequest wish{settings::Invocation::of_this_process(flags.settings), for_chat};
     if (settings.model || (for_chat && settings.chat_model)) wish.model = options_for(purpose, settings).model;
     if (std::unique_ptr<engine::Engine> borrowed = server::borrow_engine(wish)) {
       warn_of_losses(borrowed->info(), settings, purpose);

@@ -1,4 +1,4 @@
-// The limits that keep indexing quick and small. docs/context.md states them.
+// The limits that keep indexing quick and small. docs/reference/limits.md states those that a user can meet.
 #pragma once
 
 #include <cstddef>

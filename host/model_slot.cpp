@@ -1,4 +1,3 @@
-// One model in memory: loads it and frees it away from the event loop, and only when its options call for that.
 #include "host/model_slot.h"
 
 #include <spdlog/spdlog.h>

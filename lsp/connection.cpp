@@ -1,4 +1,3 @@
-// Everything that belongs to one editor, from the bytes that it sends to the bytes that it gets.
 #include "lsp/connection.h"
 
 #include "lsp/chat/questions.h"

@@ -1,4 +1,3 @@
-// Shows problems to the user, each of them once.
 #include "lsp/notices.h"
 
 #include <spdlog/spdlog.h>

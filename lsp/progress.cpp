@@ -1,4 +1,3 @@
-// One of the editor's progress indicators.
 #include "lsp/progress.h"
 
 #include <algorithm>

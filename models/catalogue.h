@@ -21,7 +21,7 @@ struct CatalogueEntry {
 [[nodiscard]] const CatalogueEntry& starter();
 [[nodiscard]] const CatalogueEntry* find_in_catalogue(std::string_view name);
 
-// What has been measured of a catalogue model's completions (docs/quality.md). It holds for any quantisation.
+// What has been measured of a catalogue model's completions (docs/figures.md). It holds for any quantisation.
 struct Measured {
   std::string_view model_name;  // As its files give it, in small letters and digits alone.
   bool has_infill_markers;

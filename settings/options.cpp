@@ -1,4 +1,3 @@
-// Turns loaded settings into what the other folders take, alike for the server and the commands.
 #include "settings/options.h"
 
 #include <spdlog/spdlog.h>

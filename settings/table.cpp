@@ -1,4 +1,3 @@
-// The table of settings: every key with its type, default and meaning.
 #include "settings/table.h"
 
 #include <fmt/format.h>

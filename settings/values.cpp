@@ -1,4 +1,3 @@
-// Checks, stores and shows the value of one setting, by its type.
 #include "settings/values.h"
 
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 """Stand-ins for vLLM, SGLang, llama-server and a gateway on the loopback interface, over a model that recites.
 
-What each accepts and sends follows the source of the versions that docs/remote.md names.
+What each accepts and sends follows the source of the versions that docs/guide/remote.md names.
 """
 
 import codecs

@@ -1,4 +1,3 @@
-// How large the prompt of a refactor or a question may be.
 #include "completion/chat/budget.h"
 
 #include <algorithm>

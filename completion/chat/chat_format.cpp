@@ -1,4 +1,3 @@
-// How the turns of a conversation are spelled for one model.
 #include "completion/chat/chat_format.h"
 
 #include <fmt/core.h>

@@ -1,4 +1,3 @@
-// How large the prompt may be, and how its layers share that.
 #include "completion/prompt/budget.h"
 
 #include <algorithm>

@@ -1,4 +1,3 @@
-// Builds the layers of a prompt within one budget.
 #include "completion/prompt/builder.h"
 
 #include <fmt/core.h>

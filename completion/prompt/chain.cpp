@@ -1,4 +1,3 @@
-// The three slow layers of one prompt. While the user types in one place, only a tail is added to them.
 #include "completion/prompt/chain.h"
 
 #include <utility>

@@ -1,4 +1,3 @@
-// How files and the hole at the cursor are spelled for one model.
 #include "completion/prompt/format.h"
 
 #include <fmt/core.h>

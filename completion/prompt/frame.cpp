@@ -1,4 +1,3 @@
-// The third layer of the prompt: the text on either side of the stretch that is being typed.
 #include "completion/prompt/frame.h"
 
 #include <algorithm>

@@ -1,4 +1,3 @@
-// The first layer of the prompt as tokens, in stretches that are warmed and saved one at a time.
 #include "completion/prompt/pack_layer.h"
 
 #include <algorithm>

@@ -1,4 +1,3 @@
-// The fourth layer of the prompt: what has been typed since the anchor, with its last word left open.
 #include "completion/prompt/tail.h"
 
 #include <algorithm>

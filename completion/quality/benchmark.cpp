@@ -1,4 +1,3 @@
-// Does the context help? Measured on lines that are hidden in the user's own repository.
 #include "completion/quality/benchmark.h"
 
 #include <spdlog/spdlog.h>

@@ -1,4 +1,3 @@
-// Means and shares with their 95% confidence intervals.
 #include "completion/quality/estimate.h"
 
 #include <algorithm>

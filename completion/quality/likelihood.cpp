@@ -1,4 +1,3 @@
-// How likely the model finds a text after a prompt.
 #include "completion/quality/likelihood.h"
 
 #include <algorithm>

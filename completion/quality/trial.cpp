@@ -1,4 +1,3 @@
-// The prompts that are compared at one hole.
 #include "completion/quality/trial.h"
 
 #include <algorithm>

@@ -1,4 +1,3 @@
-// A simulated user who types a known text with suggestions on, and counts the keys.
 #include "completion/quality/typist.h"
 
 #include <algorithm>

@@ -1,4 +1,3 @@
-// The few ways in which refactors look at lines and definitions.
 #include "completion/refactor/lines.h"
 
 #include <algorithm>

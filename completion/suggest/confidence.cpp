@@ -1,4 +1,4 @@
-// docs/quality.md has the measurements behind these rules.
+// docs/figures.md has the measurements behind these rules.
 #include "completion/suggest/confidence.h"
 
 #include <algorithm>

@@ -1,4 +1,3 @@
-// Completion for commands, which have no idle time: they wait for the whole prompt.
 #include "completion/suggest/one_shot.h"
 
 #include <spdlog/spdlog.h>
@@ -54,8 +53,8 @@ Answer complete_once(engine::Engine& engine, const Place& place, const Options& 
   const auto writer = std::make_shared<SuggestionWriter>(engine, builder.format(), options, spot,
                                                          chain.prompt(tail, options.state_folder.has_value()),
                                                          tail.healing, Trigger::invoked);
-  engine::Job manner;
-  if (progress) manner.on_progress = [&](std::size_t warm) { progress(warm, writer->prompt_tokens()); };
-  return masked.to_editor(first_choice(engine, writer, manner));
+  engine::Job like;
+  if (progress) like.on_progress = [&](std::size_t warm) { progress(warm, writer->prompt_tokens()); };
+  return masked.to_editor(first_choice(engine, writer, like));
 }
 }  // namespace completion

@@ -1,4 +1,3 @@
-// The suggestions that the user has just turned down, so that they are not offered again.
 #include "completion/suggest/rejections.h"
 
 #include <algorithm>

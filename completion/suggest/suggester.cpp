@@ -1,4 +1,3 @@
-// Answers requests: from suggestions that are written or being written where it can, and else with a new one.
 #include "completion/suggest/suggester.h"
 
 #include <algorithm>

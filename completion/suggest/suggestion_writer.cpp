@@ -1,4 +1,3 @@
-// The engine's jobs for the suggestions at one spot.
 #include "completion/suggest/suggestion_writer.h"
 
 #include <algorithm>
@@ -157,12 +156,11 @@ void SuggestionWriter::add_choice() {
   }
 }
 
-Answer first_choice(engine::Engine& engine, const std::shared_ptr<SuggestionWriter>& writer,
-                    const engine::Job& manner) {
+Answer first_choice(engine::Engine& engine, const std::shared_ptr<SuggestionWriter>& writer, const engine::Job& like) {
   engine::Job job = *writer->next_job();
-  job.priority = manner.priority;
-  job.cancelled = manner.cancelled;
-  job.on_progress = manner.on_progress;
+  job.priority = like.priority;
+  job.cancelled = like.cancelled;
+  job.on_progress = like.on_progress;
   const engine::Outcome outcome = engine::run(engine, std::move(job));
   if (outcome.finish == engine::Finish::failed) {
     throw support::Error("the model could not complete this prompt", outcome.error);

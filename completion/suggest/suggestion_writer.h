@@ -81,8 +81,8 @@ class SuggestionWriter : public std::enable_shared_from_this<SuggestionWriter> {
   engine::Stats stats_;
 };
 
-// Runs the writer's first job, and waits. The job takes its priority, `cancelled` and `on_progress` from `manner`.
+// Runs the writer's first job, and waits. The job takes its priority, `cancelled` and `on_progress` from `like`.
 // Throws support::Error if it fails.
 [[nodiscard]] Answer first_choice(engine::Engine& engine, const std::shared_ptr<SuggestionWriter>& writer,
-                                  const engine::Job& manner = {});
+                                  const engine::Job& like = {});
 }  // namespace completion

@@ -1,4 +1,3 @@
-// Where the user has turned suggestions off.
 #include "completion/suggest/switches.h"
 
 #include <algorithm>

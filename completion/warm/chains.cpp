@@ -1,4 +1,3 @@
-// The published chain, and those of the places just left.
 #include "completion/warm/chains.h"
 
 #include <algorithm>

@@ -1,4 +1,3 @@
-// What is remembered between runs, so that a restart builds the same prompt and the engine's saved state serves it.
 #include "completion/warm/pack_store.h"
 
 #include <spdlog/spdlog.h>

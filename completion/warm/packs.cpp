@@ -1,4 +1,3 @@
-// The pack that is wanted now and the few before it: which of them may be used, and when a new one is due.
 #include "completion/warm/packs.h"
 
 #include <algorithm>

@@ -1,4 +1,3 @@
-// Asks the parser whether some lines of code are finished.
 #include "context_builder/syntax/statement.h"
 
 #include <vector>

@@ -21,7 +21,8 @@ constexpr double worth_of_length = 8;
 constexpr double remoteness_behind = 4;
 constexpr double remoteness_of_output = 3;
 
-// The share of wrong guesses after a match of 1, 2 to 3, 4 to 7, … tokens, on the commits that docs/refactor.md names.
+// The share of wrong guesses after a match of 1, 2 to 3, 4 to 7, … tokens, in the latest 60 commits each of google/re2,
+// httpie/cli and immerjs/immer.
 constexpr std::size_t length_classes = 11;
 using Chances = std::array<double, length_classes>;
 constexpr Chances miss_near_unique{0.37, 0.16, 0.08, 0.04, 0.02, 0.008, 0.004, 0.002, 0.0008, 0.0005, 0.0003};

@@ -1,4 +1,3 @@
-// Answers for editors without a chat, in the two forms that plain LSP can show: a file and a message.
 #include "lsp/chat/answer_files.h"
 
 #include "support/os/atomic_file.h"

@@ -1,4 +1,3 @@
-// One editor's refactors and questions: each waits for the model, then runs on a thread of its own.
 #include "lsp/chat/jobs.h"
 
 #include <algorithm>

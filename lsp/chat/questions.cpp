@@ -1,4 +1,3 @@
-// One editor's conversations: turns a question into a task, and the references of its answer into locations.
 #include "lsp/chat/questions.h"
 
 #include <algorithm>

@@ -1,4 +1,3 @@
-// Turns a request for a refactor into a task, and what comes of it into edits against the document as it is by then.
 #include "lsp/chat/refactors.h"
 
 #include <algorithm>

@@ -1,4 +1,3 @@
-// The documents that one editor has open.
 #include "lsp/documents/documents.h"
 
 #include <algorithm>

@@ -1,4 +1,3 @@
-// Our copy of one document: the one bridge from the editor's text and counting to ours.
 #include "lsp/documents/text_buffer.h"
 
 #include <algorithm>

@@ -1,4 +1,3 @@
-// Between URIs and paths.
 #include "lsp/documents/uri.h"
 
 #include <boost/algorithm/string/predicate.hpp>

@@ -1,4 +1,3 @@
-// Cuts a stream of bytes into message bodies by their Content-Length headers.
 #include "lsp/rpc/framing.h"
 
 #include <fmt/format.h>

@@ -1,4 +1,3 @@
-// Makes a message's body fit for the JSON parser.
 #include "lsp/rpc/json_text.h"
 
 #include <charconv>

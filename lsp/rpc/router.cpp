@@ -1,4 +1,3 @@
-// JSON-RPC for one connection: hands each message to its typed handler, and sees that each request gets one reply.
 #include "lsp/rpc/router.h"
 
 #include <fmt/format.h>

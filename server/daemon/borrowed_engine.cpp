@@ -150,7 +150,7 @@ std::optional<RuntimeFolder> usable_folder() {
 }
 }  // namespace
 
-std::unique_ptr<engine::Engine> borrow_engine(const Wish& wish) {
+std::unique_ptr<engine::Engine> borrow_engine(const BorrowRequest& wish) {
   const std::optional<RuntimeFolder> folder = usable_folder();
   if (folder && folder->is_paused()) throw host::paused_error();
   std::optional<BlockingSocket> socket = folder ? BlockingSocket::open(*folder, Deadline()) : std::nullopt;

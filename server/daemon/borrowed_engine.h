@@ -9,7 +9,7 @@
 #include "settings/invocation.h"
 
 namespace server {
-struct Wish {
+struct BorrowRequest {
   settings::Invocation invocation;
   bool for_chat = false;
   std::optional<std::filesystem::path> model;  // If the settings name one.
@@ -17,5 +17,5 @@ struct Wish {
 
 // Waits for the model to load. Null if no server runs, or its model does not suit. Throws std::runtime_error during a
 // pause. The engine cannot score.
-[[nodiscard]] std::unique_ptr<engine::Engine> borrow_engine(const Wish& wish);
+[[nodiscard]] std::unique_ptr<engine::Engine> borrow_engine(const BorrowRequest& wish);
 }  // namespace server

@@ -1,4 +1,4 @@
-// What one HTTP client, and all of them together, may ask. docs/http.md lists the same figures.
+// What one HTTP client, and all of them together, may ask. docs/reference/limits.md lists the same figures.
 #pragma once
 
 #include <chrono>

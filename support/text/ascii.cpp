@@ -1,4 +1,3 @@
-// Small questions about text.
 #include "support/text/ascii.h"
 
 #include <algorithm>

@@ -1,4 +1,3 @@
-// Takes out of the model's text what is not code, and what is there already.
 #include "completion/suggest/trimming/cleanup.h"
 
 #include <algorithm>

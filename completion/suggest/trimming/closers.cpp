@@ -1,4 +1,3 @@
-// Settles a suggestion with the closers and code that follow the cursor, so that nothing is there twice.
 #include "completion/suggest/trimming/closers.h"
 
 #include <algorithm>

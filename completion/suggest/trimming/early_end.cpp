@@ -1,4 +1,3 @@
-// Where a suggestion may end when the model has not finished it.
 #include "completion/suggest/trimming/early_end.h"
 
 #include <algorithm>

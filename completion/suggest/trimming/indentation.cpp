@@ -1,4 +1,3 @@
-// Indents the model's lines once, and in the file's style.
 #include "completion/suggest/trimming/indentation.h"
 
 #include <algorithm>

@@ -1,4 +1,3 @@
-// What is left of a suggestion once the user has typed or accepted its start.
 #include "completion/suggest/trimming/remainder.h"
 
 #include <algorithm>

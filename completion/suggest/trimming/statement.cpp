@@ -1,4 +1,3 @@
-// Whether lines of code are finished, or wait for a body or a closer.
 #include "completion/suggest/trimming/statement.h"
 
 #include <algorithm>

@@ -1,4 +1,3 @@
-// The text around the cursor that a suggestion must fit into.
 #include "completion/suggest/trimming/surroundings.h"
 
 #include <algorithm>

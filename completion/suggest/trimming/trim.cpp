@@ -1,4 +1,3 @@
-// From the text that the model wrote to the suggestion that the user sees.
 #include "completion/suggest/trimming/trim.h"
 
 #include <algorithm>

@@ -2,7 +2,22 @@
 # CMake's own CUDA language is not used: 3.25 knows neither nvcc's C++20 nor the layout of NVIDIA's wheels.
 set(FORETYPE_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO (if nvcc 12.8 or later is found)")
 set(FORETYPE_CUDA_ARCHITECTURES "75;80;90;100;120" CACHE STRING
-    "GPUs to make machine code for; each number also covers the later ones of its ten. One alone builds faster")
+    "GPUs to make machine code for; each number also covers the later ones of its ten. `native`: this machine's, if any")
+
+set(wants_cuda ${FORETYPE_CUDA})
+set(cuda_architectures ${FORETYPE_CUDA_ARCHITECTURES})
+if(cuda_architectures STREQUAL "native")
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader OUTPUT_VARIABLE gpus ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" cuda_architectures "${gpus}")
+  string(REPLACE "." "" cuda_architectures "${cuda_architectures}")
+  list(FILTER cuda_architectures INCLUDE REGEX "^(75|[89].|...)$")
+  list(REMOVE_DUPLICATES cuda_architectures)
+  if(NOT cuda_architectures AND FORETYPE_CUDA STREQUAL "AUTO")
+    set(wants_cuda OFF)
+  elseif(NOT cuda_architectures AND FORETYPE_CUDA)
+    message(FATAL_ERROR "nvidia-smi lists no GPU of sm_75 or later; name one in FORETYPE_CUDA_ARCHITECTURES")
+  endif()
+endif()
 
 function(check_nvcc usable nvcc)
   execute_process(COMMAND ${nvcc} --version OUTPUT_VARIABLE banner ERROR_QUIET)
@@ -22,7 +37,7 @@ endfunction()
 
 set(cuda_found FALSE)
 set(cublas_found FALSE)
-if(FORETYPE_CUDA)
+if(wants_cuda)
   find_program(FORETYPE_NVCC nvcc VALIDATOR check_nvcc
                PATHS /usr/local/cuda/bin ${PROJECT_SOURCE_DIR}/.deps/nvcc/nvidia/cu13/bin)
   if(FORETYPE_NVCC)
@@ -66,7 +81,7 @@ message(STATUS "CUDA: ${cuda_found}; cuBLAS: ${cublas_found}")
 function(target_cuda_sources target)
   # No kernel uses an instruction newer than sm_80, so one PTX serves that and every later GPU. It is translated
   # once rather than for each, and is kept in the binary for GPUs that have no machine code there.
-  foreach(architecture ${FORETYPE_CUDA_ARCHITECTURES})
+  foreach(architecture ${cuda_architectures})
     if(architecture LESS 80)
       list(APPEND codes_75 sm_${architecture})
     else()

@@ -1,4 +1,4 @@
-"""Includes point one way, Linux is known to one folder, and every header opens by saying what it is for."""
+"""Includes point one way, the system is known to one folder, and every header opens by saying what it is for."""
 
 import re
 from pathlib import Path
@@ -50,3 +50,22 @@ def test_every_header_opens_with_its_purpose(folder):
 def test_only_one_folder_knows_linux():
     files = [file for folder in MAY_INCLUDE for file in sources(folder) if LINUX_ONLY.search(file.read_text())]
     assert {file.parent for file in files} == {ROOT / "support" / "os" / "linux"}, files
+
+
+# Besides these, only the C++ library's own headers are allowed, which have no extension.
+LIBRARIES = re.compile(
+    r"(boost|CLI|curl|fmt|git2|hwy|nlohmann|openssl|spdlog|toml\+\+|tree_sitter)/.*"
+    r"|(git2|pcre2|utf8proc|xxhash|yaml|cuda_\w+|cublas_v2|cpuid|immintrin|arm_neon)\.h"
+)
+
+
+@pytest.mark.parametrize("folder", MAY_INCLUDE)
+def test_system_headers_stay_in_one_folder(folder):
+    found = {
+        (str(file.relative_to(ROOT)), header)
+        for file in sources(folder)
+        if not file.is_relative_to(ROOT / "support" / "os")
+        for header in re.findall(r"^#include <(.*\.h)>", file.read_text(), re.MULTILINE)
+        if not LIBRARIES.fullmatch(header)
+    }
+    assert found == set()

@@ -46,7 +46,7 @@ class BlockingSocket {
 
   // If the server has ended, that shows in `receive`.
   void send(const nlohmann::json& note) const;
-  // Nothing once the socket is closed. Without deadline, it waits for ever.
+  // Nothing once the socket is closed. Without a deadline, it waits for ever.
   [[nodiscard]] std::optional<nlohmann::json> receive(const Deadline* deadline = nullptr);
   // Ends a `receive` on another thread.
   void close() const;

@@ -157,6 +157,14 @@ def test_fetches_a_sidecar_only_for_a_model_that_needs_one(pull, files, goldens,
     assert (pull(NAME).parent / "mtp-coder-Q4_0.gguf").exists() == wants_sidecar
 
 
+def test_json_ends_with_the_kind_of_error(foretype, files, hub):
+    hub.listed["coder-Q4_K_M.gguf"] = {"size": 2_000_000_001}
+    done = foretype("pull", "--json", NAME, code=1)
+    error = json.loads(done.stdout.splitlines()[-1])["error"]
+    assert error["kind"] == "needs_consent" and error["message"].startswith(error["cause"] + "; ")
+    assert error["message"] in done.stderr
+
+
 def test_over_2_gb_needs_consent(foretype, files, hub):
     hub.listed["coder-Q4_K_M.gguf"] = {"size": 2_000_000_001}
     assert f"`foretype pull --yes {NAME}`" in foretype("pull", NAME, code=1, input=b"y\n").stderr

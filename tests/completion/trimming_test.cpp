@@ -1,6 +1,8 @@
 // Where suggestions end and how they fit, language by language. The model's text arrives a byte at a time.
 #include <gtest/gtest.h>
 
+#include <fstream>
+#include <nlohmann/json.hpp>
 #include <random>
 #include <sstream>
 #include <vector>
@@ -402,6 +404,19 @@ TEST(Remainder, GivesTheSameTextWhateverWasTypedOrPaired) {
   EXPECT_EQ(after("f($0)\n", {2, 3, "a, b)"}, "f(a, $0)\n"), "f(a, b$0)\n");
   EXPECT_EQ(after("f($0)\n", {2, 3, "a, b)"}, "f(a, b$0)\n"), "nothing");
   EXPECT_EQ(after("f() $0\n", {4, 4, "{\n  g();\n}"}, "f() {\n  $0\n}\n"), "f() {\n  g();$0\n}\n");
+}
+
+TEST(Remainder, AgreesWithThePlugins) {
+  const nlohmann::json all = nlohmann::json::parse(std::ifstream("tests/type_along.json"));
+  ASSERT_FALSE(all["cases"].empty());
+  for (const nlohmann::json& each : all["cases"]) {
+    const auto text = [&](const char* name) { return each[name].get<std::string>(); };
+    const Spot then = spot_of("a.c", "x = $0" + text("covered") + text("kept") + "\n");
+    const Spot now = spot_of("a.c", "x = " + text("typed") + "$0" + text("after") + "\n");
+    std::optional<Suggestion> left;
+    if (!each["left"].is_null()) left = {now.offset, now.offset + each["covers"].get<std::size_t>(), text("left")};
+    EXPECT_EQ(remainder_of({then.offset, then.offset + text("covered").size(), text("text")}, then, now), left) << each;
+  }
 }
 }  // namespace
 }  // namespace completion::trimming

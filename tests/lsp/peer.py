@@ -17,6 +17,7 @@ class Refused(Exception):
     def __init__(self, error):
         super().__init__(error["message"])
         self.code = error["code"]
+        self.kind = error["data"]["kind"]
 
 
 def at(line, character):

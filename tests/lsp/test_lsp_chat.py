@@ -369,6 +369,39 @@ def test_the_chat_model_loads_at_first_use_and_never_twice(start_peer, script, c
     assert peer.request(ASK, question)["answer"] == "Yes."
 
 
+def test_a_broken_completion_model_blocks_no_question(start_peer, script, tiny_model, user_folders):
+    script.set(context_tokens=8192)
+    script.say("Yes.")
+    peer = start_peer({"model": str(user_folders / "gone.gguf"), "chat.model": str(tiny_model)})
+    peer.open("unsaved.py", "def find_me():\n    return 1\n")
+    result = peer.request(ASK, {"question": "What is find_me?"})
+    assert (result["answer"], result["sources"][0]["uri"]) == ("Yes.", peer.uri("unsaved.py"))
+    assert peer.settle()["state"] == "error"
+
+
+def test_an_error_has_a_kind(start_peer):
+    peer = start_peer({"chat.model": "hf:acme/absent"})
+    with pytest.raises(Refused) as refused:
+        peer.request(ASK, {"question": "Why?"})
+    assert refused.value.kind == "model_not_fetched"
+    peer.request("foretype/pause", {})
+    with pytest.raises(Refused) as refused:
+        peer.request(ASK, {"question": "Why?"})
+    assert refused.value.kind == peer.status()["errorKind"] == "paused"
+
+
+def test_hunks_are_rebased_over_typing(start_peer):
+    base = "a\r\nb\r\n😀\r\nd\r\ne\r\nf\r\ng\r\n"
+    hunks = [{"range": span(line, 0, line + 1, 0), "newText": f"new {line}\r\n"} for line in (0, 3, 6)]
+    peer = start_peer()
+    document = peer.open("a.txt", base.replace("a", "new 0").replace("d", "typed"))
+    peer.edit("a.txt", span(5, 0, 5, 0), "more\r\n")
+    result = peer.request("foretype/rebase", document | {"baseText": base, "edits": hunks})
+    assert result == {"version": 2, "edits": ["applied", "conflict", hunks[2] | {"range": span(7, 0, 8, 0)}]}
+    with pytest.raises(Refused, match="ascend"):
+        peer.request("foretype/rebase", document | {"baseText": base, "edits": hunks[::-1]})
+
+
 def test_the_starter_model_refactors_and_answers(start_peer, foretype_binary, tmp_path):
     code = "def add(a, b):\r\n    return a + b\r\n"
     (tmp_path / "sums.py").write_text(code, newline="")

@@ -10,7 +10,7 @@ import time
 
 import pytest
 from editor import PATIENCE_SECONDS
-from peer import Refused, span
+from peer import PLUGIN, Refused, at, span
 from processes import eventually, has_ended, holders_of
 
 SUGGEST, ASK = "textDocument/inlineCompletion", "foretype/ask"
@@ -114,6 +114,31 @@ def test_an_older_server_hands_over(window, foretype_binary, tiny_model, user_fo
     assert new_server != old_server and holders_of(model) == [new_server]
     assert server_of(first) == new_server and "kept = " in first.request("foretype/prompt", cursor)["text"]
     assert server_of(window({"model": model}, program=older)) == new_server
+    older.unlink()
+
+
+def test_a_front_restarts_as_the_servers_build_and_loses_nothing(window, scripted_server, script, user_folders):
+    script.say("1\n")
+    older = shutil.copy(scripted_server, user_folders / "older")
+    os.utime(older, (1e9, 1e9))
+    watches = PLUGIN | {"workspace": {"didChangeWatchedFiles": {"dynamicRegistration": True}}}
+    peer = window(program=older, capabilities=watches)
+    cursor = peer.open("a.py", "x = ▮\n#\n")
+    peer.settle()
+    newer = threading.Thread(target=lambda: window().settle())
+    newer.start()
+    typed = 0
+    while newer.is_alive() or not os.path.samefile(f"/proc/{peer.process.pid}/exe", scripted_server):
+        assert typed < 1000 * PATIENCE_SECONDS
+        peer.edit("a.py", span(1, 1, 1, 1), "é")
+        typed += 1
+        time.sleep(0.001)
+    peer.settle()
+    peer.edit("a.py", span(1, 1, 1, 1 + typed - 3), "")
+    prompt = peer.request("foretype/prompt", cursor | {"position": at(2, 0)})["text"]
+    assert "#ééé\n" in prompt
+    assert peer.suggest(cursor) == ["1"]
+    assert len(peer.told("client/registerCapability")) == 1
     older.unlink()
 
 

@@ -314,11 +314,11 @@ TEST(SettingsPage, HoldsTheTable) {
                     row.default_value.value_or("unset"), rights[static_cast<int>(row.repository_may)], row.description);
   }
   std::string written;
-  std::ifstream page("docs/settings.md");
+  std::ifstream page("docs/reference/settings.md");
   for (std::string line; std::getline(page, line);) {
     if (line.starts_with("| `")) written += line + "\n";
   }
-  EXPECT_TRUE(written == expected) << "docs/settings.md should hold these rows:\n" << expected;
+  EXPECT_TRUE(written == expected) << "docs/reference/settings.md should hold these rows:\n" << expected;
 }
 }  // namespace
 }  // namespace settings

@@ -192,23 +192,44 @@ def test_pull_fetches_the_model_and_the_server_takes_it_up(bare_nvim, foretype_b
         assert "foretype: pulling 100%" in nvim.lua("return lines")
 
 
-def test_a_large_download_needs_consent(bare_nvim, foretype_binary, monkeypatch):
+@pytest.fixture
+def huge_hub(monkeypatch):
+    """Offers `hf:acme/huge`, whose download begins but does not end."""
     with MockHub() as hub:
         hub.repositories["acme/huge"] = {"huge-Q4_K_M.gguf": b"weights"}
         hub.listed["huge-Q4_K_M.gguf"] = {"size": 3 * 10**9, "lfs": {"oid": "0" * 64, "size": 3 * 10**9}}
         hub.may_answer.clear()
         monkeypatch.setenv("HF_ENDPOINT", hub.url)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        nvim = bare_nvim()
-        nvim.set_up({"cmd": str(foretype_binary)})
-        nvim.command("Foretype pull hf:acme/huge")
-        nvim.see("1: Download")
-        assert "3.0 GB" in nvim.frames[-1]
-        assert hub.downloads() == []
-        nvim.press("1<CR>")
-        nvim.wait_for(hub.download_began.is_set)
-        nvim.command("Foretype cancel")
-        nvim.see("the download was stopped")
+        yield hub
+
+
+def test_a_large_download_needs_consent(bare_nvim, foretype_binary, huge_hub):
+    hub, nvim = huge_hub, bare_nvim()
+    nvim.set_up({"cmd": str(foretype_binary)})
+    nvim.command("Foretype pull hf:acme/huge")
+    nvim.see("1: Download")
+    assert "3.0 GB" in nvim.frames[-1]
+    assert hub.downloads() == []
+    nvim.press("1<CR>")
+    nvim.wait_for(hub.download_began.is_set)
+    nvim.command("Foretype cancel")
+    nvim.see("the download was stopped")
+
+
+@pytest.mark.parametrize("answer", ["2<CR>", "<Esc>"])
+def test_a_large_download_can_be_declined_and_a_bang_does_not_ask(bare_nvim, foretype_binary, huge_hub, answer):
+    nvim = bare_nvim()
+    nvim.set_up({"cmd": str(foretype_binary)})
+    nvim.lua(COUNT_MESSAGES)
+    nvim.command("Foretype pull hf:acme/huge")
+    nvim.see("2: Cancel")
+    nvim.press(answer)
+    nvim.see("nothing was downloaded")
+    assert huge_hub.downloads() == []
+    assert not any("foretype pull" in text for text in nvim.lua("return told"))
+    nvim.command("Foretype! pull hf:acme/huge")
+    nvim.wait_for(huge_hub.download_began.is_set)
 
 
 def test_status_and_prompt(edit):

@@ -10,6 +10,7 @@ local M = {}
 ---@field model? string
 ---@field device? string
 ---@field contextTokens? integer
+---@field errorKind? "no_model"|"model_not_fetched"|"needs_chat_model"|"needs_consent"|"paused"|"other"
 ---@field needsModel? boolean
 ---@field gpuUnused? string
 ---@field remote? string The URL that code is sent to.
@@ -33,7 +34,13 @@ function M.set(status)
   for name, value in pairs(status) do
     M.current[name] = value ~= vim.NIL and value or nil
   end
-  if status.state == "error" and (before.state ~= "error" or before.message ~= status.message) then
+  -- A server that was started for a download would begin by advising one.
+  local is_being_fixed = M.current.needsModel and activities.pull
+  if
+    status.state == "error"
+    and not is_being_fixed
+    and (before.state ~= "error" or before.message ~= status.message)
+  then
     require("foretype.message").error(status.message)
   end
   local is_news = vim.iter({ "state", "percent", "message", "remote" }):any(function(name)

@@ -159,9 +159,10 @@ end
 
 --- The version by which the server knows an open buffer's present text.
 ---@param buf integer
----@return integer
+---@return integer?
 function M.version(buf)
-  return documents[buf].version or vim.lsp.util.buf_versions[buf]
+  local document = documents[buf]
+  return document and (document.version or vim.lsp.util.buf_versions[buf])
 end
 
 --- The buffer of a URI from the server. The name is taken as it is, with nothing expanded.

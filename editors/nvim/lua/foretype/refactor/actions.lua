@@ -1,6 +1,7 @@
 -- Routes the server's code actions through the plugin, whichever menu offers them, so that they stream a preview.
 local api = vim.api
 local documents = require("foretype.documents")
+local files = require("foretype.refactor.files")
 local hunks = require("foretype.refactor.hunks")
 local message = require("foretype.message")
 local status = require("foretype.status")
@@ -102,6 +103,8 @@ local function resolve(action)
       M.cancel()
       if failure then
         server.report(failure)
+      elseif #files.edits_in(resolved.edit) > 1 then
+        require("foretype.refactor").review({ edit = resolved.edit, warnings = {} })
       else
         apply(resolved.edit)
       end

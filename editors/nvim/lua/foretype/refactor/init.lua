@@ -1,6 +1,8 @@
--- Runs a refactor, and lets the user accept or reject its hunks. Each buffer has at most one.
+-- Runs a refactor, and lets the user accept or reject its hunks. Each buffer has at most one review, and a
+-- refactor of several files has one in each, which the user is led through in turn.
 local api = vim.api
 local documents = require("foretype.documents")
+local files = require("foretype.refactor.files")
 local hunks = require("foretype.refactor.hunks")
 local keys = require("foretype.keys")
 local message = require("foretype.message")
@@ -15,6 +17,7 @@ local M = {}
 ---@field base string[] The text that the hunks apply to.
 ---@field hunks foretype.Hunk[]
 ---@field warnings string[]
+---@field series foretype.Review[] The reviews of all the refactor's files, in order.
 ---@field reached integer The row that the model has come to.
 ---@field texts table<integer, string[]> Each version that the server may yet answer against.
 ---@field cancel? fun() Set while the model is writing.
@@ -50,17 +53,6 @@ local function close(review)
   status.set_activity("refactor " .. review.buf, nil)
 end
 
----@param review foretype.Review
-local function redraw(review)
-  if reviews[review.buf] ~= review or not api.nvim_buf_is_loaded(review.buf) then
-    return
-  elseif #review.hunks == 0 and not review.cancel then
-    return close(review)
-  end
-  preview.draw(review, placements_of(review))
-  status.set_activity("refactor " .. review.buf, review.cancel and "rewriting")
-end
-
 --- The row where the cursor stands for a hunk: its first line, or the one that an insertion hangs from.
 ---@param hunk foretype.Hunk
 ---@param placement foretype.Placement
@@ -80,6 +72,46 @@ local function go_to(review, index)
       vim.cmd("normal! zz")
     end
   end
+end
+
+--- Whether the user is in this buffer and in Normal mode, so that the cursor may be moved.
+---@param buf integer
+---@return boolean
+local function is_in_view(buf)
+  return api.nvim_get_current_buf() == buf and api.nvim_get_mode().mode == "n" and vim.fn.getcmdwintype() == ""
+end
+
+---@param review foretype.Review
+local function show(review)
+  files.show(review.buf)
+  go_to(review, 1)
+end
+
+--- Leads on to the next file, unless the user is typing or has gone elsewhere.
+---@param review foretype.Review
+local function move_on(review)
+  local next_review = vim.iter(review.series):find(function(each)
+    return reviews[each.buf] == each and api.nvim_buf_is_loaded(each.buf)
+  end)
+  if not next_review then
+    return
+  elseif is_in_view(review.buf) then
+    show(next_review)
+  else
+    message.info(files.name(next_review.buf) .. " has changes to review")
+  end
+end
+
+---@param review foretype.Review
+local function redraw(review)
+  if reviews[review.buf] ~= review or not api.nvim_buf_is_loaded(review.buf) then
+    return
+  elseif #review.hunks == 0 and not review.cancel then
+    close(review)
+    return move_on(review)
+  end
+  preview.draw(review, placements_of(review))
+  status.set_activity("refactor " .. review.buf, review.cancel and "rewriting")
 end
 
 ---@param review foretype.Review
@@ -149,7 +181,8 @@ end
 function M.reject(all)
   local running = reviews[api.nvim_get_current_buf()]
   if all and running then
-    return close(running)
+    close(running)
+    return move_on(running)
   end
   local review = finished()
   if review then
@@ -212,7 +245,6 @@ local function follow_buffer(review)
       close(review)
     end
   end)
-  review.texts[documents.version(review.buf)] = lines_of(review.buf)
   api.nvim_buf_attach(review.buf, false, {
     on_lines = function(_, buf, tick)
       if review.cancel and reviews[buf] == review then
@@ -231,37 +263,85 @@ end
 ---@param review foretype.Review
 ---@param version integer
 ---@param edits lsp.TextEdit[]
----@return boolean is_known Whether the buffer ever had that version.
-local function take_edits(review, version, edits)
+local function take_partial(review, version, edits)
   local base = review.texts[version]
   if not base or not api.nvim_buf_is_loaded(review.buf) then
-    return false
+    return
   end
   for older in pairs(review.texts) do
     review.texts[older] = older >= version and review.texts[older] or nil
   end
   review.base, review.hunks = base, hunks.between(base, hunks.edited(base, edits, vim.bo[review.buf].fileformat))
-  return true
 end
 
----@param review foretype.Review
----@param result {edit: {documentChanges: lsp.TextDocumentEdit[]}, warnings: string[]}
-local function finish(review, result)
-  local change = result.edit.documentChanges[1]
-  review.hunks, review.warnings = {}, result.warnings
-  if
-    change and not take_edits(review, change.textDocument.version --[[@as integer]], change.edits)
-  then
-    message.error("the rewrite is for a text that this buffer never had; run it again")
-  elseif #review.warnings > 0 then
-    message.warn(table.concat(review.warnings, "\n"))
-  elseif #review.hunks == 0 then
-    message.info("the model changed nothing")
+--- Takes the place of any review that the buffer has.
+---@param buf integer
+---@return foretype.Review
+local function open(buf)
+  if reviews[buf] then
+    close(reviews[buf])
   end
-  if api.nvim_get_current_buf() == review.buf and api.nvim_get_mode().mode == "n" then
-    go_to(review, 1)
+  local give_back_keys
+  api.nvim_buf_call(buf, function()
+    give_back_keys = keys.borrow("n", M.actions)
+  end)
+  reviews[buf] = {
+    buf = buf,
+    base = lines_of(buf),
+    hunks = {},
+    warnings = {},
+    series = {},
+    reached = 0,
+    texts = {},
+    give_back_keys = give_back_keys,
+  }
+  return reviews[buf]
+end
+
+--- Opens a review in each file that changes, with the buffer that asked in first place.
+---@param changes foretype.FileChange[]
+---@param warnings string[]
+---@param asked? foretype.Review
+---@return foretype.Review[]
+local function open_series(changes, warnings, asked)
+  local series = {}
+  for _, change in ipairs(changes) do
+    local review = asked and asked.buf == change.buf and asked or open(change.buf)
+    review.base, review.hunks, review.warnings, review.series = change.base, change.hunks, warnings, series
+    table.insert(series, review == asked and 1 or #series + 1, review)
+    if review ~= asked then
+      vim.bo[review.buf].buflisted = true
+      follow_buffer(review)
+    end
   end
-  redraw(review)
+  return series
+end
+
+--- Puts a finished refactor before the user.
+---@param result {edit: lsp.WorkspaceEdit, warnings: string[]}
+---@param asked? foretype.Review The review that made the request. A code action's result may have none.
+function M.review(result, asked)
+  local changes, problems = files.changes(result.edit, asked)
+  local warnings = vim.list_extend(problems, result.warnings)
+  if asked then
+    asked.cancel, asked.hunks = nil, {}
+  end
+  local series = open_series(changes, warnings, asked)
+  if series[1] and is_in_view(asked and asked.buf or api.nvim_get_current_buf()) then
+    show(series[1])
+  end
+  vim.tbl_map(redraw, reviews)
+
+  local names = vim.tbl_map(function(review)
+    return files.name(review.buf)
+  end, series)
+  local changes_others = #series > (series[1] == asked and 1 or 0)
+  local summary = changes_others and { "the refactor changes " .. table.concat(names, ", ") } or {}
+  if #warnings > 0 then
+    message.warn(table.concat(vim.list_extend(summary, warnings), "\n"))
+  elseif summary[1] or #series == 0 then
+    message.info(summary[1] or "the model changed nothing")
+  end
 end
 
 --- Rewrites the current buffer.
@@ -269,43 +349,31 @@ end
 ---@param range? lsp.Range
 function M.start(instruction, range)
   local buf = api.nvim_get_current_buf()
-  if reviews[buf] then
-    close(reviews[buf])
-  end
   local objection = documents.objection(buf)
   if objection then
     return message.error(objection)
   end
-  ---@type foretype.Review
-  local review = {
-    buf = buf,
-    base = lines_of(buf),
-    hunks = {},
-    warnings = {},
-    reached = range and range.start.line or vim.fn.line(".") - 1,
-    texts = {},
-    give_back_keys = keys.borrow("n", M.actions),
-  }
-  reviews[buf] = review
+  local review = open(buf)
+  review.reached = range and range.start.line or vim.fn.line(".") - 1
   review.cancel = server.request({
     method = "foretype/refactor",
     buf = buf,
     params = { instruction = instruction, range = range },
     on_send = function()
+      review.texts[assert(documents.version(buf))] = lines_of(buf)
       follow_buffer(review)
     end,
     on_partial = function(partial)
-      take_edits(review, partial.version, partial.edits)
+      take_partial(review, partial.version, partial.edits)
       review.reached = partial.line
       redraw(review)
     end,
     on_reply = function(failure, result)
-      review.cancel = nil
       if failure then
         server.report(failure)
         close(review)
       else
-        finish(review, result)
+        M.review(result, review)
       end
     end,
   })

@@ -31,6 +31,11 @@ end
 ---@return foretype.Chunk
 local function footer(review, index, is_stale)
   local count, reject = ("%d/%d  "):format(index, #review.hunks), { "reject_hunk", "reject", "reject" }
+  for position, each in ipairs(review.series) do
+    if each == review and #review.series > 1 then
+      count = ("file %d/%d, hunk %s"):format(position, #review.series, count)
+    end
+  end
   if is_stale then
     return { count .. "you have changed these lines  " .. how_to(reject), "ForetypeWarning" }
   end

@@ -84,6 +84,16 @@ def test_an_auto_paired_bracket_keeps_the_suggestion(offered):
     assert nvim.text == "result = total(a, b)"
 
 
+def test_a_padded_auto_pair_keeps_the_suggestion_and_leaves_one_closer(offered):
+    pair = "vim.keymap.set('i', '[', '[ ]<C-g>U<Left><C-g>U<Left>')"
+    nvim = offered("result = row▮\n", "s[a].b.c", "row‹s[a].b.c›", before=pair)
+    nvim.press("s", "[")
+    assert "result = rows[‹a].b.c›" in nvim.screen
+    for expected in ["a ]", "a].b", "a].b.c"]:
+        nvim.press("<M-Right>")
+        assert nvim.text == "result = rows[" + expected
+
+
 def test_a_closer_that_will_move_is_drawn_where_it_will_be(offered, settings):
     settings["completion"]["multiline"] = "always"
     nvim = offered("sizes = [▮]\n", "\n    1,\n    2,\n]", "‹]›")

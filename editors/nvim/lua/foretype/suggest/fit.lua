@@ -119,6 +119,14 @@ local function copies_of(covered, text)
     or find_closers(closers, text, vim.fn.range(1, #text) --[[@as integer[] ]])
 end
 
+--- An auto-pair plugin may pad its closer with blanks that the text does not have.
+---@param covered string
+---@param text string
+---@return integer[]?
+local function unpadded_copies_of(covered, text)
+  return copies_of((covered:gsub("%s", "")), text)
+end
+
 --- Nil once the buffer has departed from the suggestion, or holds all of it.
 ---@param suggestion foretype.Suggestion
 ---@param now foretype.Place
@@ -141,7 +149,8 @@ function M.remainder(suggestion, now)
   end
   -- A closer that an auto-pair plugin has added since is covered too, if the text has it.
   local copies = copies_of(covered, text)
-  return (copies or covered == suggestion.covered) and { text = text, covered = covered, copies = copies } or nil
+  local fits = copies or covered == suggestion.covered or unpadded_copies_of(covered, text)
+  return fits and { text = text, covered = covered, copies = copies } or nil
 end
 
 local next_word = vim.regex([[^\%(\k\@!.\)*\k*]])
@@ -158,8 +167,9 @@ function M.take(remainder, amount)
   end
   local passed = vim.tbl_filter(function(position)
     return position <= #piece
-  end, remainder.copies or {})
-  return piece, #passed
+  end, remainder.copies or unpadded_copies_of(remainder.covered, remainder.text) or {})
+  -- Padding goes with the closer that follows it.
+  return piece, remainder.copies and #passed or #remainder.covered:match(("%s*%S"):rep(#passed))
 end
 
 return M

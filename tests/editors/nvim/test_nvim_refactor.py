@@ -1,7 +1,6 @@
 """Refactors, with scripted outputs. On the screen, old lines stand between ⁻ marks and new ones between ⁺ marks."""
 
 import pytest
-from embedded_nvim import PROJECT
 
 OLD = "def area(w, h):\n    return w * h\n\n\ndef volume(w, h, d):\n    base = area(w, h)\n    return base * d"
 FIRST = OLD.replace("    return w * h", '    """Größe 😀."""\n    return h * w')
@@ -101,6 +100,50 @@ def test_a_line_changed_under_the_preview_is_not_overwritten(previewed):
     assert nvim.text == NEW
 
 
+@pytest.mark.parametrize(("line_end", "end"), [("\n", "\n"), ("\r\n", "\r\n"), ("\n", "")])
+@pytest.mark.parametrize("new", [NEW, OLD + "\nprint(1)"], ids=["changed", "added"])
+def test_keys_straight_after_typing_act_on_the_moved_hunks(previewed, line_end, end, new):
+    nvim = previewed(OLD.replace("\n", line_end) + end, say=new)
+    nvim.press("ggOimport math<Esc>gAGo# end<Esc>")
+    nvim.wait_for(lambda: nvim.text.endswith("# end"))
+    assert nvim.text == f"import math\n{new}\n# end"
+
+
+@pytest.mark.parametrize("end", ["\n", ""])
+def test_typing_below_the_last_line_leaves_its_hunk_free(previewed, end):
+    nvim = previewed(OLD + end)
+    nvim.press("Go# end<Esc>gAggOimport math<Esc>")
+    nvim.see("import math")
+    assert nvim.text == f"import math\n{NEW}\n# end"
+
+
+def test_a_conflict_is_marked_at_its_lines_wherever_they_move(previewed):
+    nvim = previewed()
+    nvim.press("GA + 1<Esc>", "gg3O<Esc>")
+    nvim.see("return base * d + 1\n  2/2  you have changed these lines")
+
+
+def test_a_change_that_the_user_has_made_is_not_made_twice(previewed):
+    nvim = previewed()
+    nvim.press("G^wCd * base<Esc>")
+    nvim.see("you have made this change")
+    nvim.press("gA")
+    assert nvim.text == NEW
+    assert "accept" not in nvim.screen
+
+
+def test_a_changed_buffer_takes_no_hunk_until_the_server_is_back(previewed):
+    nvim = previewed()
+    nvim.command("Foretype stop")
+    nvim.press("ggOimport math<Esc>", "gA")
+    nvim.see("nothing was applied: the server is stopped")
+    assert nvim.text == "import math\n" + OLD
+    nvim.command("Foretype restart")
+    nvim.wait_until_ready()
+    nvim.press("gA")
+    nvim.wait_for(lambda: nvim.text == "import math\n" + NEW)
+
+
 def test_a_refusal_is_shown_and_changes_nothing(edit, model_says):
     nvim = edit(OLD + "\n")
     model_says("```python\n" + NEW[:60], cut_off=True)
@@ -163,12 +206,20 @@ def test_write_tests_shows_the_test_file(edit, model_says, project, existing):
     assert nvim.text.endswith("def test_area():\n    assert area(2, 3) == 6")
 
 
-def test_hunks_give_the_new_text_and_never_touch_the_users(bare_nvim):
+def test_hunks_give_the_new_text_and_never_touch_the_users(edit):
     """Over random texts, with every line distinct so that the right result is known without a diff."""
-    nvim = bare_nvim()
-    nvim.lua("vim.opt.rtp:prepend(...)", str(PROJECT))
+    nvim = edit("\n", auto_trigger=False)
     checked = nvim.lua("""
         local hunks, checked = require("foretype.refactor.hunks"), 0
+        local function place(left, base, current)
+          local rebase = require("foretype.refactor.rebase")
+          local review = { buf = vim.fn.bufnr(), base = base, hunks = left, tracking = {} }
+          rebase.forget(review)
+          vim.api.nvim_buf_set_lines(0, 0, -1, true, current)
+          local failure = rebase.wait(review, function() end)
+          assert(not failure, failure and failure.message)
+          return rebase.placements(review)
+        end
         local function changed(lines, author)
           local result = {}
           for row = 1, #lines + 1 do
@@ -185,8 +236,8 @@ def test_hunks_give_the_new_text_and_never_touch_the_users(bare_nvim):
           local current, left = typed, hunks.between(base, new)
           while #left > 0 do
             local index = math.random(#left)
-            local hunk, placement = left[index], hunks.place(left, base, current)[index]
-            if placement.is_stale then
+            local hunk, placement = left[index], place(left, base, current)[index]
+            if placement.state ~= "fits" then
               table.remove(left, index)
             else
               local row = placement.row

@@ -64,6 +64,14 @@ def test_rejecting_a_file_leads_to_the_next_and_leaves_nothing(nvim, changes, pr
     assert not (project / "new dir").exists()
 
 
+def test_typing_in_a_later_file_is_kept(nvim, changes):
+    refactor(nvim, changes)
+    nvim.see("file 1/3")
+    nvim.press("gA", "ggOimport os<Esc>", "gA")
+    nvim.see("file 3/3")
+    assert nvim.eval("getbufline('saved.py', 1, '$')") == ["import os", "import main", "print(main.new)"]
+
+
 def test_a_result_for_another_file_alone_is_shown_there(nvim, changes):
     refactor(nvim, changes[:1])
     nvim.see("⁺print(main.new)⁺")

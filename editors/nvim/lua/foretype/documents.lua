@@ -8,6 +8,7 @@ local M = {}
 
 local largest_bytes = 16 * 1024 * 1024
 local untitled = "untitled:buffer-"
+local line_ends = { unix = "\n", dos = "\r\n", mac = "\r" }
 local languages = { sh = "shellscript", bash = "shellscript", cs = "csharp" }
 
 ---@class foretype.Document
@@ -170,6 +171,21 @@ end
 ---@return integer
 function M.buffer(uri)
   return vim.startswith(uri, untitled) and tonumber(uri:sub(#untitled + 1)) --[[@as integer]] or vim.uri_to_bufnr(uri)
+end
+
+--- Gives the server's copy of a 'noendofline' buffer a final line end too, so that every line is a whole one. Otherwise
+--- `foretype/rebase` would take a line that the user adds at the end for a change to the line before it.
+---@param rpc vim.lsp.rpc.PublicClient
+function M.end_every_line(rpc)
+  local notify = rpc.notify
+  rpc.notify = function(method, params)
+    local opened = method == "textDocument/didOpen" and params.textDocument
+    if opened and not vim.startswith(opened.uri, untitled) then
+      local options = vim.bo[M.buffer(opened.uri)]
+      opened.text = opened.text .. (options.endofline and "" or line_ends[options.fileformat])
+    end
+    return notify(method, params)
+  end
 end
 
 --- Whole lines, counted from 1.

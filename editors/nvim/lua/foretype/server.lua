@@ -127,6 +127,7 @@ local function connect(command, dispatchers)
     end,
   }
   rpc = vim.lsp.rpc.start(program.logged(command), ours)
+  documents.end_every_line(rpc)
   return require("foretype.refactor.actions").intercept(rpc)
 end
 

@@ -1,4 +1,4 @@
--- Turns the server's edits into hunks of whole lines, and finds them again in a buffer that has changed since.
+-- Turns the server's edits into hunks of whole lines, and back.
 local M = {}
 
 ---@class foretype.Hunk Replaces `count` lines from row `first`, which counts from 0.
@@ -6,16 +6,12 @@ local M = {}
 ---@field count integer
 ---@field lines string[]
 
----@class foretype.Placement
----@field row integer Where the hunk starts in the buffer now.
----@field is_stale boolean Whether the user has changed the lines that it would replace.
-
 ---@diagnostic disable-next-line: deprecated
 local diff = vim.text.diff or vim.diff
 
 ---@param lines string[]
 ---@return string
-local function join(lines)
+function M.join(lines)
   return #lines == 0 and "" or table.concat(lines, "\n") .. "\n"
 end
 
@@ -24,7 +20,7 @@ end
 ---@return foretype.Hunk[]
 function M.between(old, new)
   local options = { result_type = "indices", indent_heuristic = true }
-  local changes = diff(join(old), join(new), options) --[[@as integer[][] ]]
+  local changes = diff(M.join(old), M.join(new), options) --[[@as integer[][] ]]
   return vim.tbl_map(function(change)
     local old_start, old_count, new_start, new_count = unpack(change)
     return {
@@ -41,7 +37,7 @@ end
 ---@param fileformat string
 ---@return string[]
 function M.edited(lines, edits, fileformat)
-  local text, starts = join(lines), { [0] = 0 }
+  local text, starts = M.join(lines), { [0] = 0 }
   for row, line in ipairs(lines) do
     starts[row] = starts[row - 1] + #line + 1
   end
@@ -61,25 +57,11 @@ function M.edited(lines, edits, fileformat)
   return vim.split(table.concat(pieces):gsub("\n$", ""), "\n")
 end
 
---- Comparing texts, rather than following marks, also survives undo, a formatter and a reload.
----@param hunks foretype.Hunk[] Against `base`.
----@param base string[]
----@param current string[]
----@return foretype.Placement[]
-function M.place(hunks, base, current)
-  local changes = M.between(base, current)
-  return vim.tbl_map(function(hunk)
-    local row, is_stale = hunk.first, false
-    for _, change in ipairs(changes) do
-      local both_insert_here = change.count == 0 and hunk.count == 0 and change.first == hunk.first
-      if change.first + change.count <= hunk.first and not both_insert_here then
-        row = row + #change.lines - change.count
-      elseif change.first < hunk.first + hunk.count or both_insert_here then
-        is_stale = true
-      end
-    end
-    return { row = math.min(row, #current), is_stale = is_stale }
-  end, hunks)
+---@param hunk foretype.Hunk
+---@return lsp.TextEdit
+function M.as_edit(hunk)
+  local first, last = { line = hunk.first, character = 0 }, { line = hunk.first + hunk.count, character = 0 }
+  return { range = { start = first, ["end"] = last }, newText = M.join(hunk.lines) }
 end
 
 --- Takes one hunk out of the list and into the base, and gives the new base.

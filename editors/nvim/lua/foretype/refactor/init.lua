@@ -7,6 +7,7 @@ local hunks = require("foretype.refactor.hunks")
 local keys = require("foretype.keys")
 local message = require("foretype.message")
 local preview = require("foretype.refactor.preview")
+local rebase = require("foretype.refactor.rebase")
 local server = require("foretype.server")
 local status = require("foretype.status")
 
@@ -16,6 +17,7 @@ local M = {}
 ---@field buf integer
 ---@field base string[] The text that the hunks apply to.
 ---@field hunks foretype.Hunk[]
+---@field tracking foretype.Tracking
 ---@field warnings string[]
 ---@field series foretype.Review[] The reviews of all the refactor's files, in order.
 ---@field reached integer The row that the model has come to.
@@ -34,12 +36,6 @@ local function lines_of(buf)
 end
 
 ---@param review foretype.Review
----@return foretype.Placement[]
-local function placements_of(review)
-  return hunks.place(review.hunks, review.base, lines_of(review.buf))
-end
-
----@param review foretype.Review
 local function close(review)
   if reviews[review.buf] ~= review then
     return
@@ -48,6 +44,7 @@ local function close(review)
   if review.cancel then
     review.cancel()
   end
+  rebase.forget(review)
   preview.clear(review.buf)
   review.give_back_keys()
   status.set_activity("refactor " .. review.buf, nil)
@@ -66,7 +63,7 @@ end
 ---@param index integer
 local function go_to(review, index)
   if review.hunks[index] then
-    api.nvim_win_set_cursor(0, { row_of(review.hunks[index], placements_of(review)[index]) + 1, 0 })
+    api.nvim_win_set_cursor(0, { row_of(review.hunks[index], rebase.placements(review)[index]) + 1, 0 })
     vim.cmd("normal! ^zv")
     if vim.fn.winline() + review.hunks[index].count + #review.hunks[index].lines >= vim.fn.winheight(0) then
       vim.cmd("normal! zz")
@@ -103,22 +100,30 @@ local function move_on(review)
 end
 
 ---@param review foretype.Review
-local function redraw(review)
+local function draw(review)
   if reviews[review.buf] ~= review or not api.nvim_buf_is_loaded(review.buf) then
     return
   elseif #review.hunks == 0 and not review.cancel then
     close(review)
     return move_on(review)
   end
-  preview.draw(review, placements_of(review))
+  preview.draw(review, rebase.placements(review))
   status.set_activity("refactor " .. review.buf, review.cancel and "rewriting")
+end
+
+--- What is drawn stays, and moves with its lines, until the server has said where the hunks are.
+---@param review foretype.Review
+local function redraw(review)
+  if reviews[review.buf] == review and api.nvim_buf_is_loaded(review.buf) then
+    rebase.update(review, draw)
+  end
 end
 
 ---@param review foretype.Review
 ---@return integer
 local function nearest(review)
   local cursor, best, least = vim.fn.line(".") - 1, 1, math.huge
-  for index, placement in ipairs(placements_of(review)) do
+  for index, placement in ipairs(rebase.placements(review)) do
     local first = row_of(review.hunks[index], placement)
     local distance = math.max(first - cursor, cursor - (first + math.max(review.hunks[index].count, 1) - 1), 0)
     if distance < least then
@@ -149,7 +154,7 @@ local function apply(review, index, row)
   vim.cmd(review.accepted_tick == vim.b.changedtick and "undojoin" or "let &l:undolevels = &l:undolevels")
   api.nvim_buf_set_lines(review.buf, row, row + hunk.count, true, hunk.lines)
   review.accepted_tick = vim.b.changedtick
-  review.base = hunks.absorb(review.hunks, index, review.base)
+  rebase.absorb(review, index)
 end
 
 ---@param all? boolean Otherwise the hunk nearest to the cursor.
@@ -160,11 +165,19 @@ function M.accept(all)
   elseif not vim.bo.modifiable then
     return message.error("this buffer cannot be changed; set 'modifiable'")
   end
-  local placements, left = placements_of(review), 0
+  local failure = rebase.wait(review, draw)
+  if reviews[api.nvim_get_current_buf()] ~= review then
+    return
+  elseif failure then
+    return message.error("nothing was applied: " .. failure.message)
+  end
+  local placements, left = rebase.placements(review), 0
   local first = all and 1 or nearest(review)
   for index = all and #placements or first, first, -1 do
-    if placements[index].is_stale then
+    if placements[index].state == "conflict" then
       left = left + 1
+    elseif placements[index].state == "applied" then
+      table.remove(review.hunks, index)
     else
       apply(review, index, placements[index].row)
     end
@@ -189,7 +202,7 @@ function M.reject(all)
     local index = nearest(review)
     table.remove(review.hunks, index)
     go_to(review, math.min(index, #review.hunks))
-    redraw(review)
+    draw(review)
   end
 end
 
@@ -199,7 +212,7 @@ function M.jump(step)
   local review = reviews[api.nvim_get_current_buf()]
   if review and #review.hunks > 0 then
     local index = nearest(review)
-    local ahead = (row_of(review.hunks[index], placements_of(review)[index]) + 1 - vim.fn.line(".")) * step
+    local ahead = (row_of(review.hunks[index], rebase.placements(review)[index]) + 1 - vim.fn.line(".")) * step
     go_to(review, ahead > 0 and index or (index + step - 1) % #review.hunks + 1)
   end
 end
@@ -272,6 +285,7 @@ local function take_partial(review, version, edits)
     review.texts[older] = older >= version and review.texts[older] or nil
   end
   review.base, review.hunks = base, hunks.between(base, hunks.edited(base, edits, vim.bo[review.buf].fileformat))
+  rebase.forget(review)
 end
 
 --- Takes the place of any review that the buffer has.
@@ -289,6 +303,7 @@ local function open(buf)
     buf = buf,
     base = lines_of(buf),
     hunks = {},
+    tracking = { placements = {}, marks = {} },
     warnings = {},
     series = {},
     reached = 0,
@@ -325,6 +340,7 @@ function M.review(result, asked)
   local warnings = vim.list_extend(problems, result.warnings)
   if asked then
     asked.cancel, asked.hunks = nil, {}
+    rebase.forget(asked)
   end
   local series = open_series(changes, warnings, asked)
   if series[1] and is_in_view(asked and asked.buf or api.nvim_get_current_buf()) then

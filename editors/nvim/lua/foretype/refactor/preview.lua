@@ -27,17 +27,19 @@ end
 
 ---@param review foretype.Review
 ---@param index integer
----@param is_stale boolean
+---@param placement foretype.Placement
 ---@return foretype.Chunk
-local function footer(review, index, is_stale)
+local function footer(review, index, placement)
   local count, reject = ("%d/%d  "):format(index, #review.hunks), { "reject_hunk", "reject", "reject" }
   for position, each in ipairs(review.series) do
     if each == review and #review.series > 1 then
       count = ("file %d/%d, hunk %s"):format(position, #review.series, count)
     end
   end
-  if is_stale then
+  if placement.state == "conflict" then
     return { count .. "you have changed these lines  " .. how_to(reject), "ForetypeWarning" }
+  elseif placement.state == "applied" then
+    return { count .. "you have made this change  " .. how_to({ "accept_hunk", "accept", "accept" }), "ForetypeHint" }
   end
   local hints = how_to(
     { "accept_hunk", "accept", "accept" },
@@ -69,7 +71,7 @@ local function draw_hunk(review, index, placement)
   local last = math.min(placement.row + hunk.count, api.nvim_buf_line_count(buf))
   -- The sign column may be about to appear.
   local lines, width = {}, virtual_text.width(buf) - 2
-  if not placement.is_stale then
+  if placement.state == "fits" then
     for row = placement.row, last - 1 do
       local removed = "ForetypeRemoved"
       api.nvim_buf_set_extmark(buf, namespace, row, 0, { sign_text = "-", sign_hl_group = removed })
@@ -83,7 +85,7 @@ local function draw_hunk(review, index, placement)
     end
   end
   if not review.cancel then
-    virtual_text.append(lines, { footer(review, index, placement.is_stale) }, width)
+    virtual_text.append(lines, { footer(review, index, placement) }, width)
     for _, warning in ipairs(index == 1 and review.warnings or {}) do
       virtual_text.append(lines, { { warning:gsub("\n", " "), "ForetypeWarning" } }, width)
     end

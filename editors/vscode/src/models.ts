@@ -1,25 +1,25 @@
 // Offers, chooses and downloads models.
 import * as vscode from "vscode";
 
-import { ConsentNeeded, listModels, pull } from "./hub";
+import { listModels } from "./hub";
 import { notify, withProgress } from "./notify";
+import type { Pulled } from "./protocol";
 import type { Server } from "./server";
 import { byteSize, megabytes, reasonOf } from "./wording";
 
 export class Models {
-  private downloading = false;
+  private downloads = 0;
 
   constructor(private readonly server: Server) {}
 
   async offer(): Promise<void> {
-    if (this.downloading) return;
+    if (this.downloads > 0) return;
     const buttons = { Download: "foretype.download", "Choose Model…": "foretype.chooseModel" };
     const listed = await listModels(this.server.binary()).catch(() => []);
     const usual = listed.find((model) => model.isDefault);
     // If a setting names the model, the server's message does too.
-    const isNamed = this.server.status.message?.includes("foretype pull ") ?? false;
     const text =
-      usual && !isNamed
+      usual && this.server.status.errorKind === "no_model"
         ? `a model is needed. Download ${usual.name} (${byteSize(usual.bytes)})? It runs on this machine, and your code stays here.`
         : (this.server.status.message ?? "a model is needed.");
     notify("Information", text, buttons);
@@ -27,8 +27,10 @@ export class Models {
 
   /** Fetches the model that the settings call for, or this machine's default. */
   async downloadMissing(): Promise<void> {
-    const name = vscode.workspace.getConfiguration("foretype").get<string>("model", "");
-    if (await this.download(name === "" ? undefined : name)) await this.server.refreshStatus();
+    const pulled = await this.download();
+    if (!pulled) return;
+    if (pulled.notes.length > 0) notify("Information", pulled.notes.join(" "));
+    await this.server.refreshStatus();
   }
 
   async choose(setting: "model" | "chat.model"): Promise<void> {
@@ -52,52 +54,33 @@ export class Models {
       name = typed && `hf:${typed.replace(/^hf:/, "")}`;
     }
     if (!name) return;
+    // The download's notes are not shown, because they would ask for the setting that is made here.
     if (picked !== fromFile && !picked?.model?.isHere && !(await this.download(name))) return;
     await vscode.workspace.getConfiguration("foretype").update(setting, name, vscode.ConfigurationTarget.Global);
     await this.server.refreshStatus();
   }
 
-  /** Says whether the model is now here. */
-  private async download(name: string | undefined): Promise<boolean> {
-    if (this.downloading) throw new Error("a download is under way; wait for it, or cancel it");
-    this.downloading = true;
-    try {
-      return await this.pullWithProgress(name, false).catch(async (error: unknown) => {
-        if (!(error instanceof ConsentNeeded)) throw error;
-        const agreed = await vscode.window.showInformationMessage(`${error.message}.`, { modal: true }, "Download");
-        return agreed !== undefined && this.pullWithProgress(name, true);
-      });
-    } catch (error) {
-      notify("Error", reasonOf(error), { "Choose Model…": "foretype.chooseModel" });
-      return false;
-    } finally {
-      this.downloading = false;
-    }
-  }
-
-  private async pullWithProgress(name: string | undefined, agreed: boolean): Promise<boolean> {
+  /** Gives nothing if the download failed, or was declined or cancelled. */
+  private async download(name?: string): Promise<Pulled | undefined> {
     return withProgress("foretype", async (showShare, cancelled) => {
-      const abort = new AbortController();
-      cancelled.onCancellationRequested(() => {
-        abort.abort();
-      });
       showShare(0, `asking for ${name ?? "the model"}`);
+      this.downloads += 1;
       try {
-        await pull(this.server.binary(), {
-          name,
-          agreed,
-          signal: abort.signal,
-          onStep: ({ stage, done, total }) => {
-            showShare(done / Math.max(total, 1), `${stage}: ${megabytes(done)} of ${megabytes(total)} MB`);
-          },
-          onNotice: (notice) => {
-            showShare(0, notice);
-          },
+        const pulled = await this.server.request("foretype/pull", { name }, cancelled, (progress) => {
+          if ("notice" in progress) {
+            showShare(0, progress.notice);
+            return;
+          }
+          const { stage, done, total } = progress;
+          showShare(done / Math.max(total, 1), `${stage}: ${megabytes(done)} of ${megabytes(total)} MB`);
         });
-        return true;
+        return pulled.path === null ? undefined : pulled;
       } catch (error) {
-        if (cancelled.isCancellationRequested) return false;
-        throw error;
+        if (cancelled.isCancellationRequested) return undefined;
+        notify("Error", reasonOf(error), { "Choose Model…": "foretype.chooseModel" });
+        return undefined;
+      } finally {
+        this.downloads -= 1;
       }
     });
   }

@@ -1,7 +1,8 @@
 // Notifications, whose text is never a link and whose buttons are our own commands.
 import * as vscode from "vscode";
 
-import { reasonOf, wantsChatModel, withoutLinks } from "./wording";
+import { errorKindOf } from "./protocol";
+import { reasonOf, withoutLinks } from "./wording";
 
 /** A button's title, and the command that it runs. */
 export type Buttons = Record<string, string>;
@@ -21,8 +22,15 @@ export function notify(level: "Information" | "Warning" | "Error", text: string,
 }
 
 export function notifyFailure(error: unknown): void {
-  const reason = reasonOf(error);
-  notify("Error", reason, wantsChatModel(reason) ? { "Choose Chat Model…": "foretype.chooseChatModel" } : {});
+  const needsChatModel = errorKindOf(error) === "needs_chat_model";
+  notify("Error", reasonOf(error), needsChatModel ? { "Choose Chat Model…": "foretype.chooseChatModel" } : {});
+}
+
+/** Asks in a dialog, since a notification would fade while the server waits. Gives the title that was chosen. */
+export async function askUser(text: string, titles: string[]): Promise<string | undefined> {
+  // VS Code adds a Cancel button of its own unless one is marked.
+  const items = titles.map((title) => ({ title, isCloseAffordance: title === "Cancel" }));
+  return (await vscode.window.showInformationMessage(withoutLinks(text), { modal: true }, ...items))?.title;
 }
 
 /** Runs a task under a notification with a Cancel button. */

@@ -1,6 +1,14 @@
 // The methods that foretype adds to LSP, as docs/protocol.md gives them.
 import * as lsp from "vscode-languageclient/node";
 
+export type ErrorKind = "no_model" | "model_not_fetched" | "needs_chat_model" | "needs_consent" | "paused" | "other";
+
+/** The kind of a failed request. An error that did not come from the server is "other". */
+export function errorKindOf(error: unknown): ErrorKind {
+  const data = error instanceof lsp.ResponseError ? (error.data as { kind?: ErrorKind } | null | undefined) : undefined;
+  return data?.kind ?? "other";
+}
+
 export interface Status {
   state: "loading" | "warming" | "ready" | "error" | "idle" | "paused";
   message: string | null;
@@ -8,6 +16,7 @@ export interface Status {
   contextTokens: number;
   device: string | null;
   percent: number | null;
+  errorKind: ErrorKind | null;
   needsModel: boolean;
   gpuUnused: string | null;
   remote: string | null;
@@ -18,6 +27,15 @@ export interface Prompt {
   tokens: number;
   layers: { name: string; tokens: number; files: string[] }[];
 }
+
+export interface Pulled {
+  /** Null if the user declined a large download. */
+  path: string | null;
+  notes: string[];
+}
+
+/** Bytes so far, or a notice such as a wait for the hub's rate limit. */
+export type PullProgress = { stage: string; done: number; total: number } | { notice: string };
 
 export interface RefactorParams {
   textDocument: lsp.TextDocumentIdentifier;
@@ -69,6 +87,7 @@ export interface Methods {
   "foretype/status": [object, Status, never];
   "foretype/pause": [object, null, never];
   "foretype/resume": [object, null, never];
+  "foretype/pull": [{ name?: string }, Pulled, PullProgress];
   "foretype/prompt": [lsp.TextDocumentPositionParams, Prompt, never];
   "foretype/inlineCompletion": [lsp.InlineCompletionParams, Suggestions, Suggestions];
   "foretype/refactor": [RefactorParams, Refactored, RefactoredSoFar];

@@ -8,7 +8,7 @@ import * as lsp from "vscode-languageclient/node";
 
 import { findBinary } from "./binary";
 import { Client } from "./client";
-import { type Buttons, notify, showLog } from "./notify";
+import { askUser, type Buttons, notify, showLog } from "./notify";
 import { type Methods, type Status, statusChanged } from "./protocol";
 import { changedSettings, type ServerSettings, serverSettings } from "./settings";
 import { reasonOf } from "./wording";
@@ -23,6 +23,7 @@ const starting: Status = {
   contextTokens: 0,
   device: null,
   percent: null,
+  errorKind: null,
   needsModel: false,
   gpuUnused: null,
   remote: null,
@@ -43,6 +44,12 @@ function currentSettings(): ServerSettings {
 function showMessage({ type, message }: lsp.ShowMessageParams): void {
   const level = type === lsp.MessageType.Error ? "Error" : type === lsp.MessageType.Warning ? "Warning" : "Information";
   notify(level, message.replace(/^foretype: /, ""));
+}
+
+async function showQuestion({ message, actions = [] }: lsp.ShowMessageRequestParams) {
+  const titles = actions.map(({ title }) => title);
+  const chosen = await askUser(message, titles);
+  return actions.find(({ title }) => title === chosen) ?? null;
 }
 
 export class Server {
@@ -160,6 +167,7 @@ export class Server {
     const ended = this.watch(connection);
 
     connection.client.onNotification(lsp.ShowMessageNotification.type, showMessage);
+    connection.client.onRequest(lsp.ShowMessageRequest.type, showQuestion);
     connection.client.onNotification(statusChanged, (status) => {
       if (connection === this.connection) this.setStatus(status);
     });

@@ -12,11 +12,6 @@ export function reasonOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Whether a failure's fix is another model for chat and refactors, as it is with a base model. */
-export function wantsChatModel(reason: string): boolean {
-  return reason.includes("chat.model");
-}
-
 export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }

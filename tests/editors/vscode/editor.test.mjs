@@ -49,13 +49,14 @@ const files = {
   "cells.ipynb": { ...notebook, cells: [{ cell_type: "code", metadata: {}, outputs: [], source: ["total ="] }] },
 };
 
-/** A hub with one model, which stops half way through it until `finish` is called. */
+/** A hub with one model, which stops half way through it until `finish` is called. acme/huge lists it as 2.1 GB. */
 async function startHub() {
   const weights = readFileSync(STARTER_MODEL);
   const lfs = { oid: createHash("sha256").update(weights).digest("hex"), size: weights.length };
   const hub = createServer(async (request, response) => {
     if (request.url.startsWith("/api/")) {
-      return response.end(JSON.stringify([{ type: "file", path: "coder-Q8_0.gguf", size: weights.length, lfs }]));
+      const size = request.url.includes("acme/huge") ? 2.1e9 : weights.length;
+      return response.end(JSON.stringify([{ type: "file", path: "coder-Q8_0.gguf", size, lfs: { ...lfs, size } }]));
     }
     response.writeHead(200, { "Content-Length": weights.length }).write(weights.subarray(0, weights.length >> 1));
     await finished;
@@ -176,6 +177,21 @@ describe("the first run", () => {
     await code.answerMessage("hf:acme/coder", "Download");
     await code.expectMessage(/coder-Q8_0\.gguf: [1-9]\d of \d+ MB/, "download");
     hub.finish();
+    await code.expectStatus(/512 · CPU/);
+  });
+
+  scenario("a large download is put to the user, and a no changes nothing", async () => {
+    await code.clearMessages();
+    await code.command("foretype: Choose Model…");
+    await code.pick(() => null, "A Hugging Face repository…");
+    await code.page.getByPlaceholder("owner/repo").waitFor();
+    await code.fill("acme/huge", { submit: true });
+    const dialog = code.page.locator(".monaco-dialog-box");
+    await dialog.getByText(/acme\/huge is a download of [\d.]+ Gi?B/).waitFor();
+    assert.deepEqual((await dialog.locator(".monaco-button").allInnerTexts()).sort(), ["Cancel", "Download"]);
+    await code.click(dialog.getByRole("button", { name: "Cancel" }));
+    await dialog.waitFor({ state: "detached" });
+    await code.readMessages((texts) => assert.deepEqual(texts, []));
     await code.expectStatus(/512 · CPU/);
   });
 });

@@ -1,14 +1,17 @@
 // The parts of the extension that need no editor.
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { test } from "node:test";
+import { createMessageConnection } from "vscode-jsonrpc/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 
 import manifest from "../../../editors/vscode/package.json";
 import { findBinary } from "../../../editors/vscode/src/binary";
-import { listModels, pull } from "../../../editors/vscode/src/hub";
+import { listModels } from "../../../editors/vscode/src/hub";
 import { followAll, layOut } from "../../../editors/vscode/src/refactor/hunks";
 import { changedSettings, serverKeys, serverName, serverSettings } from "../../../editors/vscode/src/settings";
 import { withoutOvertakenChanges } from "../../../editors/vscode/src/sync_order";
@@ -21,6 +24,23 @@ const properties = Object.assign({}, ...manifest.contributes.configuration.map((
 /** Whole numbers below a bound, by Park and Miller's generator. */
 function seeded(seed) {
   return (bound) => (seed = (seed * 48271) % 2147483647) % bound;
+}
+
+/** Asks a fresh server for a download. */
+async function pull(binary, params) {
+  const server = spawn(binary, ["lsp", "--standalone"], { stdio: ["pipe", "pipe", "ignore"] });
+  const closed = once(server, "close");
+  const connection = createMessageConnection(server.stdout, server.stdin);
+  connection.listen();
+  try {
+    await connection.sendRequest("initialize", { processId: null, rootUri: null, capabilities: {} });
+    await connection.sendNotification("initialized", {});
+    return await connection.sendRequest("foretype/pull", params);
+  } finally {
+    connection.dispose();
+    server.stdin.end();
+    await closed;
+  }
 }
 
 test("the Settings UI holds the settings of docs/settings.md, with their values and defaults", () => {

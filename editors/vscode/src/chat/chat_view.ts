@@ -4,9 +4,9 @@ import * as vscode from "vscode";
 
 import { fromRange, isServed, lineNumbers, toServerUri } from "../client";
 import { notifyFailure } from "../notify";
-import type { AskParams, Citation } from "../protocol";
+import { type AskParams, type Citation, errorKindOf } from "../protocol";
 import type { Server } from "../server";
-import { reasonOf, wantsChatModel } from "../wording";
+import { reasonOf } from "../wording";
 import { showCitation } from "./citation";
 import type { FromView, ToView, Turn } from "./messages";
 
@@ -142,7 +142,7 @@ export class ChatView implements vscode.Disposable {
     } catch (error) {
       const reason = reasonOf(error);
       update(running.token.isCancellationRequested ? { state: "stopped" } : { state: "failed", error: reason });
-      if (wantsChatModel(reason)) notifyFailure(error); // For its button.
+      if (errorKindOf(error) === "needs_chat_model") notifyFailure(error); // For its button.
     }
   }
 

@@ -44,7 +44,7 @@ export interface RefactorParams {
 }
 
 export interface Refactored {
-  edit: { documentChanges: [{ textDocument: lsp.VersionedTextDocumentIdentifier; edits: lsp.TextEdit[] }] };
+  edit: lsp.WorkspaceEdit;
   warnings: string[];
 }
 

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import path from "node:path";
 import { after, before, describe, test } from "node:test";
@@ -46,6 +46,7 @@ const files = {
   "block.py": "import math\r\n\r\nradius = 2\r\n\r\n",
   "prices.py": prices,
   "tiny.py": "def double(x):\n    y = x + x\n    return y\n",
+  "cart.py": "import prices\n\n\nLIMIT = 1\n",
   "cells.ipynb": { ...notebook, cells: [{ cell_type: "code", metadata: {}, outputs: [], source: ["total ="] }] },
 };
 
@@ -540,5 +541,60 @@ describe("with scripted outputs", () => {
       ]);
       await code.photograph("crash");
     });
+  });
+});
+
+describe("with a refactor of several files", () => {
+  const inFolder = (name) => path.join(code.folder, name);
+  const uri = (name) => `file://${inFolder(name)}`;
+  const create = (name) => ({ kind: "create", uri: uri(name) });
+  const replace = (name, first, end, newText) => ({
+    textDocument: { uri: uri(name), version: null },
+    edits: [{ range: { start: { line: first, character: 0 }, end: { line: end, character: 0 } }, newText }],
+  });
+
+  const program = path.join(code.home, "more-files");
+  before(() => {
+    const more = [
+      replace("cart.py", 3, 4, "LIMIT = 2\n"),
+      create("unwanted.py"),
+      replace("unwanted.py", 0, 0, "pass\n"),
+      create("lib/rates.py"),
+      replace("lib/rates.py", 0, 0, "RATE = 3\n"),
+      create("lib/__init__.py"),
+    ];
+    const words = [process.execPath, path.resolve("tests/editors/vscode/more_files.mjs"), SCRIPTED_SERVER];
+    const command = [...words, JSON.stringify(more)].map((word) => `'${word}'`).join(" ");
+    writeFileSync(program, `#!/bin/sh\nexec ${command}\n`, { mode: 0o755 });
+    code.script({ device: "cpu (more files)" });
+  });
+  use({ ...scripted, path: program }, "more files");
+
+  async function decide(name, key) {
+    await previewTab(name).waitFor();
+    await lens(/Accept$/).waitFor();
+    await code.expectFocus("refactor");
+    await code.keys.press(key);
+    await previewTab(name).waitFor({ state: "detached" });
+  }
+
+  scenario("each file has its turn, and a new one is created only if it is accepted", async () => {
+    say(rewritten(0));
+    await startAfresh("prices.py");
+    await refactor("Simplify");
+    await decide("prices.py", "Tab");
+    await decide("cart.py", "Tab");
+    await decide("unwanted.py", "Backspace");
+    await decide("rates.py", "Tab");
+    await decide("__init__.py", "Tab");
+    await code.expectFocus("__init__.py");
+    assert.equal(readFileSync(inFolder("lib/__init__.py"), "utf8"), "");
+    assert.equal(readFileSync(inFolder("lib/rates.py"), "utf8"), "RATE = 3\n");
+    assert.ok(!existsSync(inFolder("unwanted.py")));
+    await code.open("cart.py");
+    await code.expectSaved("cart.py", "import prices\n\n\nLIMIT = 2\n");
+    await code.open("prices.py");
+    await code.expectSaved("prices.py", rewritten(0));
+    await code.expectMessage(/also changes cart\.py, unwanted\.py, lib\/rates\.py, lib\/__init__\.py/);
   });
 });

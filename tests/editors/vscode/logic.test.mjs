@@ -12,6 +12,7 @@ import { TextDocument } from "vscode-languageserver-textdocument";
 import manifest from "../../../editors/vscode/package.json";
 import { findBinary } from "../../../editors/vscode/src/binary";
 import { listModels } from "../../../editors/vscode/src/hub";
+import { editsByFile } from "../../../editors/vscode/src/refactor/files";
 import { followAll, layOut } from "../../../editors/vscode/src/refactor/hunks";
 import { changedSettings, serverKeys, serverName, serverSettings } from "../../../editors/vscode/src/settings";
 import { withoutOvertakenChanges } from "../../../editors/vscode/src/sync_order";
@@ -149,6 +150,20 @@ test("the status bar says what is going on", () => {
   assert.equal(unused.text, "$(warning) foretype: 32k · CPU (GPU unused)");
   assert.equal(unused.details.at(-1), "The GPU is not used: no driver; install one");
   assert.equal(withoutLinks("[a](command:x) [b](y)"), "[a] (command:x) [b] (y)");
+});
+
+test("every file of a refactor's result is kept, or the whole is refused", () => {
+  const edits = [{ newText: "x\n" }];
+  const change = (uri, version, given = edits) => ({ textDocument: { uri, version }, edits: given });
+  const create = (uri) => ({ kind: "create", uri });
+  const files = (...documentChanges) => editsByFile({ documentChanges });
+  assert.deepEqual(files(create("a"), change("b", 3), change("a", null), change("c", 1, []), create("d")), [
+    { uri: "a", version: null, isNew: true, edits },
+    { uri: "b", version: 3, isNew: false, edits },
+    { uri: "d", version: null, isNew: true, edits: [] },
+  ]);
+  assert.throws(() => files(change("a", 1), { kind: "delete", uri: "b" }), /cannot be previewed/);
+  assert.throws(() => files(change("a", 1), change("a", 1)), /cannot be previewed/);
 });
 
 test("hunks that follow random typing change only their own lines, and the diff shows just that", () => {

@@ -1,11 +1,14 @@
 // Starts refactors, and routes the preview's buttons and keys to the one that they belong to.
 import * as vscode from "vscode";
 
-import { lineNumbers } from "../client";
+import { fromServerUri, lineNumbers } from "../client";
+import { notifyFailure } from "../notify";
 import type { Server } from "../server";
+import type { FileEdits } from "./files";
 import { KeyGuard } from "./key_guard";
 import { previewScheme } from "./preview";
 import { Review } from "./review";
+import { openTarget, readBaseText, type Target, targetOf } from "./target";
 
 export class Refactors implements vscode.Disposable {
   readonly keyGuard = new KeyGuard();
@@ -49,23 +52,14 @@ export class Refactors implements vscode.Disposable {
   }
 
   async start(document: vscode.TextDocument, range: vscode.Range | undefined, instruction: string): Promise<void> {
-    const earlier = this.reviews.find((review) => review.document === document);
+    const earlier = this.reviewOf(document.uri);
     if (earlier) {
       await vscode.window.showTextDocument(earlier.preview.uri);
       throw new Error("this file has a refactor open; accept or reject that one first");
     }
-    const review = new Review(document, range, () => {
-      this.reviews = this.reviews.filter(({ phase }) => phase !== "over");
-      this.publishPhase();
-    });
-    this.reviews.push(review);
-    review.preview.onTextChanged((uri) => {
-      this.textChanged.fire(uri);
-    });
-    review.preview.onDrawn(() => {
-      if (review.phase === "deciding") this.lensesChanged.fire();
-    });
-    await review.run(this.server, instruction);
+    const review = this.add(targetOf(document), range);
+    const others = await review.run(this.server, instruction);
+    void this.reviewOthers(review, document, others);
   }
 
   /** A lens names its preview and hunk. A key means those at the cursor. */
@@ -80,6 +74,44 @@ export class Refactors implements vscode.Disposable {
 
   async decideRest(accepted: boolean, uri?: vscode.Uri): Promise<void> {
     await this.find(uri)?.decideRest(accepted);
+  }
+
+  private add(target: Target, range?: vscode.Range): Review {
+    const review = new Review(target, range, () => {
+      this.reviews = this.reviews.filter(({ phase }) => phase !== "over");
+      this.publishPhase();
+    });
+    this.reviews.push(review);
+    review.preview.onTextChanged((uri) => {
+      this.textChanged.fire(uri);
+    });
+    review.preview.onDrawn(() => {
+      if (review.phase === "deciding") this.lensesChanged.fire();
+    });
+    return review;
+  }
+
+  /** Opens each file's preview when the one before it has closed. A file that fails gets a message, and the rest go on. */
+  private async reviewOthers(first: Review, source: vscode.TextDocument, files: FileEdits[]): Promise<void> {
+    // Read at once, because the user may edit these files while they wait.
+    const baseTexts = await Promise.all(files.map((file) => readBaseText(file).catch(notifyFailure)));
+    await first.ended;
+    for (const [index, file] of files.entries()) {
+      const baseText = baseTexts[index];
+      if (typeof baseText !== "string") continue;
+      try {
+        await this.reviewOf(fromServerUri(file.uri))?.ended;
+        const review = this.add(await openTarget(file, source));
+        await review.offer(file, baseText, first.warnings);
+        await review.ended;
+      } catch (error) {
+        notifyFailure(error);
+      }
+    }
+  }
+
+  private reviewOf(file: vscode.Uri): Review | undefined {
+    return this.reviews.find(({ target }) => target.uri.toString() === file.toString());
   }
 
   private find(uri = vscode.window.activeTextEditor?.document.uri): Review | undefined {

@@ -1,18 +1,25 @@
-// One refactor, from the request to the last decision. The file changes only at the end, so that is one undo step.
+// The review of one file of a refactor. The file changes only after the last decision, so that is one undo step.
 import * as vscode from "vscode";
 import type * as lsp from "vscode-languageclient";
 
-import { fromRange, toRange, toServerUri } from "../client";
+import { fromRange, fromServerUri, toRange, toServerUri } from "../client";
 import { notify, notifyFailure, withProgress } from "../notify";
 import type { Server } from "../server";
 import { count } from "../wording";
+import { editsByFile, type FileEdits } from "./files";
 import { type Change, followAll, type Hunk, layOut } from "./hunks";
 import { Preview } from "./preview";
+import { createFile, nameOf, type Target } from "./target";
+
+const topOfFile = { start: { line: 0, character: 0 }, end: { line: 0, character: 0 } };
 
 export class Review {
   readonly preview: Preview;
   phase: "writing" | "deciding" | "over" = "writing";
   warnings: string[] = [];
+  private markEnded = (): void => undefined;
+  /** Settles once the preview has closed and the file is written. */
+  readonly ended = new Promise<void>((resolve) => (this.markEnded = resolve));
   /** Undecided and accepted hunks, always against the document as it is now. */
   private hunks: Hunk[] = [];
   private reached: number;
@@ -21,17 +28,18 @@ export class Review {
   private readonly listeners: vscode.Disposable[];
 
   constructor(
-    readonly document: vscode.TextDocument,
+    readonly target: Target,
     private readonly range: vscode.Range | undefined,
     private readonly onPhase: () => void,
   ) {
+    const { uri, document } = target;
     this.reached = range?.start.line ?? 0;
-    this.preview = new Preview(document.uri, layOut(document.getText(), [], this.reached), () => {
+    this.preview = new Preview(uri, layOut(document?.getText() ?? "", [], this.reached), () => {
       void this.decideRest(false);
     });
     this.listeners = [
       vscode.workspace.onDidChangeTextDocument((event) => {
-        if (event.document === document && event.contentChanges.length > 0) this.follow(event.contentChanges);
+        if (event.document === document && event.contentChanges.length > 0) this.follow(event);
       }),
       vscode.workspace.onDidCloseTextDocument((closed) => {
         // A change of language is reported as a close too.
@@ -42,13 +50,15 @@ export class Review {
     ];
   }
 
-  async run(server: Server, instruction: string): Promise<void> {
-    const { document, range } = this;
+  /** Asks for the refactor, and offers this file's part of it. Gives the parts for other files. */
+  async run(server: Server, instruction: string): Promise<FileEdits[]> {
+    const { range } = this;
+    const { uri, languageId, document } = this.target;
     const { token } = this.cancellation;
-    const params = { textDocument: { uri: toServerUri(document.uri) }, range: range && fromRange(range), instruction };
+    const params = { textDocument: { uri: toServerUri(uri) }, range: range && fromRange(range), instruction };
     const firstLine = this.reached;
-    const lineCount = (range?.end.line ?? document.lineCount) - firstLine + 1;
-    const opened = this.preview.open(document.languageId, firstLine);
+    const lineCount = (range?.end.line ?? document?.lineCount ?? 0) - firstLine + 1;
+    const opened = this.preview.open(languageId, firstLine);
     try {
       const { edit, warnings } = await withProgress("foretype is rewriting", (showShare, cancelled) => {
         cancelled.onCancellationRequested(() => void this.abandon());
@@ -63,17 +73,40 @@ export class Review {
       });
       await opened;
       if (token.isCancellationRequested) throw new vscode.CancellationError(); // The tab may have opened since.
-      const [change] = edit.documentChanges;
-      this.warnings = warnings;
+      const files = editsByFile(edit);
+      const own = files.find((file) => fromServerUri(file.uri).toString() === uri.toString());
+      const others = files.filter((file) => file !== own);
       if (warnings.length > 0) notify("Warning", warnings.join(" ")); // One says so if there are no edits.
-      this.reportOvertaken(this.place(change.edits, change.textDocument.version));
-      this.phase = "deciding";
-      this.preview.shown = undefined; // A streamed diff gets no buttons.
-      this.onPhase();
-      await this.proceed(this.hunks[0]?.id);
+      if (others.length > 0)
+        notify(
+          "Information",
+          `the refactor also changes ${others.map(nameOf).join(", ")}. Each file has its own preview.`,
+        );
+      this.reportOvertaken(this.place(own?.edits ?? [], own?.version ?? 0));
+      await this.startDeciding(warnings);
+      return others;
     } catch (error) {
       if (!token.isCancellationRequested) notifyFailure(error);
       await Promise.allSettled([opened]);
+      await this.abandon();
+      return [];
+    }
+  }
+
+  /** Offers this file's part of a refactor that was asked for in another. The edits are against `baseText`. */
+  async offer(file: FileEdits, baseText: string, warnings: string[]): Promise<void> {
+    const { languageId, document } = this.target;
+    try {
+      await this.preview.open(languageId, 0);
+      if (this.cancellation.token.isCancellationRequested) throw new vscode.CancellationError();
+      if (document && document.getText() !== baseText) {
+        throw new Error(`${nameOf(file)} changed meanwhile, so its part of the refactor is dropped; try again`);
+      }
+      // An empty new file needs a decision too.
+      this.place(file.edits.length > 0 ? file.edits : [{ range: topOfFile, newText: "" }], Infinity);
+      await this.startDeciding(warnings);
+    } catch (error) {
+      if (!this.cancellation.token.isCancellationRequested) notifyFailure(error);
       await this.abandon();
     }
   }
@@ -110,6 +143,14 @@ export class Review {
     await this.finish();
   }
 
+  private async startDeciding(warnings: string[]): Promise<void> {
+    this.warnings = warnings;
+    this.phase = "deciding";
+    this.preview.shown = undefined; // A streamed diff gets no buttons.
+    this.onPhase();
+    await this.proceed(this.hunks[0]?.id);
+  }
+
   private isUndecided(id: number): boolean {
     return this.hunks.some((hunk) => hunk.id === id && !hunk.accepted);
   }
@@ -122,8 +163,8 @@ export class Review {
     return edits.length - this.hunks.length;
   }
 
-  private follow(changes: readonly Change[]): void {
-    if (this.phase === "writing") this.history.push({ version: this.document.version, changes });
+  private follow({ document, contentChanges: changes }: vscode.TextDocumentChangeEvent): void {
+    if (this.phase === "writing") this.history.push({ version: document.version, changes });
     const before = this.hunks.length;
     this.hunks = followAll(this.hunks, changes);
     if (this.phase === "writing") this.draw();
@@ -139,7 +180,11 @@ export class Review {
   }
 
   private draw(visitedId?: number): void {
-    const diff = layOut(this.document.getText(), this.hunks, this.phase === "writing" ? this.reached : Infinity);
+    const diff = layOut(
+      this.target.document?.getText() ?? "",
+      this.hunks,
+      this.phase === "writing" ? this.reached : Infinity,
+    );
     this.preview.draw(diff, diff.places.find(({ id }) => id === visitedId)?.start);
   }
 
@@ -156,23 +201,28 @@ export class Review {
       if (phase !== "over" && this.hunks.length > 0) await this.apply();
       if (phase === "deciding") this.deselect();
     } finally {
-      if (phase !== "over") vscode.Disposable.from(...this.listeners).dispose();
       this.onPhase();
+      if (phase !== "over") {
+        vscode.Disposable.from(...this.listeners).dispose();
+        this.markEnded();
+      }
     }
   }
 
   /** The lines that were selected for the refactor would be replaced by the next key. */
   private deselect(): void {
     const editor = vscode.window.activeTextEditor;
-    if (!this.range || editor?.document !== this.document) return;
+    if (!this.range || !editor || editor.document !== this.target.document) return;
     editor.selection = new vscode.Selection(editor.selection.start, editor.selection.start);
   }
 
   private async apply(): Promise<void> {
-    const editor = await vscode.window.showTextDocument(this.document);
+    const { uri, document } = this.target;
+    if (!document) return createFile(uri, this.hunks.map(({ edit }) => edit.newText).join(""));
+    const editor = await vscode.window.showTextDocument(document);
     // VS Code refuses an edit if a key got there first. By then the hunks have followed that key.
-    for (let version = -1; version !== this.document.version;) {
-      version = this.document.version;
+    for (let version = -1; version !== document.version;) {
+      version = document.version;
       const edits = this.hunks.map((hunk) => hunk.edit);
       const applied = await editor.edit((builder) => {
         for (const { range, newText } of edits) builder.replace(toRange(range), newText);

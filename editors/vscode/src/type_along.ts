@@ -29,5 +29,7 @@ export function remainder({ text, kept }: Suggestion, typed: string, after: stri
   if (!text.startsWith(typed) || !after.endsWith(kept)) return undefined;
   const rest = text.slice(typed.length);
   const covered = after.slice(0, after.length - kept.length);
-  return rest !== covered && isSubsequence(covered, rest) ? { text: rest, covers: covered.length } : undefined;
+  if (rest === "" || rest === covered) return undefined;
+  // An editor may pad a closer with a blank that the suggestion lacks.
+  return isSubsequence(covered.replace(/\s/g, ""), rest) ? { text: rest, covers: covered.length } : undefined;
 }

@@ -132,6 +132,18 @@ test("typing along leaves the rest, whatever closers the editor adds", () => {
   assert.equal(remainder(call, "ar", ""), undefined);
 });
 
+test("typing along agrees with the cases that the server and Neovim share", () => {
+  const { cases } = JSON.parse(readFileSync("tests/type_along.json", "utf8"));
+  assert.ok(cases.length > 0);
+  for (const example of cases) {
+    const { text, kept, typed, after, left, covers } = example;
+    const rest = remainder({ text, kept }, typed, after);
+    // The cases count characters, and the extension counts UTF-16 units.
+    const found = rest && { left: rest.text, covers: [...after.slice(0, rest.covers)].length };
+    assert.deepEqual(found, left === null ? undefined : { left, covers }, JSON.stringify(example));
+  }
+});
+
 test("the status bar says what is going on", () => {
   const ready = { state: "ready", message: "", model: "/m/a.gguf", contextTokens: 32768, percent: null };
   const look = (status, enabled = true) =>

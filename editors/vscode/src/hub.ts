@@ -3,7 +3,6 @@ import { execFile } from "node:child_process";
 import { homedir } from "node:os";
 import { promisify } from "node:util";
 
-/** A row of `foretype models --json`, as far as it is used. */
 interface ModelRow {
   name: string;
   bytes: number;

@@ -1,4 +1,4 @@
-// The methods that foretype adds to LSP, as docs/protocol.md gives them.
+// The methods that foretype adds to LSP, as docs/reference/protocol.md gives them.
 import * as lsp from "vscode-languageclient/node";
 
 export type ErrorKind = "no_model" | "model_not_fetched" | "needs_chat_model" | "needs_consent" | "paused" | "other";

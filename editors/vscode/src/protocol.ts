@@ -54,6 +54,18 @@ export interface RefactoredSoFar {
   line: number;
 }
 
+export interface RebaseParams {
+  textDocument: lsp.TextDocumentIdentifier;
+  baseText: string;
+  edits: lsp.TextEdit[];
+}
+
+export interface Rebased {
+  version: number;
+  /** One for each edit that was sent. */
+  edits: (lsp.TextEdit | "applied" | "conflict")[];
+}
+
 export interface AskParams {
   question: string;
   textDocument?: lsp.TextDocumentIdentifier;
@@ -91,6 +103,7 @@ export interface Methods {
   "foretype/prompt": [lsp.TextDocumentPositionParams, Prompt, never];
   "foretype/inlineCompletion": [lsp.InlineCompletionParams, Suggestions, Suggestions];
   "foretype/refactor": [RefactorParams, Refactored, RefactoredSoFar];
+  "foretype/rebase": [RebaseParams, Rebased, never];
   "foretype/ask": [AskParams, Answer, AnswerPiece];
   "codeAction/resolve": [lsp.CodeAction, lsp.CodeAction, never];
 }

@@ -574,6 +574,7 @@ describe("with a refactor of several files", () => {
     await previewTab(name).waitFor();
     await lens(/Accept$/).waitFor();
     await code.expectFocus("refactor");
+    await code.page.getByRole("button", { name: /^Accept All Changes/ }).waitFor(); // The keys are bound with it.
     await code.keys.press(key);
     await previewTab(name).waitFor({ state: "detached" });
   }
@@ -582,6 +583,14 @@ describe("with a refactor of several files", () => {
     say(rewritten(0));
     await startAfresh("prices.py");
     await refactor("Simplify");
+    await lens(/Accept$/).waitFor();
+    await code.open("cart.py"); // It is edited while it waits for its turn.
+    await code.keys.press("Control+Home");
+    await code.keys.insertText("# mine\n");
+    await insist(
+      () => previewTab().click(attempt),
+      () => code.focused("refactor").isVisible(),
+    );
     await decide("prices.py", "Tab");
     await decide("cart.py", "Tab");
     await decide("unwanted.py", "Backspace");
@@ -592,7 +601,7 @@ describe("with a refactor of several files", () => {
     assert.equal(readFileSync(inFolder("lib/rates.py"), "utf8"), "RATE = 3\n");
     assert.ok(!existsSync(inFolder("unwanted.py")));
     await code.open("cart.py");
-    await code.expectSaved("cart.py", "import prices\n\n\nLIMIT = 2\n");
+    await code.expectSaved("cart.py", "# mine\nimport prices\n\n\nLIMIT = 2\n");
     await code.open("prices.py");
     await code.expectSaved("prices.py", rewritten(0));
     await code.expectMessage(/also changes cart\.py, unwanted\.py, lib\/rates\.py, lib\/__init__\.py/);

@@ -13,7 +13,8 @@ import manifest from "../../../editors/vscode/package.json";
 import { findBinary } from "../../../editors/vscode/src/binary";
 import { listModels } from "../../../editors/vscode/src/hub";
 import { editsByFile } from "../../../editors/vscode/src/refactor/files";
-import { followAll, layOut } from "../../../editors/vscode/src/refactor/hunks";
+import { layOut } from "../../../editors/vscode/src/refactor/hunks";
+import { Proposal } from "../../../editors/vscode/src/refactor/proposal";
 import { changedSettings, serverKeys, serverName, serverSettings } from "../../../editors/vscode/src/settings";
 import { withoutOvertakenChanges } from "../../../editors/vscode/src/sync_order";
 import { remainder } from "../../../editors/vscode/src/type_along";
@@ -178,15 +179,14 @@ test("every file of a refactor's result is kept, or the whole is refused", () =>
   assert.throws(() => files(change("a", 1), change("a", 1)), /cannot be previewed/);
 });
 
-test("hunks that follow random typing change only their own lines, and the diff shows just that", () => {
+test("the diff of random hunks shows just their lines", () => {
   const random = seeded(7);
-  let [kept, overtaken] = [0, 0];
   for (let round = 0; round < 3000; round++) {
-    // Every line and every piece of typing is unique, so the right result can be had by search and replace.
+    // Every line is unique, so the right result can be had by search and replace.
     const eol = ["\n", "\r\n"][random(2)];
     const lines = Array.from({ length: 12 }, (_, line) => `<😀${line}>`);
     const document = TextDocument.create("file:///a", "", 1, lines.join(eol) + [eol, ""][random(2)]);
-    const swaps = [random(3), 4 + random(3), 9 + random(3)].map((line, id) => {
+    const hunks = [random(3), 4 + random(3), 9 + random(3)].map((line, id) => {
       const isWhole = line < 11 && random(2) === 0;
       const old = isWhole ? lines[line] + eol : `😀${line}>`;
       const newText = [`new${id}`, `new${id}${eol}more`, ""][random(3)].replace(/.$/, isWhole ? `$&${eol}` : "$&");
@@ -194,43 +194,49 @@ test("hunks that follow random typing change only their own lines, and the diff 
       const range = { start: document.positionAt(at), end: document.positionAt(at + old.length) };
       return { id, old, edit: { range, newText }, accepted: false };
     });
-    const changes = Array.from({ length: random(4) }, (_, index) => {
-      const somewhere = (line) => document.positionAt(document.offsetAt({ line, character: [0, 1, 99][random(3)] }));
-      const line = random(document.lineCount);
-      const ends = [somewhere(line), somewhere(line + random(2))];
-      const [start, end] = ends.sort((a, b) => document.offsetAt(a) - document.offsetAt(b));
-      const change = { range: { start, end }, text: ["", `t${index}`, `t${index}${eol}`, `${eol}t`][random(4)] };
-      TextDocument.update(document, [change], 1);
-      return change;
-    });
-    const hunks = followAll(swaps, changes);
-    const typed = document.getText();
-    for (const { old, edit } of hunks) assert.equal(document.getText(edit.range), old);
-    const expected = hunks.reduceRight((text, { old, edit }) => text.replace(old, edit.newText), typed);
+    const original = document.getText();
+    const expected = hunks.reduceRight((text, { old, edit }) => text.replace(old, edit.newText), original);
     const edits = hunks.map((hunk) => hunk.edit);
     assert.equal(TextDocument.applyEdits(document, edits), expected);
 
-    const diff = layOut(typed, hunks);
+    const diff = layOut(original, hunks);
     const without = (indexes) => diff.lines.filter((_, index) => !indexes.includes(index)).join(eol);
-    assert.equal(without(diff.added), typed);
+    assert.equal(without(diff.added), original);
     assert.equal(without(diff.removed), expected);
     const allAccepted = hunks.map((hunk) => ({ ...hunk, accepted: true }));
-    assert.equal(layOut(typed, allAccepted).lines.join(eol), expected);
-    kept += hunks.length;
-    overtaken += swaps.length - hunks.length;
+    assert.equal(layOut(original, allAccepted).lines.join(eol), expected);
   }
-  assert.ok(kept > 3 * overtaken && overtaken > 500, `${kept} kept, ${overtaken} overtaken`);
 });
 
-test("an insertion keeps its place between two lines, or is dropped with them", () => {
-  const at = (line, character = 0) => ({ line, character });
-  const hunks = [{ edit: { range: { start: at(2), end: at(2) }, newText: "new\n" } }];
-  const lineAfter = (start, end, text) => followAll(hunks, [{ range: { start, end }, text }])[0]?.edit.range.start.line;
-  assert.equal(lineAfter(at(2), at(2), "typed"), 2);
-  assert.equal(lineAfter(at(1, 3), at(1, 3), "\n"), 3);
-  assert.equal(lineAfter(at(1), at(2), ""), 1);
-  assert.equal(lineAfter(at(1, 3), at(2), ""), undefined);
-  assert.equal(lineAfter(at(1), at(3), ""), undefined);
+test("a proposal takes the server's answer only for the version that it asked about", async () => {
+  const at = (line) => ({
+    range: { start: { line, character: 0 }, end: { line: line + 1, character: 0 } },
+    newText: "",
+  });
+  const file = { version: 2, text: "second", getText: () => file.text };
+  const proposal = new Proposal("first", [0, 2, 4, 6].map(at));
+  const answers = [
+    () => Promise.reject(new Error("no server")),
+    () => ({ version: 1, edits: [0, 2, 4, 6].map(at) }), // The server has not heard of the change yet.
+    () => {
+      // Meanwhile the user rejects the last hunk, accepts the first, and types.
+      proposal.hunks = proposal.hunks.slice(0, 3).map((hunk) => ({ ...hunk, accepted: hunk.id === 0 }));
+      Object.assign(file, { version: 3, text: "third" });
+      return { version: 2, edits: [at(1), "applied", "conflict", "conflict"] };
+    },
+    () => ({ version: 3, edits: [at(5)] }),
+  ];
+  const [asked, conflicts] = [[], []];
+  const rebaser = {
+    rebase: async (baseText, edits) => (asked.push(`${baseText} ${edits.length}`), answers.shift()()),
+    onMoved: (count) => conflicts.push(count),
+  };
+  await assert.rejects(proposal.catchUp(file, rebaser), /no server/);
+  assert.ok(!proposal.fits(file));
+  await Promise.all([proposal.catchUp(file, rebaser), proposal.catchUp(file, rebaser)]);
+  assert.deepEqual(asked, ["first 4", "first 4", "first 4", "second 1"]);
+  assert.deepEqual(conflicts, [1, 0]);
+  assert.deepEqual([proposal.text, proposal.hunks], ["third", [{ id: 0, edit: at(5), accepted: true }]]);
 });
 
 const linksIn = (html) => [...html.matchAll(/<a [^>]*>(.*?)<\/a>/g)].map((link) => link[1]);

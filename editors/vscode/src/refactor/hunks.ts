@@ -1,5 +1,5 @@
-// A refactor's hunks: how they move when the user types, and how they are laid out as a diff.
-import type { Range, TextEdit } from "vscode-languageclient";
+// Lays out a refactor's hunks as a diff.
+import type { TextEdit } from "vscode-languageclient";
 
 export interface Hunk {
   id: number;
@@ -7,40 +7,8 @@ export interface Hunk {
   accepted: boolean;
 }
 
-/** One of the user's changes, as VS Code reports it. */
-export interface Change {
-  range: Range;
-  text: string;
-}
-
 function linesOf(text: string): string[] {
   return text.split(/\r\n|\r|\n/);
-}
-
-/** Whether a replacement that ends in column 0 leaves the line there as it was. */
-function sparesLastLine({ start, end }: Range, text: string): boolean {
-  return end.character === 0 && (text.endsWith("\n") || (text === "" && start.character === 0));
-}
-
-/** The same edit after the user's change, or nothing if both touch a line. */
-export function follow(edit: TextEdit, change: Change): TextEdit | undefined {
-  const { start, end } = edit.range;
-  const isBelow = (line: number, range: Range, text: string): boolean =>
-    line > range.end.line || (line === range.end.line && sparesLastLine(range, text));
-
-  if (isBelow(change.range.start.line, edit.range, edit.newText)) return edit;
-  if (!isBelow(start.line, change.range, change.text)) return undefined;
-  const shift = linesOf(change.text).length - 1 - (change.range.end.line - change.range.start.line);
-  const range = { start: { ...start, line: start.line + shift }, end: { ...end, line: end.line + shift } };
-  return { range, newText: edit.newText };
-}
-
-/** The hunks that survive the changes, which come in the order in which they were made. */
-export function followAll(hunks: Hunk[], changes: readonly Change[]): Hunk[] {
-  return hunks.flatMap((hunk) => {
-    const edit = changes.reduce<TextEdit | undefined>((moved, change) => moved && follow(moved, change), hunk.edit);
-    return edit ? { ...hunk, edit } : [];
-  });
 }
 
 export interface Diff {

@@ -58,7 +58,7 @@ export class Refactors implements vscode.Disposable {
       throw new Error("this file has a refactor open; accept or reject that one first");
     }
     const review = this.add(targetOf(document), range);
-    const others = await review.run(this.server, instruction);
+    const others = await review.run(instruction);
     void this.reviewOthers(review, document, others);
   }
 
@@ -77,7 +77,7 @@ export class Refactors implements vscode.Disposable {
   }
 
   private add(target: Target, range?: vscode.Range): Review {
-    const review = new Review(target, range, () => {
+    const review = new Review(this.server, target, range, () => {
       this.reviews = this.reviews.filter(({ phase }) => phase !== "over");
       this.publishPhase();
     });

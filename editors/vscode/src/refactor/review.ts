@@ -1,16 +1,18 @@
 // The review of one file of a refactor. The file changes only after the last decision, so that is one undo step.
 import * as vscode from "vscode";
-import type * as lsp from "vscode-languageclient";
 
 import { fromRange, fromServerUri, toRange, toServerUri } from "../client";
 import { notify, notifyFailure, withProgress } from "../notify";
 import type { Server } from "../server";
 import { count } from "../wording";
 import { editsByFile, type FileEdits } from "./files";
-import { type Change, followAll, type Hunk, layOut } from "./hunks";
+import { layOut } from "./hunks";
 import { Preview } from "./preview";
+import { Proposal } from "./proposal";
 import { createFile, nameOf, type Target } from "./target";
 
+/** A reply is against a version that may be a few keys old when it arrives. */
+const versionsKept = 32;
 const topOfFile = { start: { line: 0, character: 0 }, end: { line: 0, character: 0 } };
 
 export class Review {
@@ -20,26 +22,31 @@ export class Review {
   private markEnded = (): void => undefined;
   /** Settles once the preview has closed and the file is written. */
   readonly ended = new Promise<void>((resolve) => (this.markEnded = resolve));
-  /** Undecided and accepted hunks, always against the document as it is now. */
-  private hunks: Hunk[] = [];
+  private proposal: Proposal;
   private reached: number;
-  private readonly history: { version: number; changes: readonly Change[] }[] = [];
+  /** While the model writes: the file's text at the request, and at its latest versions. */
+  private readonly texts = new Map<number, string>();
   private readonly cancellation = new vscode.CancellationTokenSource();
   private readonly listeners: vscode.Disposable[];
 
   constructor(
+    private readonly server: Server,
     readonly target: Target,
     private readonly range: vscode.Range | undefined,
     private readonly onPhase: () => void,
   ) {
     const { uri, document } = target;
     this.reached = range?.start.line ?? 0;
-    this.preview = new Preview(uri, layOut(document?.getText() ?? "", [], this.reached), () => {
-      void this.decideRest(false);
+    this.proposal = new Proposal(document?.getText() ?? "");
+    if (document) this.remember(document);
+    this.preview = new Preview(uri, layOut(this.proposal.text, [], this.reached), () => {
+      this.decideRest(false).catch((error: unknown) => this.fail(error));
     });
     this.listeners = [
       vscode.workspace.onDidChangeTextDocument((event) => {
-        if (event.document === document && event.contentChanges.length > 0) this.follow(event);
+        if (event.document !== document || event.contentChanges.length === 0) return;
+        if (this.phase === "writing") this.remember(document);
+        if (this.phase === "deciding") void this.followTyping();
       }),
       vscode.workspace.onDidCloseTextDocument((closed) => {
         // A change of language is reported as a close too.
@@ -51,7 +58,7 @@ export class Review {
   }
 
   /** Asks for the refactor, and offers this file's part of it. Gives the parts for other files. */
-  async run(server: Server, instruction: string): Promise<FileEdits[]> {
+  async run(instruction: string): Promise<FileEdits[]> {
     const { range } = this;
     const { uri, languageId, document } = this.target;
     const { token } = this.cancellation;
@@ -62,12 +69,13 @@ export class Review {
     try {
       const { edit, warnings } = await withProgress("foretype is rewriting", (showShare, cancelled) => {
         cancelled.onCancellationRequested(() => void this.abandon());
-        return server.request("foretype/refactor", params, token, ({ version, edits, line }) => {
-          if (this.phase !== "writing") return;
-          const known = this.hunks.length;
-          this.place(edits, version);
+        return this.server.request("foretype/refactor", params, token, ({ version, edits, line }) => {
+          const text = this.texts.get(version);
+          if (this.phase !== "writing" || text === undefined) return;
+          const known = this.proposal.hunks.length;
+          this.proposal = new Proposal(text, edits);
           this.reached = line;
-          this.draw(this.hunks.length > known ? this.hunks.at(-1)?.id : undefined);
+          this.draw(this.proposal.hunks.length > known ? this.proposal.hunks.at(-1)?.id : undefined);
           showShare(Math.min(Math.max(line - firstLine, 0) / lineCount, 1), `line ${line + 1}`);
         });
       });
@@ -77,37 +85,29 @@ export class Review {
       const own = files.find((file) => fromServerUri(file.uri).toString() === uri.toString());
       const others = files.filter((file) => file !== own);
       if (warnings.length > 0) notify("Warning", warnings.join(" ")); // One says so if there are no edits.
-      if (others.length > 0)
-        notify(
-          "Information",
-          `the refactor also changes ${others.map(nameOf).join(", ")}. Each file has its own preview.`,
-        );
-      this.reportOvertaken(this.place(own?.edits ?? [], own?.version ?? 0));
-      await this.startDeciding(warnings);
+      const baseText = own ? this.texts.get(own.version ?? NaN) : this.proposal.text;
+      if (baseText === undefined) throw new Error("the file changed meanwhile, so nothing was written; try again");
+      const names = others.map(nameOf).join(", ");
+      if (names) notify("Information", `the refactor also changes ${names}. Each file has its own preview.`);
+      await this.startDeciding(new Proposal(baseText, own?.edits), warnings);
       return others;
     } catch (error) {
-      if (!token.isCancellationRequested) notifyFailure(error);
       await Promise.allSettled([opened]);
-      await this.abandon();
+      await this.fail(error);
       return [];
     }
   }
 
   /** Offers this file's part of a refactor that was asked for in another. The edits are against `baseText`. */
   async offer(file: FileEdits, baseText: string, warnings: string[]): Promise<void> {
-    const { languageId, document } = this.target;
     try {
-      await this.preview.open(languageId, 0);
+      await this.preview.open(this.target.languageId, 0);
       if (this.cancellation.token.isCancellationRequested) throw new vscode.CancellationError();
-      if (document && document.getText() !== baseText) {
-        throw new Error(`${nameOf(file)} changed meanwhile, so its part of the refactor is dropped; try again`);
-      }
       // An empty new file needs a decision too.
-      this.place(file.edits.length > 0 ? file.edits : [{ range: topOfFile, newText: "" }], Infinity);
-      await this.startDeciding(warnings);
+      const edits = file.edits.length > 0 ? file.edits : [{ range: topOfFile, newText: "" }];
+      await this.startDeciding(new Proposal(baseText, edits), warnings);
     } catch (error) {
-      if (!this.cancellation.token.isCancellationRequested) notifyFailure(error);
-      await this.abandon();
+      await this.fail(error);
     }
   }
 
@@ -118,13 +118,15 @@ export class Review {
   }
 
   isLastUndecided(id: number): boolean {
-    return this.hunks.every((hunk) => hunk.accepted !== (hunk.id === id));
+    return this.proposal.hunks.every((hunk) => hunk.accepted !== (hunk.id === id));
   }
 
   async decide(id: number, accepted: boolean): Promise<void> {
     if (this.phase !== "deciding" || !this.isUndecided(id)) return;
-    this.hunks = this.hunks.flatMap((hunk) => (hunk.id !== id ? hunk : accepted ? { ...hunk, accepted } : []));
-    const undecided = this.hunks.filter((hunk) => !hunk.accepted);
+    this.proposal.hunks = this.proposal.hunks.flatMap((hunk) =>
+      hunk.id !== id ? hunk : accepted ? { ...hunk, accepted } : [],
+    );
+    const undecided = this.proposal.hunks.filter((hunk) => !hunk.accepted);
     await this.proceed((undecided.find((hunk) => hunk.id > id) ?? undecided[0])?.id);
   }
 
@@ -132,65 +134,83 @@ export class Review {
   async decideRest(accepted: boolean): Promise<void> {
     if (this.phase === "writing" && !accepted) await this.abandon();
     if (this.phase !== "deciding") return;
-    this.hunks = this.hunks.filter((hunk) => accepted || hunk.accepted).map((hunk) => ({ ...hunk, accepted: true }));
+    this.proposal.hunks = this.proposal.hunks
+      .filter((hunk) => accepted || hunk.accepted)
+      .map((hunk) => ({ ...hunk, accepted: true }));
     await this.proceed();
   }
 
   /** Ends it with the file as it is. */
   async abandon(): Promise<void> {
-    this.hunks = [];
+    this.proposal.hunks = [];
     this.cancellation.cancel();
     await this.finish();
   }
 
-  private async startDeciding(warnings: string[]): Promise<void> {
+  private async fail(error: unknown): Promise<void> {
+    if (!this.cancellation.token.isCancellationRequested) notifyFailure(error);
+    await this.abandon();
+  }
+
+  private async startDeciding(proposal: Proposal, warnings: string[]): Promise<void> {
+    this.proposal = proposal;
+    this.texts.clear();
     this.warnings = warnings;
     this.phase = "deciding";
     this.preview.shown = undefined; // A streamed diff gets no buttons.
     this.onPhase();
-    await this.proceed(this.hunks[0]?.id);
+    this.draw(this.proposal.hunks[0]?.id);
+    await this.followTyping();
   }
 
   private isUndecided(id: number): boolean {
-    return this.hunks.some((hunk) => hunk.id === id && !hunk.accepted);
+    return this.proposal.hunks.some((hunk) => hunk.id === id && !hunk.accepted);
   }
 
-  /** Takes edits against an earlier version, and says how many the user's typing has overtaken since. */
-  private place(edits: lsp.TextEdit[], version: number): number {
-    const since = this.history.filter((entry) => entry.version > version).flatMap((entry) => entry.changes);
-    const hunks = edits.map((edit, id) => ({ id, edit, accepted: false }));
-    this.hunks = followAll(hunks, since);
-    return edits.length - this.hunks.length;
+  private remember(document: vscode.TextDocument): void {
+    this.texts.set(document.version, document.getText());
+    const [, oldest] = this.texts.keys();
+    if (oldest !== undefined && this.texts.size > versionsKept) this.texts.delete(oldest);
   }
 
-  private follow({ document, contentChanges: changes }: vscode.TextDocumentChangeEvent): void {
-    if (this.phase === "writing") this.history.push({ version: document.version, changes });
-    const before = this.hunks.length;
-    this.hunks = followAll(this.hunks, changes);
-    if (this.phase === "writing") this.draw();
-    if (this.phase !== "deciding") return;
-    this.reportOvertaken(before - this.hunks.length);
+  private async catchUp(): Promise<void> {
+    const { uri, document } = this.target;
+    if (!document) return;
+    await this.proposal.catchUp(document, {
+      rebase: (baseText, edits) =>
+        this.server.request("foretype/rebase", { textDocument: { uri: toServerUri(uri) }, baseText, edits }),
+      onMoved: (conflicts) => {
+        const dropped = count(conflicts, "proposed change");
+        if (conflicts > 0) notify("Warning", `you edited the lines of ${dropped}, so your text stays`);
+        if (this.phase === "deciding") this.draw();
+      },
+    });
+  }
+
+  private async followTyping(): Promise<void> {
+    await this.catchUp().catch(() => null); // The next key tries again, and so does the last decision, which tells why.
     // Accepted hunks wait for a decision of the user's, rather than land in the middle of typing.
-    if (this.hunks.length > 0) this.draw();
-    else void this.finish();
-  }
-
-  private reportOvertaken(hunks: number): void {
-    if (hunks > 0) notify("Warning", `you edited the lines of ${count(hunks, "proposed change")}, so your text stays`);
+    if (this.phase === "deciding" && this.proposal.hunks.length === 0) await this.finish();
   }
 
   private draw(visitedId?: number): void {
-    const diff = layOut(
-      this.target.document?.getText() ?? "",
-      this.hunks,
-      this.phase === "writing" ? this.reached : Infinity,
-    );
+    const diff = layOut(this.proposal.text, this.proposal.hunks, this.phase === "writing" ? this.reached : Infinity);
     this.preview.draw(diff, diff.places.find(({ id }) => id === visitedId)?.start);
   }
 
   private async proceed(nextId?: number): Promise<void> {
-    if (this.hunks.every((hunk) => hunk.accepted)) await this.finish();
-    else this.draw(nextId);
+    if (this.proposal.hunks.some((hunk) => !hunk.accepted)) {
+      this.draw(nextId);
+      return;
+    }
+    try {
+      await this.catchUp();
+    } catch (error) {
+      // The preview stays open, so that Accept All can try again once the server is back.
+      if (this.phase === "deciding") this.draw();
+      throw error;
+    }
+    await this.finish();
   }
 
   private async finish(): Promise<void> {
@@ -198,7 +218,7 @@ export class Review {
     this.phase = "over";
     try {
       await this.preview.close();
-      if (phase !== "over" && this.hunks.length > 0) await this.apply();
+      if (phase !== "over" && this.proposal.hunks.length > 0) await this.apply();
       if (phase === "deciding") this.deselect();
     } finally {
       this.onPhase();
@@ -218,14 +238,14 @@ export class Review {
 
   private async apply(): Promise<void> {
     const { uri, document } = this.target;
-    if (!document) return createFile(uri, this.hunks.map(({ edit }) => edit.newText).join(""));
+    if (!document) return createFile(uri, this.proposal.hunks.map(({ edit }) => edit.newText).join(""));
     const editor = await vscode.window.showTextDocument(document);
-    // VS Code refuses an edit if a key got there first. By then the hunks have followed that key.
-    for (let version = -1; version !== document.version;) {
-      version = document.version;
-      const edits = this.hunks.map((hunk) => hunk.edit);
+    // VS Code refuses an edit if a key got there first, and then the hunks must move over that key.
+    for (let refusedAt = -1; refusedAt !== document.version;) {
+      while (!this.proposal.fits(document)) await this.catchUp();
+      refusedAt = document.version;
       const applied = await editor.edit((builder) => {
-        for (const { range, newText } of edits) builder.replace(toRange(range), newText);
+        for (const { edit } of this.proposal.hunks) builder.replace(toRange(edit.range), edit.newText);
       });
       if (applied) return;
     }

@@ -45,8 +45,8 @@ async function pull(binary, params) {
   }
 }
 
-test("the Settings UI holds the settings of docs/settings.md, with their values and defaults", () => {
-  const table = readFileSync("docs/settings.md", "utf8").split("## Keys")[1].split("\n## ")[0];
+test("the Settings UI holds the settings of docs/reference/settings.md, with their values and defaults", () => {
+  const table = readFileSync("docs/reference/settings.md", "utf8").split("## Keys")[1].split("\n## ")[0];
   const rows = [...table.matchAll(/^\| `(.+?)` \| (.+?) \| (.+?) \| (.+?) \|/gm)];
   assert.deepEqual(serverKeys.map(serverName).sort(), rows.map((row) => row[1]).sort());
   for (const [, name, values, usual, repositoryMay] of rows) {

@@ -607,3 +607,13 @@ describe("with a refactor of several files", () => {
     await code.expectMessage(/also changes cart\.py, unwanted\.py, lib\/rates\.py, lib\/__init__\.py/);
   });
 });
+
+describe("with a base model for chat", () => {
+  use({ ...real, "chat.model": path.resolve("tests/goldens/qwen2/model.gguf") }, "1 thread");
+
+  scenario("a refactor's refusal offers to choose a chat model", async () => {
+    await startAfresh("tiny.py");
+    await refactor("Simplify");
+    await code.readMessages((_, centre) => centre.getByRole("button", { name: "Choose Chat Model…" }).waitFor(attempt));
+  });
+});

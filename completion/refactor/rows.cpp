@@ -67,7 +67,7 @@ std::vector<Row> rows_of(const Source& source) {
                                              : SourceToken{word, kind_of_word(word, role), role};
       Row& row = both.at(role.kind == ByteRole::Kind::comment ? 1 : 0);
       row.tokens.push_back(token);
-      row.spelling = {row.tokens.front().text.data(), token.text.data() + token.text.size()};
+      row.spelling = {row.tokens.front().text.begin(), token.text.end()};
       rest = trim(rest.substr(token.text.size()));
     }
     for (Row& row : both) {

@@ -36,7 +36,7 @@ std::vector<std::string_view> merged_by_line(std::string_view text, std::vector<
       if (merged.empty() || end_in(text, merged.back()) < start_in(text, line)) {
         merged.push_back(line);
       } else if (end_in(text, merged.back()) < end_in(text, line)) {
-        merged.back() = {merged.back().data(), line.data() + line.size()};
+        merged.back() = {merged.back().begin(), line.end()};
       }
     }
   }

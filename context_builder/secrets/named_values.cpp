@@ -71,7 +71,7 @@ struct Assignment {
 
   // The quote of the string that is open where the value starts, or 0. An apostrophe inside a word opens none.
   [[nodiscard]] char open_quote() const {
-    const std::string_view before(lead.data(), joiner.data() + joiner.size());
+    const std::string_view before(lead.begin(), joiner.end());
     char open = 0;
     for (std::size_t at = before.rfind('\n') + 1; at < before.size(); ++at) {
       const char byte = before[at];

@@ -78,9 +78,8 @@ class RolePainter {
     const bool is_string =
         is_named && (type.find("string") != std::string_view::npos || is_listed(type, other_strings));
     ByteRole::Kind kind = code;
-    if (is_named && type.find("comment") != std::string_view::npos) {
-      kind = comment;
-    } else if (type == "jsx_expression" && text_of(node).starts_with("{/*") && text_of(node).ends_with("*/}")) {
+    if ((is_named && type.find("comment") != std::string_view::npos) ||
+        (type == "jsx_expression" && text_of(node).starts_with("{/*") && text_of(node).ends_with("*/}"))) {
       kind = comment;
     } else if (type == "preproc_arg") {
       // The grammar takes a comment after a macro's value for part of it.

@@ -31,7 +31,7 @@ Response error_response(const ApiError::Kind& kind, const std::string& message) 
 Response error_response(const std::exception& error) {
   ApiError::Kind kind{500, "internal_error"};
   if (const auto* known = dynamic_cast<const ApiError*>(&error)) {
-    kind = known->kind();
+    kind = known->api_kind();
   } else if (dynamic_cast<const completion::PromptTooLong*>(&error) != nullptr) {
     kind = {400, "context_length_exceeded"};
   } else if (dynamic_cast<const support::Error*>(&error) != nullptr) {

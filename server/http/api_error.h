@@ -19,7 +19,7 @@ class ApiError : public support::Error {
 
   ApiError(Kind kind, const std::string& cause, const std::string& hint) : Error(cause, hint), kind_(std::move(kind)) {}
 
-  [[nodiscard]] const Kind& kind() const { return kind_; }
+  [[nodiscard]] const Kind& api_kind() const { return kind_; }
 
  private:
   Kind kind_;

@@ -261,8 +261,9 @@ TEST_F(Refactor, LeavesOutACallerThatTheModelCopied) {
   write("shapes.py", area);
   write("cart.py", "from shapes import area\n\n\n" + caller);
   const std::string documented = replaced(area, ":\n", ":\n    '''Multiplies.'''\n");
-  for (const std::string& reply :
-       {documented + "\n\n" + caller, replaced(caller, ":\n", ":\n    '''Adds.'''\n") + "\n\n" + documented}) {
+  const std::array replies{documented + "\n\n" + caller,
+                           replaced(caller, ":\n", ":\n    '''Adds.'''\n") + "\n\n" + documented};
+  for (const std::string& reply : replies) {
     EXPECT_EQ(after({area, reply}), documented);
     EXPECT_THAT(result.findings.warnings(), ElementsAre(HasSubstr("copied code from cart.py")));
   }

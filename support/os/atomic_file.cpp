@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "support/error.h"
+#include "support/os/descriptor.h"
 #include "support/os/mapped_file.h"
 #include "support/os/paths.h"
 #include "support/os/system.h"
@@ -38,14 +39,13 @@ bool AtomicFile::inherit_access() {
 }
 
 void AtomicFile::commit_in_place() {
-  if (std::fflush(draft_.get()) != 0 || ::fsync(::fileno(draft_.get())) != 0) fail();
+  if (std::fflush(draft_.get()) != 0 || !sync_to_disk(draft_.get())) fail();
   const MappedFile draft(draft_path_);
   const std::string_view text = draft.text();
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path_.c_str(), "r+be"), std::fclose);
   if (!file) fail();
-  const int descriptor = ::fileno(file.get());
   if (std::fwrite(text.data(), 1, text.size(), file.get()) == text.size() && std::fflush(file.get()) == 0 &&
-      ::ftruncate(descriptor, static_cast<off_t>(text.size())) == 0 && ::fsync(descriptor) == 0) {
+      ::ftruncate(::fileno(file.get()), static_cast<off_t>(text.size())) == 0 && sync_to_disk(file.get())) {
     return;
   }
   const std::string reason = std::generic_category().message(errno);
@@ -54,7 +54,7 @@ void AtomicFile::commit_in_place() {
 }
 
 void AtomicFile::commit() {
-  if (std::fflush(draft_.get()) != 0 || ::fsync(::fileno(draft_.get())) != 0) fail();
+  if (std::fflush(draft_.get()) != 0 || !sync_to_disk(draft_.get())) fail();
   if (std::rename(draft_path_.c_str(), path_.c_str()) != 0) fail();
   draft_.reset();
 }

@@ -53,7 +53,7 @@ void ModelHost::configure(const settings::Settings& settings) {
   });
 }
 
-// Where there is no model to lose, a newcomer's may be the hint.
+// Where there is no model to lose, a newcomer's may be the fix.
 void ModelHost::request_settings(SettingsRequest request) {
   const bool is_rerouted = remotes_.route(request.owner, request.settings);
   request.is_final = request.is_final && !request.settings.engine_url;

@@ -54,16 +54,16 @@ class RandomTree {
 struct CheckoutKind {
   const char* name;
   const char* init_flags;
-  // Run in the root beside the committed `origin`. They leave the checkout to test at `outer/work`.
+  // Run in the root beside the committed `origin`. They leave the checkout to test at `outer/tree`.
   std::vector<std::string> commands;
 };
 
 std::ostream& operator<<(std::ostream& stream, const CheckoutKind& kind) { return stream << kind.name; }
 
 std::vector<CheckoutKind> checkout_kinds() {
-  const std::string clone = "clone -q origin outer/work";
-  const std::string partial = "clone -q --no-local --filter=blob:none --sparse origin outer/work";
-  const std::string in_it = "-C outer/work ";
+  const std::string clone = "clone -q origin outer/tree";
+  const std::string partial = "clone -q --no-local --filter=blob:none --sparse origin outer/tree";
+  const std::string in_it = "-C outer/tree ";
   return {
       {"plain", "", {clone}},
       {"caseless", "", {clone, in_it + "config core.ignoreCase true"}},
@@ -72,8 +72,8 @@ std::vector<CheckoutKind> checkout_kinds() {
       {"sparse_by_patterns", "", {clone, in_it + "sparse-checkout set --no-cone '*.c'"}},
       {"partial", "", {partial, in_it + "sparse-checkout add src"}},
       {"split_index", "", {clone, in_it + "update-index --index-version 4 --split-index"}},
-      {"worktree", "", {"-C origin worktree add -q ../outer/work"}},
-      {"submodule", "", {"init -q outer", "-C outer submodule add -q ../origin work"}},
+      {"worktree", "", {"-C origin worktree add -q ../outer/tree"}},
+      {"submodule", "", {"init -q outer", "-C outer submodule add -q ../origin tree"}},
       {"sha256", "--object-format=sha256", {clone}},
       {"foreign", "", {clone}},
   };
@@ -93,10 +93,10 @@ class GitAgreement : public testing::TestWithParam<CheckoutKind> {
     project_.commit("origin");
     for (const std::string& command : GetParam().commands) project_.git(command + " 2>/dev/null");
 
-    for (int count = 0; count < 60; ++count) project_.write("outer/work/" + tree.path(), "x\n");
-    project_.write("outer/work/src/forced.tmp", "x\n");
-    project_.git("add -f --sparse src/forced.tmp", "outer/work");
-    project_.git("rm -qf --cached --sparse src/tracked.tmp", "outer/work");
+    for (int count = 0; count < 60; ++count) project_.write("outer/tree/" + tree.path(), "x\n");
+    project_.write("outer/tree/src/forced.tmp", "x\n");
+    project_.git("add -f --sparse src/forced.tmp", "outer/tree");
+    project_.git("rm -qf --cached --sparse src/tracked.tmp", "outer/tree");
     project_.write(output_of("rev-parse --path-format=absolute --git-path info/exclude | tr -d '\\n'"), tree.rules());
     project_.write("home/.gitconfig",
                    "[safe]\ndirectory = *\n[includeIf \"gitdir:project/\"]\npath = more\n"
@@ -131,7 +131,7 @@ class GitAgreement : public testing::TestWithParam<CheckoutKind> {
   }
 
   Project project_;
-  const fs::path top_ = project_.root / "outer/work";
+  const fs::path top_ = project_.root / "outer/tree";
   const fs::path home_ = project_.root / "home";
 };
 

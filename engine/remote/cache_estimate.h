@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/remote/client.h"
+#include "engine/remote/http_client.h"
 #include "engine/token.h"
 
 namespace engine::remote {

@@ -34,7 +34,7 @@ struct Event {
 
 class EventReader {
  public:
-  EventReader(const Client& client, Kind kind, const Tokenizer& tokenizer)
+  EventReader(const HttpClient& client, Kind kind, const Tokenizer& tokenizer)
       : client_(client), kind_(kind), tokenizer_(tokenizer), has_ids_(kind == Kind::foretype) {}
 
   void add(std::string_view bytes);
@@ -48,7 +48,7 @@ class EventReader {
   [[nodiscard]] TokenId known_token(const Json& id) const;
   [[nodiscard]] support::Error changed_model() const;
 
-  const Client& client_;
+  const HttpClient& client_;
   Kind kind_;
   const Tokenizer& tokenizer_;
   bool has_ids_;

@@ -52,7 +52,7 @@ class RemoteEngine final : public Engine {
 
  private:
   struct Wake {
-    Client& client;
+    HttpClient& client;
     void operator()() const { client.wake(); }
   };
 
@@ -105,7 +105,7 @@ class RemoteEngine final : public Engine {
     }
   }
 
-  Client client_;
+  HttpClient client_;
   const Server server_;
   const FoundTokenizer found_;
   const ModelInfo info_;

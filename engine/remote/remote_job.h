@@ -9,14 +9,14 @@
 
 #include "engine/job.h"
 #include "engine/remote/cache_estimate.h"
-#include "engine/remote/client.h"
 #include "engine/remote/events.h"
+#include "engine/remote/http_client.h"
 #include "engine/remote/request.h"
 
 namespace engine::remote {
 // What the jobs of one engine share.
 struct SharedState {
-  Client& client;
+  HttpClient& client;
   const Server& server;
   const Tokenizer& tokenizer;
   std::size_t context_tokens;

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/remote/client.h"
+#include "engine/remote/http_client.h"
 #include "engine/token.h"
 
 namespace engine::remote {
@@ -29,7 +29,7 @@ struct Server {
 // Blocking questions, for the start. They throw support::Error, and whatever `on_wait` throws.
 class Inquiry {
  public:
-  Inquiry(Client& client, std::function<void()> on_wait) : client_(client), on_wait_(std::move(on_wait)) {}
+  Inquiry(HttpClient& client, std::function<void()> on_wait) : client_(client), on_wait_(std::move(on_wait)) {}
 
   // The model that `wanted` names, or else the server's first.
   [[nodiscard]] Server describe(const std::optional<std::string>& wanted) const;
@@ -38,7 +38,7 @@ class Inquiry {
   // Another foretype's tokenizer, as the bytes of a GGUF file.
   [[nodiscard]] std::string download_tokenizer(const Server& server) const;
 
-  [[nodiscard]] const Client& client() const { return client_; }
+  [[nodiscard]] const HttpClient& client() const { return client_; }
   [[nodiscard]] const std::function<void()>& on_wait() const { return on_wait_; }
 
  private:
@@ -46,7 +46,7 @@ class Inquiry {
   [[nodiscard]] std::optional<std::string> ask(const std::string& path, std::optional<std::string> body = {}) const;
   [[nodiscard]] support::Error stranger() const;
 
-  Client& client_;
+  HttpClient& client_;
   std::function<void()> on_wait_;
 };
 }  // namespace engine::remote

@@ -10,7 +10,7 @@
 #include <boost/asio/thread_pool.hpp>
 
 #include "server/http/api_error.h"
-#include "server/http/beast/client.h"
+#include "server/http/beast/http_connection.h"
 #include "server/http/http_limits.h"
 
 namespace server::http {
@@ -58,11 +58,11 @@ struct Port::Listener : std::enable_shared_from_this<Listener> {
   }
 
   void admit(Tcp::socket socket) {
-    std::erase_if(clients, [](const std::weak_ptr<Client>& client) { return client.expired(); });
+    std::erase_if(clients, [](const std::weak_ptr<HttpConnection>& client) { return client.expired(); });
     // A refusal holds a descriptor for a moment too.
     if (clients.size() >= 4 * max_connections) return;
     const auto served = std::ranges::count_if(clients, [](const auto& client) { return client.lock()->is_served(); });
-    const auto client = std::make_shared<Client>(std::move(socket), service);
+    const auto client = std::make_shared<HttpConnection>(std::move(socket), service);
     clients.push_back(client);
     if (std::cmp_less(served, max_connections)) return client->read_request();
     client->refuse(error_response(ApiError({429, "too_many_connections"},
@@ -76,7 +76,7 @@ struct Port::Listener : std::enable_shared_from_this<Listener> {
   asio::thread_pool worker{1};
   std::string url;
   std::weak_ptr<Service> service;
-  std::vector<std::weak_ptr<Client>> clients;
+  std::vector<std::weak_ptr<HttpConnection>> clients;
 };
 
 Port::Port(asio::io_context& loop, const Address& address, bool has_key) : listener_(std::make_shared<Listener>(loop)) {
@@ -95,8 +95,8 @@ Port::Port(asio::io_context& loop, const Address& address, bool has_key) : liste
 }
 
 Port::~Port() {
-  for (const std::weak_ptr<Client>& weak : listener_->clients) {
-    if (const std::shared_ptr<Client> client = weak.lock()) client->close();
+  for (const std::weak_ptr<HttpConnection>& weak : listener_->clients) {
+    if (const std::shared_ptr<HttpConnection> client = weak.lock()) client->close();
   }
 }
 

@@ -1,4 +1,4 @@
-#include "engine/remote/client.h"
+#include "engine/remote/http_client.h"
 
 #include <curl/curl.h>
 #include <fmt/core.h>
@@ -27,14 +27,14 @@ std::string hint_for(long status) {
 }
 }  // namespace
 
-struct Client::Handles {
+struct HttpClient::Handles {
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers{nullptr, &curl_slist_free_all};
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi{curl_multi_init(), &curl_multi_cleanup};
 
   void add_header(const std::string& line) { headers.reset(curl_slist_append(headers.release(), line.c_str())); }
 };
 
-Exchange::Exchange(Client& client, std::string_view path, std::optional<std::string> body)
+Exchange::Exchange(HttpClient& client, std::string_view path, std::optional<std::string> body)
     : client_(client), curl_(curl_easy_init()), body_(std::move(body)) {
   static_assert(sizeof message_ >= CURL_ERROR_SIZE);
   curl_easy_setopt(curl_, CURLOPT_URL, server_root(client.options_.url).append(path).c_str());
@@ -91,16 +91,16 @@ void Exchange::check(Seconds patience) const {
   throw client_.fault("broke off its reply", cause, "try again");
 }
 
-Client::Client(const RemoteOptions& options)
+HttpClient::HttpClient(const RemoteOptions& options)
     : options_(options), url_(without_credentials(options.url)), handles_(std::make_unique<Handles>()) {
   handles_->add_header("Content-Type: application/json");
   handles_->add_header("Expect:");  // Saves a round trip before a long prompt.
   if (options.api_key) handles_->add_header("Authorization: Bearer " + *options.api_key);
 }
 
-Client::~Client() = default;
+HttpClient::~HttpClient() = default;
 
-void Client::pump(std::chrono::milliseconds longest) {
+void HttpClient::pump(std::chrono::milliseconds longest) {
   CURLM* multi = handles_->multi.get();
   int count = 0;
   curl_multi_poll(multi, nullptr, 0, static_cast<int>(longest.count()), nullptr);
@@ -115,11 +115,11 @@ void Client::pump(std::chrono::milliseconds longest) {
   });
 }
 
-void Client::wake() { curl_multi_wakeup(handles_->multi.get()); }
+void HttpClient::wake() { curl_multi_wakeup(handles_->multi.get()); }
 
-void Client::drain(std::unique_ptr<Exchange> exchange) { draining_.push_back(std::move(exchange)); }
+void HttpClient::drain(std::unique_ptr<Exchange> exchange) { draining_.push_back(std::move(exchange)); }
 
-support::Error Client::fault(std::string_view deed, std::string_view said, const std::string& hint) const {
+support::Error HttpClient::fault(std::string_view deed, std::string_view said, const std::string& hint) const {
   // Some servers repeat the key that they refuse.
   const bool holds_key = options_.api_key && said.find(*options_.api_key) != std::string_view::npos;
   std::string quoted(holds_key ? "" : said.substr(0, most_quoted_bytes));

@@ -22,9 +22,9 @@ using Tcp = asio::ip::tcp;
 using ErrorCode = boost::system::error_code;
 
 // Lives for as long as it waits for the socket, or somebody owes it an answer.
-class Client final : public Responder, public std::enable_shared_from_this<Client> {
+class HttpConnection final : public Responder, public std::enable_shared_from_this<HttpConnection> {
  public:
-  Client(Tcp::socket socket, std::weak_ptr<Service> service);
+  HttpConnection(Tcp::socket socket, std::weak_ptr<Service> service);
 
   void read_request();
   // Answers without reading any further, and closes.
@@ -61,7 +61,7 @@ class Client final : public Responder, public std::enable_shared_from_this<Clien
   void write(std::string_view bytes);
   void write_more();
   void on_written();
-  void after(std::chrono::seconds delay, void (Client::*action)());
+  void after(std::chrono::seconds delay, void (HttpConnection::*action)());
   void ping() { send_events(": ping\n\n"); }
 
   Tcp::socket socket_;

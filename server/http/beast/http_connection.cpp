@@ -1,4 +1,4 @@
-#include "server/http/beast/client.h"
+#include "server/http/beast/http_connection.h"
 
 #include <fmt/core.h>
 
@@ -39,7 +39,7 @@ Response body_too_large() {
 }
 }  // namespace
 
-Client::Client(Tcp::socket socket, std::weak_ptr<Service> service)
+HttpConnection::HttpConnection(Tcp::socket socket, std::weak_ptr<Service> service)
     : socket_(std::move(socket)),
       timer_(socket_.get_executor()),
       service_(std::move(service)),
@@ -50,19 +50,19 @@ Client::Client(Tcp::socket socket, std::weak_ptr<Service> service)
   received_.reserve(max_header_bytes);
 }
 
-void Client::read_request() {
+void HttpConnection::read_request() {
   exchange_ = {};
   parser_.emplace();
   parser_->header_limit(max_header_bytes);
   parser_->body_limit(UINT64_MAX);  // Until `on_header`, whose refusal a web page can read.
-  after(patience, &Client::close);
+  after(patience, &HttpConnection::close);
   beast::http::async_read_header(socket_, received_, *parser_,
                                  [self = shared_from_this()](const ErrorCode& error, std::size_t /*bytes*/) {
                                    error ? self->on_read_error(error) : self->on_header();
                                  });
 }
 
-void Client::on_header() {
+void HttpConnection::on_header() {
   const std::shared_ptr<Service> service = service_.lock();
   if (!service || !socket_.is_open()) return close();
   const auto& message = parser_->get();
@@ -76,14 +76,14 @@ void Client::on_header() {
   parser_->body_limit(max_body_bytes);
 
   if (beast::iequals(message[Field::expect], "100-continue")) write("HTTP/1.1 100 Continue\r\n\r\n");
-  after(patience, &Client::close);
+  after(patience, &HttpConnection::close);
   beast::http::async_read(socket_, received_, *parser_,
                           [self = shared_from_this()](const ErrorCode& error, std::size_t /*bytes*/) {
                             error ? self->on_read_error(error) : self->on_body();
                           });
 }
 
-void Client::on_body() {
+void HttpConnection::on_body() {
   const std::shared_ptr<Service> service = service_.lock();
   if (!service || !socket_.is_open()) return close();
   exchange_.request.body = std::move(parser_->get().body());
@@ -93,7 +93,7 @@ void Client::on_body() {
   service->serve(std::move(exchange_.request), shared_from_this());
 }
 
-void Client::on_read_error(const ErrorCode& error) {
+void HttpConnection::on_read_error(const ErrorCode& error) {
   using Error = beast::http::error;
   const bool is_of_syntax = error.category() == make_error_code(Error::bad_method).category();
   if (!is_of_syntax || error == Error::end_of_stream || error == Error::partial_message) return close();
@@ -108,7 +108,7 @@ void Client::on_read_error(const ErrorCode& error) {
 }
 
 // Reading is the only way to learn that the client has left. What it sends meanwhile is its next request.
-void Client::watch() {
+void HttpConnection::watch() {
   socket_.async_wait(Tcp::socket::wait_read, [this, self = shared_from_this(), number = ++watches_](ErrorCode error) {
     if (number != watches_) return;
     if (is_lingering_) received_.clear();
@@ -118,40 +118,40 @@ void Client::watch() {
   });
 }
 
-void Client::refuse(const Response& response) {
+void HttpConnection::refuse(const Response& response) {
   is_refused_ = true;
   exchange_.keeps_alive = false;
   send(response);
 }
 
-void Client::close() {
+void HttpConnection::close() {
   ErrorCode ignored;
   std::ignore = socket_.close(ignored);
   timer_.cancel();
   if (const auto on_gone = std::exchange(exchange_.on_gone, nullptr)) on_gone();
 }
 
-void Client::send(const Response& response) {
+void HttpConnection::send(const Response& response) {
   exchange_.phase = Phase::answered;
   exchange_.on_gone = nullptr;
   write(head(response, false).append(exchange_.wants_body ? std::string_view(response.body) : ""));
 }
 
-void Client::begin_events() {
+void HttpConnection::begin_events() {
   exchange_.phase = Phase::streaming;
   exchange_.keeps_alive = exchange_.keeps_alive && exchange_.takes_chunks;
   write(head({.content_type = "text/event-stream; charset=utf-8", .headers = {{"X-Accel-Buffering", "no"}}}, true));
 }
 
-void Client::send_events(std::string_view events) { write(chunk(events)); }
+void HttpConnection::send_events(std::string_view events) { write(chunk(events)); }
 
-void Client::end_events(std::string_view last_events) {
+void HttpConnection::end_events(std::string_view last_events) {
   exchange_.phase = Phase::answered;
   exchange_.on_gone = nullptr;
   write(chunk(last_events).append(exchange_.takes_chunks ? chunk("") : ""));
 }
 
-std::string Client::head(const Response& response, bool is_stream) const {
+std::string HttpConnection::head(const Response& response, bool is_stream) const {
   const beast::string_view reason = beast::http::obsolete_reason(beast::http::int_to_status(response.status));
   std::string text = fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nCache-Control: no-store\r\nConnection: {}\r\n",
                                  response.status, text_of(reason), response.content_type,
@@ -164,23 +164,23 @@ std::string Client::head(const Response& response, bool is_stream) const {
   return text.append("\r\n");
 }
 
-std::string Client::chunk(std::string_view bytes) const {
+std::string HttpConnection::chunk(std::string_view bytes) const {
   return exchange_.takes_chunks ? fmt::format("{:x}\r\n{}\r\n", bytes.size(), bytes) : std::string(bytes);
 }
 
-void Client::write(std::string_view bytes) {
+void HttpConnection::write(std::string_view bytes) {
   unsent_ += bytes;
   if (sending_.empty()) write_more();
 }
 
-void Client::write_more() {
+void HttpConnection::write_more() {
   if (!socket_.is_open()) return;
   if (sent_ == sending_.size()) {
     sending_ = std::exchange(unsent_, {});
     sent_ = 0;
   }
   if (sending_.empty()) return on_written();
-  after(patience, &Client::close);
+  after(patience, &HttpConnection::close);
   socket_.async_write_some(asio::buffer(sending_) + sent_,
                            [this, self = shared_from_this()](const ErrorCode& error, std::size_t bytes) {
                              sent_ += bytes;
@@ -188,9 +188,9 @@ void Client::write_more() {
                            });
 }
 
-void Client::on_written() {
+void HttpConnection::on_written() {
   if (exchange_.phase == Phase::working) timer_.expires_at(asio::steady_timer::time_point::max());
-  if (exchange_.phase == Phase::streaming) after(ping_interval, &Client::ping);
+  if (exchange_.phase == Phase::streaming) after(ping_interval, &HttpConnection::ping);
   if (exchange_.phase != Phase::answered) return;
   ErrorCode ignored;
   ++watches_;
@@ -198,12 +198,12 @@ void Client::on_written() {
   if (exchange_.keeps_alive) return read_request();
   is_lingering_ = true;
   std::ignore = socket_.shutdown(Tcp::socket::shutdown_send, ignored);
-  after(linger_limit, &Client::close);
+  after(linger_limit, &HttpConnection::close);
   watch();
 }
 
 // In place of whatever was due before, even if its time has just come.
-void Client::after(std::chrono::seconds delay, void (Client::*action)()) {
+void HttpConnection::after(std::chrono::seconds delay, void (HttpConnection::*action)()) {
   timer_.expires_after(delay);
   timer_.async_wait([this, self = shared_from_this(), action, due = timer_.expiry()](const ErrorCode& error) {
     if (!error && timer_.expiry() == due) (this->*action)();

@@ -19,13 +19,13 @@ using Seconds = std::chrono::duration<double>;
 // Of a whole reply, or of one event of a stream.
 inline constexpr std::size_t most_reply_bytes = std::size_t{64} << 20;
 
-class Client;
+class HttpClient;
 
 // One request and what has arrived of its reply. Destroying it early closes the connection, which stops the server.
 class Exchange {
  public:
   // A GET, or with a body a POST of JSON. The client must outlive it.
-  Exchange(Client& client, std::string_view path, std::optional<std::string> body);
+  Exchange(HttpClient& client, std::string_view path, std::optional<std::string> body);
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
   ~Exchange();
@@ -38,10 +38,10 @@ class Exchange {
   void check(Seconds patience) const;
 
  private:
-  friend Client;
+  friend HttpClient;
   static std::size_t receive(char* bytes, std::size_t one, std::size_t count, void* exchange);
 
-  Client& client_;
+  HttpClient& client_;
   void* curl_;
   std::optional<std::string> body_;
   std::string arrived_;
@@ -51,12 +51,12 @@ class Exchange {
 };
 
 // Only `wake` may be called from another thread. Redirects are not followed: code goes to the given URL or nowhere.
-class Client {
+class HttpClient {
  public:
-  explicit Client(const RemoteOptions& options);
-  Client(const Client&) = delete;
-  Client& operator=(const Client&) = delete;
-  ~Client();
+  explicit HttpClient(const RemoteOptions& options);
+  HttpClient(const HttpClient&) = delete;
+  HttpClient& operator=(const HttpClient&) = delete;
+  ~HttpClient();
 
   [[nodiscard]] const std::string& url() const { return url_; }  // Fit to show.
   [[nodiscard]] Seconds timeout() const { return Seconds(options_.timeout_seconds); }

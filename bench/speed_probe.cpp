@@ -10,33 +10,13 @@
 #include <stdexcept>
 
 #include "bench/arguments.h"
+#include "bench/int8_rate.h"
 #include "engine/engine.h"
 #include "engine/model/model.h"
 #include "kernels/cpu/bandwidth.h"
-#include "kernels/cpu/int8/product.h"
-#include "kernels/cpu/thread_pool.h"
-#include "support/stopwatch.h"
 
 namespace {
 using nlohmann::json;
-
-// Byte multiply-adds a second, on registers alone: the best of five passes. 0 where products have no int8 path.
-double measure_int8_rate(std::size_t threads) {
-  constexpr std::size_t pieces_for_each_thread = 16;
-  constexpr std::size_t piece_multiply_adds = 500'000'000;
-  const auto* int8 = kernels::cpu::find_int8_kernels();
-  if (int8 == nullptr) return 0;
-  kernels::cpu::ThreadPool pool(threads);
-  double best = 0;
-  for (int pass = 0; pass < 5; ++pass) {
-    std::atomic<std::size_t> done = 0;
-    const double seconds = support::seconds_taken([&] {
-      pool.run(threads * pieces_for_each_thread, [&](std::size_t) { done += int8->exercise(piece_multiply_adds); });
-    });
-    best = std::max(best, static_cast<double>(done) / seconds);
-  }
-  return best;
-}
 
 // The prefill or the decoding of one job.
 struct Phase {
@@ -102,7 +82,7 @@ class Probe {
   json answer(const json& request) {
     if (!request.empty()) return time_job(request);
     return {{"bandwidth", kernels::cpu::measure_read_bandwidth(options_.threads)},
-            {"int8_rate", measure_int8_rate(options_.threads)}};
+            {"int8_rate", bench::measure_int8_rate(options_.threads)}};
   }
 
  private:

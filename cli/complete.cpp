@@ -14,7 +14,7 @@ class Complete : public Command {
   std::vector<Parameter> parameters() override { return {position_parameter(position_)}; }
 
   ExitCode run(const CommonFlags& flags) override {
-    const completion::Place place = place_at(position_, flags);
+    const completion::CursorRequest place = place_at(position_, flags);
     const settings::Settings settings = settings_for(flags, place.folders.front(), place.document.path.parent_path());
     ProgressMeter meter(ProgressMeter::Unit::tokens);
     const auto engine = model_for(Purpose::completion, flags, settings);

@@ -17,7 +17,7 @@ class Context : public Command {
   }
 
   ExitCode run(const CommonFlags& flags) override {
-    const completion::Place place = place_at(position_, flags);
+    const completion::CursorRequest place = place_at(position_, flags);
     const settings::Settings settings = settings_for(flags, place.folders.front(), place.document.path.parent_path());
     const auto engine = model_for(Purpose::completion, flags, settings);
     const completion::PromptReport prompt =

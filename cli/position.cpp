@@ -56,7 +56,7 @@ Parameter position_parameter(Position& into) {
           [&into](const std::string& word) { into = parse_position(word); }, true};
 }
 
-completion::Place place_at(const Position& position, const CommonFlags& flags) {
+completion::CursorRequest place_at(const Position& position, const CommonFlags& flags) {
   const fs::path file = absolute_file(position.file, flags);
   const auto text = std::make_shared<const std::string>(context_builder::clean_text(read_input_file(file)));
   return {.folders = {repository_root(flags, file.parent_path())},

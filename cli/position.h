@@ -22,7 +22,7 @@ struct Position {
 
 // Reads the file, which is looked for from the current folder and then from `--root`. The one folder of the result is
 // its repository. Throws support::Error for a position that the file does not have.
-[[nodiscard]] completion::Place place_at(const Position& position, const CommonFlags& flags);
+[[nodiscard]] completion::CursorRequest place_at(const Position& position, const CommonFlags& flags);
 
 struct FileLines {
   std::filesystem::path file;

@@ -21,16 +21,16 @@ struct WholePrompt {
   Tail tail;
 };
 
-WholePrompt build(engine::Engine& engine, const Place& place, const Options& options) {
-  const Document& document = place.document;
-  context_builder::Repository repository({.folders = place.folders, .exclude = options.exclude});
+WholePrompt build(engine::Engine& engine, const CursorRequest& request, const Options& options) {
+  const Document& document = request.document;
+  context_builder::Repository repository({.folders = request.folders, .exclude = options.exclude});
   repository.update_buffer(document.path, document.text);
-  MaskedSpot masked = masked_spot(repository, document, place.offset);
+  MaskedSpot masked = masked_spot(repository, document, request.offset);
   const Spot& spot = masked.spot;
   require_included(repository, document);
   for (const std::string& problem : repository.scan().problems) spdlog::warn("{}", problem);
 
-  Builder builder(engine, place.folders, choose_budget(engine, options), choose_order(engine, options).value().order);
+  Builder builder(engine, request.folders, choose_budget(engine, options), choose_order(engine, options).value().order);
   const PackPart part = PackPart::whole(builder.pack(repository, repository.focus()));
   Chain chain = builder.wide(spot, part, part.tokens().size(), snippets_from(repository, part));
   Tail tail = *chain.tail_at(spot, engine.tokenizer());
@@ -38,18 +38,17 @@ WholePrompt build(engine::Engine& engine, const Place& place, const Options& opt
 }
 }  // namespace
 
-PromptReport describe_prompt(engine::Engine& engine, const Place& place, const Options& options) {
-  const auto [builder, masked, chain, tail] = build(engine, place, options);
+PromptReport describe_prompt(engine::Engine& engine, const CursorRequest& request, const Options& options) {
+  const auto [builder, masked, chain, tail] = build(engine, request, options);
   return chain.report(tail, masked.spot, engine.tokenizer());
 }
 
-Answer complete_once(engine::Engine& engine, const Place& place, const Options& options,
-                     const std::function<void(std::size_t warm, std::size_t total)>& progress, Healing healing) {
-  auto [builder, masked, chain, tail] = build(engine, place, options);
+Answer complete_once(engine::Engine& engine, const CursorRequest& request, const Options& options,
+                     const std::function<void(std::size_t warm, std::size_t total)>& progress) {
+  const auto [builder, masked, chain, tail] = build(engine, request, options);
   const Spot& spot = masked.spot;
-  if (!masked.may_suggest || Switches(place.folders, options).are_off_at(spot))
+  if (!masked.may_suggest || Switches(request.folders, options).are_off_at(spot))
     return {.suggestion = {.begin = masked.editor_offset, .end = masked.editor_offset}};
-  if (healing == Healing::off) append(tail.tokens, engine.tokenizer().encode(std::exchange(tail.healing, {})));
   const auto writer = std::make_shared<SuggestionWriter>(engine, builder.format(), options, spot,
                                                          chain.prompt(tail, options.state_folder.has_value()),
                                                          tail.healing, Trigger::invoked);

@@ -15,19 +15,16 @@ class Engine;
 }
 
 namespace completion {
-struct Place {
+struct CursorRequest {
   std::vector<std::filesystem::path> folders;  // Absolute.
   Document document;
   std::size_t offset = 0;  // The cursor, in bytes.
 };
 
-// `off` is for measuring what healing is worth.
-enum class Healing { on, off };
-
 // Both block, and throw support::Error for an excluded file or a failure of the engine.
-[[nodiscard]] PromptReport describe_prompt(engine::Engine& engine, const Place& place, const Options& options);
+[[nodiscard]] PromptReport describe_prompt(engine::Engine& engine, const CursorRequest& request,
+                                           const Options& options);
 // The first choice of an explicit request. `progress` runs on the engine's thread.
-[[nodiscard]] Answer complete_once(engine::Engine& engine, const Place& place, const Options& options,
-                                   const std::function<void(std::size_t warm, std::size_t total)>& progress = {},
-                                   Healing healing = Healing::on);
+[[nodiscard]] Answer complete_once(engine::Engine& engine, const CursorRequest& request, const Options& options,
+                                   const std::function<void(std::size_t warm, std::size_t total)>& progress = {});
 }  // namespace completion

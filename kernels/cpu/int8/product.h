@@ -49,8 +49,6 @@ struct Int8Kernels {
   void (*quantize)(const InputTile& tile, std::size_t row, std::span<const float> values, Rounding rounding);
   // Nothing for a type of floats.
   std::optional<Int8Product> (*product_for)(WeightType type);
-  // Runs about so many multiply-adds on registers alone, and gives their number.
-  std::size_t (*exercise)(std::size_t multiply_adds);
 };
 
 extern const Int8Kernels avx2_kernels, avx_vnni_kernels, avx512_kernels, avx512_vnni_kernels, neon_kernels;

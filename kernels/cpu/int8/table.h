@@ -63,24 +63,6 @@ inline std::optional<Int8Product> product_for(WeightType type) {
   return std::nullopt;
 }
 
-inline std::size_t exercise(std::size_t multiply_adds) {
-  constexpr std::size_t each_round = 12 * sizeof(Lanes);
-  const std::size_t rounds = multiply_adds / each_round;
-  const Lanes inputs = in_order(each_byte(1));
-  Lanes codes = inputs;
-  Lanes sums[12]{};
-  for (std::size_t round = 0; round < rounds; ++round) {
-#pragma GCC unroll 12
-    for (Lanes& sum : sums) {
-      codes = in_order(codes);  // Keeps the product from being computed once.
-      sum = add_products(sum, codes, inputs);
-    }
-  }
-#pragma GCC unroll 12
-  for (const Lanes sum : sums) in_order(sum);  // Or from not being computed at all.
-  return rounds * each_round;
-}
-
-constexpr Int8Kernels kernel_table{quantize, product_for, exercise};
+constexpr Int8Kernels kernel_table{quantize, product_for};
 }  // namespace
 }  // namespace kernels::cpu

@@ -12,6 +12,7 @@
 #include "engine/engine.h"
 #include "engine/gguf/gguf.h"
 #include "engine/tokenizer/tokenizer.h"
+#include "tests/scripted_output.h"
 
 namespace completion::test {
 // The goldens' vocabulary has nearly one token for each byte. "llama" has no FIM markers.
@@ -121,21 +122,12 @@ class ScriptedEngine : public engine::Engine {
     for (std::size_t at = job.score_from.value_or(size); at < size; ++at) job.on_score(at, even_logits);
 
     engine::Outcome outcome{.stats = {.prompt_tokens = size, .reused_tokens = warm, .computed_tokens = size - warm}};
-    outcome.finish = write(job, outcome.stats.generated_tokens);
+    ::test::ScriptedOutput output(tokenizer_, job, says_);
+    std::optional<engine::Finish> finish;
+    while (!finish) finish = output.step(job);
+    outcome.finish = *finish;
+    outcome.stats.generated_tokens = output.written().size();
     job.on_done(outcome);
-  }
-
-  engine::Finish write(const engine::Job& job, std::size_t& count) const {
-    std::vector<engine::TokenId> tokens = tokenizer_.encode(job.healing);
-    for (const engine::TokenId token : tokenizer_.encode_with_special(says_)) tokens.push_back(token);
-    for (const engine::TokenId token : tokens) {
-      if (count == job.max_tokens) return engine::Finish::length;
-      if (std::ranges::count(job.stop_tokens, token) > 0) break;
-      if (std::ranges::count(job.banned_tokens, token) > 0) continue;
-      ++count;
-      if (!job.on_token(token, 0)) return engine::Finish::stopped;
-    }
-    return engine::Finish::stop_token;
   }
 
   engine::Tokenizer tokenizer_;

@@ -1,14 +1,13 @@
 """A blocking editor that keeps every message as plain JSON, for the methods that only foretype has."""
 
 import contextlib
-import json
 import queue
 import re
-import subprocess
 import threading
 import time
 
 from editor import CURSOR, PATIENCE_SECONDS, position_after
+from lsp_client import LspProcess
 
 PLUGIN = {"experimental": {"foretypeStatus": True}}
 
@@ -46,33 +45,23 @@ def with_edits(text, edits, encoding="utf-16"):
     return result + text[done:]
 
 
-class Peer:
+class Peer(LspProcess):
     def __init__(self, command, root, settings, capabilities, **options):
         self.root = root
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
+        super().__init__(command, **options)
         self.inbox = queue.Queue()
         self.heard = []  # Every message so far.
         self.answers = {"workspace/applyEdit": {"applied": True}, "window/showDocument": {"success": True}}
-        self.versions = {}
-        self.last_id = 0
         self.forgotten_id = 0
-        self.holding = False
         threading.Thread(target=self.read, daemon=True).start()
         hello = {"rootUri": root.as_uri(), "capabilities": capabilities, "initializationOptions": settings}
         self.capabilities = self.request("initialize", hello)["capabilities"]
         self.notify("initialized", {})
 
     def read(self):
-        while header := self.process.stdout.readline():
-            self.process.stdout.readline()
-            self.inbox.put(json.loads(self.process.stdout.read(int(header.split(b":")[1]))))
+        while message := self.receive():
+            self.inbox.put(message)
         self.inbox.put(None)
-
-    def send(self, **message):
-        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
-        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-        if not self.holding:
-            self.process.stdin.flush()
 
     @contextlib.contextmanager
     def at_once(self):
@@ -81,16 +70,6 @@ class Peer:
         yield
         self.holding = False
         self.process.stdin.flush()
-
-    def notify(self, method, params):
-        self.send(method=method, params=params)
-
-    def start(self, method, params, stream=False):
-        """Gives the request's id, which is its partial results' token too."""
-        self.last_id += 1
-        token = {"partialResultToken": self.last_id} if stream else {}
-        self.send(id=self.last_id, method=method, params=params | token)
-        return self.last_id
 
     def until(self, found):
         while not (result := found()):

@@ -8,12 +8,12 @@
 #include <list>
 #include <mutex>
 #include <nlohmann/json.hpp>
-#include <sstream>
 #include <thread>
 
 #include "engine/gguf/gguf.h"
 #include "engine/tokenizer/tokenizer.h"
 #include "support/os/environment.h"
+#include "tests/scripted_output.h"
 
 namespace test {
 namespace {
@@ -88,7 +88,7 @@ class ScriptEngine final : public engine::Engine {
   struct Run {
     engine::Job job;
     bool begun = false;
-    Tokens output;
+    ScriptedOutput output;
     milliseconds pace{0};
     Clock::time_point due;  // Of the next token.
     engine::Outcome outcome;
@@ -124,17 +124,11 @@ class ScriptEngine final : public engine::Engine {
 
   std::optional<Finish> advance(Run& run) {
     const engine::Job& job = run.job;
-    std::size_t& count = run.outcome.stats.generated_tokens;
     while (!job.cancelled.stop_requested()) {
       if (!run.begun) begin(run);
-      if (count == job.max_tokens) return Finish::length;
-      if (count == run.output.size()) return run.outcome.finish;
-      if (Clock::now() < run.due) return std::nullopt;
+      if (Clock::now() < run.due) return run.output.finish(job);
       run.due += run.pace;
-      const engine::TokenId token = run.output[count];
-      if (std::ranges::count(job.stop_tokens, token) > 0) return Finish::stop_token;
-      ++count;
-      if (job.on_token && !job.on_token(token, 0)) return Finish::stopped;
+      if (const std::optional<Finish> finish = run.output.step(job)) return finish;
     }
     return Finish::cancelled;
   }
@@ -149,32 +143,27 @@ class ScriptEngine final : public engine::Engine {
     log(script, {{"prompt", prompt}, {"max_tokens", job.max_tokens}});
 
     run.begun = true;
-    run.output = tokenizer_.encode(job.healing);
-    std::istringstream said(reply.value("say", ""));
-    for (std::string part; std::getline(said, part, '\0');) {
-      for (const engine::TokenId token : tokenizer_.encode_with_special(part)) {
-        if (std::ranges::count(job.banned_tokens, token) == 0) run.output.push_back(token);
-      }
-    }
+    const Finish at_end = reply.contains("error")         ? Finish::failed
+                          : reply.value("cut_off", false) ? Finish::length
+                                                          : Finish::stop_token;
+    run.output = ScriptedOutput(tokenizer_, job, reply.value("say", ""), at_end);
     run.pace = milliseconds(reply.value("ms_per_token", 0));
     run.due = Clock::now() + run.pace;
 
     const std::size_t size = job.prompt.tokens.size();
     const std::size_t warm = std::min(warm_tokens(job.prompt.tokens), std::max<std::size_t>(size, 1) - 1);
-    run.outcome = {.finish = reply.contains("error")         ? Finish::failed
-                             : reply.value("cut_off", false) ? Finish::length
-                                                             : Finish::stop_token,
-                   .error = reply.value("error", ""),
+    run.outcome = {.error = reply.value("error", ""),
                    .stats = {.prompt_tokens = size, .reused_tokens = warm, .computed_tokens = size - warm}};
     if (job.on_progress) job.on_progress(size);
   }
 
   void conclude(Run& run, Finish finish) {
+    run.outcome.stats.generated_tokens = run.output.written().size();
     if (run.begun) {
       constexpr std::size_t most_sequences = 32;
       const std::scoped_lock lock(mutex_);
       Tokens& known = cache_.emplace_back(run.job.prompt.tokens);
-      known.insert(known.end(), run.output.begin(), run.output.begin() + run.outcome.stats.generated_tokens);
+      known.insert(known.end(), run.output.written().begin(), run.output.written().end());
       if (cache_.size() > most_sequences) cache_.pop_front();
     }
     if (finish == Finish::cancelled) log(read_script(), {{"cancelled_after", run.outcome.stats.generated_tokens}});

@@ -10,6 +10,7 @@ set(FORETYPE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,un
 
 include(cmake/compiler.cmake)
 include(cmake/folder.cmake)
+include(cmake/precompiled.cmake)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
@@ -19,6 +20,12 @@ include(cmake/cuda.cmake)
 foreach(folder support languages kernels engine models context_builder completion settings host lsp server cli packaging)
   add_subdirectory(${folder})
 endforeach()
+# These spend their time waiting or in libraries, and compile a third faster this way.
+foreach(folder models settings host lsp server cli)
+  target_compile_options(${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+add_precompiled_headers(common_headers)
+use_precompiled_headers(common_headers engine models context_builder completion settings host lsp server cli)
 
 if(FORETYPE_TESTS)
   enable_testing()

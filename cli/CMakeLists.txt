@@ -15,4 +15,4 @@ add_executable(foretype $<TARGET_OBJECTS:foretype_main>)
 set_target_properties(foretype PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(foretype PRIVATE cli)
 # Nothing in it runs twice, and optimising CLI11 takes longer than compiling the rest of the folder.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

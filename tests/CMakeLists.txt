@@ -8,6 +8,9 @@ target_link_libraries(test_support INTERFACE GTest::gmock GTest::gtest_main ${RA
 # Test bodies compile several times faster unoptimised, and the code under test does the work.
 target_compile_options(test_support INTERFACE -O0)
 
+add_precompiled_headers(test_headers <gmock/gmock.h> <gtest/gtest.h>)
+target_link_libraries(test_headers PRIVATE test_support)
+
 # Tests run in the project root and name their data from there. The seed makes property tests repeatable.
 function(add_to_ctest program)
   gtest_discover_tests(${program} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST ${ARGN}
@@ -19,6 +22,7 @@ foreach(folder support kernels engine models context_builder completion settings
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE ${folder} test_support)
   compile_by_folder(${folder}_tests)
+  use_precompiled_headers(test_headers ${folder}_tests)
   add_to_ctest(${folder}_tests)
 endforeach()
 

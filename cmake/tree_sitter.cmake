@@ -17,10 +17,10 @@ set_target_properties(tree_sitter PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 set(packages ${PROJECT_SOURCE_DIR}/.deps/tree-sitter-*)
 file(GLOB parsers ${packages}/src/parser.c ${packages}/*/src/parser.c)
-list(FILTER parsers EXCLUDE REGEX /php_only/)
+list(FILTER parsers EXCLUDE REGEX "/php_only/|markdown-inline/")
 foreach(parser ${parsers})
   cmake_path(GET parser PARENT_PATH folder)
-  file(GLOB sources ${folder}/*.c)
+  file(GLOB sources ${folder}/parser.c ${folder}/scanner.c)
   target_sources(tree_sitter PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES INCLUDE_DIRECTORIES ${folder})
   # Tables and one huge lexer function, on which the optimiser would spend minutes.

@@ -8,7 +8,10 @@
 namespace languages {
 namespace {
 constexpr Language unknown{
-    "", "", {"#"}, Language::spaced_comments | Language::keyword_blocks | Language::loose_brackets};
+    "",
+    "",
+    {"#"},
+    Language::spaced_comments | Language::keyword_blocks | Language::loose_brackets | Language::plain_singles};
 
 // The index asks about every file of a repository.
 const Language* by_extension(std::string_view file) {
@@ -21,6 +24,7 @@ const Language* by_extension(std::string_view file) {
     return map;
   }();
   const std::string_view name = file.substr(file.rfind('/') + 1);
+  if (const auto whole = rows.find(name); whole != rows.end() && !name.starts_with('.')) return whole->second;
   const std::size_t dot = name.rfind('.');
   const auto found = dot == 0 || dot == std::string_view::npos ? rows.end() : rows.find(name.substr(dot));
   return found == rows.end() ? nullptr : found->second;
@@ -41,7 +45,12 @@ const Language& identify(std::string_view editor_name, const std::filesystem::pa
 
 const Language* with_grammar(std::string_view file) {
   const Language* row = by_extension(file);
-  return row != nullptr && row->grammar.load != nullptr ? row : nullptr;
+  return row != nullptr && !row->family.empty() ? row : nullptr;
+}
+
+bool is_program(std::string_view file) {
+  const Language* row = with_grammar(file);
+  return row != nullptr && !row->has(Language::holds_settings);
 }
 
 bool is_prose_or_data(const std::filesystem::path& file) {

@@ -1,54 +1,61 @@
-// Text with its strings and comments blanked out, so that brackets can be counted in any language.
+// Makes masks. Unlike a parser, which has to guess how broken text goes on, it is right about text that stops halfway.
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "languages/language.h"
+#include "languages/mask.h"
 
 namespace languages {
-inline constexpr std::size_t none = std::string_view::npos;
-
-// What stands in a mask for each byte that is not code, line ends included. So a line of the mask begins in code.
-inline constexpr char string_start = '\1';
-inline constexpr char string_body = '\2';
-inline constexpr char string_end = '\3';
-inline constexpr char comment_body = '\4';
-inline constexpr char comment_end = '\5';
-
-// As long as `text`, which must begin in code.
-[[nodiscard]] std::string code_mask(const Language& language, std::string_view text);
-
-[[nodiscard]] inline bool is_one_of(char letter, std::string_view set) { return set.find(letter) != none; }
-[[nodiscard]] inline bool is_code(char masked) { return masked < string_start || masked > comment_end; }
-[[nodiscard]] inline bool is_opener(char letter) { return letter == '(' || letter == '[' || letter == '{'; }
-[[nodiscard]] inline bool is_closer(char letter) { return letter == ')' || letter == ']' || letter == '}'; }
-[[nodiscard]] inline char closer_of(char opener) { return opener == '(' ? ')' : opener == '[' ? ']' : '}'; }
-// The word that `text` begins with.
-[[nodiscard]] std::string_view first_word(std::string_view text);
-// A stretch of a mask, less the comments and blanks at its end.
-[[nodiscard]] std::string_view without_last_comment(std::string_view mask);
-
-// The brackets of a mask that are still open. Half-typed code may leave some open for ever, so a closer also closes
-// the few that stand in its way.
-class Brackets {
+// Reads a text part by part. A copy goes on from the same place.
+class Lexer {
  public:
-  Brackets(std::string_view mask, std::size_t from) : mask_(mask), read_(from) {}
+  explicit Lexer(const Language& language);
 
-  // Reads on, and gives their positions, the innermost last.
-  const std::vector<std::size_t>& open_at(std::size_t position);
-  // The closers so far that had no opener.
-  [[nodiscard]] const std::vector<std::size_t>& unmatched() const { return unmatched_; }
+  // As long as `part`. Each part but the last must end with a line.
+  std::string mask(std::string_view part);
+
+  // The stretch of another language that has been reached, such as a script in a page or a fenced block.
+  struct Injection {
+    const Language* language;
+    std::size_t start;  // In bytes from the start of the first part.
+    std::string end_marker;
+    std::size_t outer_frames;
+  };
+  [[nodiscard]] const std::optional<Injection>& injection() const { return injection_; }
+  // Also in code that is interpolated into one.
+  [[nodiscard]] bool is_in_string() const;
+  // Between tags.
+  [[nodiscard]] bool is_in_text() const { return frames_.back().kind == Frame::Kind::text; }
 
  private:
-  std::string_view mask_;
-  std::size_t read_;
-  std::vector<std::size_t> open_;
-  std::vector<std::size_t> unmatched_;
+  class Pass;
+
+  // Something that is open. Code inside a string or a tag is a frame inside that one's.
+  struct Frame {
+    enum class Kind { code, text, tag, string, comment, heredoc };
+
+    Kind kind;
+    const Language* language;
+    std::string closer;  // Of a tag or an element, its name. Empty where the end of the line or of the text closes it.
+    bool spans_lines = true;
+    char escape = 0;
+    bool interpolates = false;
+    std::string opener;     // Where it nests.
+    std::size_t depth = 0;  // Of those that are open inside it.
+  };
+
+  std::vector<Frame> frames_;
+  std::optional<Injection> injection_;
+  std::string heredoc_;  // The word that ends the one that begins on the next line.
+  std::size_t bytes_read_ = 0;
 };
 
-// The start of the line that holds `position`, or of the line above that opens what it closes before then.
-[[nodiscard]] std::size_t statement_start(std::string_view mask, std::size_t position);
+[[nodiscard]] inline std::string code_mask(const Language& language, std::string_view text) {
+  return Lexer(language).mask(text);
+}
 }  // namespace languages

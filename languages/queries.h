@@ -2,7 +2,10 @@
 //   @function, @type, @value  a definition, with its @name; the body is its field `body`, or else @body
 //   @reference                a name that is called, used as a type or imported
 //   @import                   a module or a path; with @member, a name from it, which may be a module too
-//   @verb                     a function that is called with @import, which counts only for `require` and the like
+//   @props                    the declaration of what a component takes, which counts as a definition of its file's
+//   name
+//   @script                   embedded JavaScript or TypeScript, which is outlined in turn
+//   @_verb                    only for `#any-of?`, the one predicate that is evaluated
 //   @local                    a function with no name, whose definitions are left out like those of any other
 // Of two patterns that find the same name, a function wins over a type, and a type over a value.
 #pragma once
@@ -16,15 +19,32 @@ const TSLanguage* tree_sitter_bash();
 const TSLanguage* tree_sitter_c();
 const TSLanguage* tree_sitter_c_sharp();
 const TSLanguage* tree_sitter_cpp();
+const TSLanguage* tree_sitter_css();
+const TSLanguage* tree_sitter_dart_orchard();
+const TSLanguage* tree_sitter_elixir();
 const TSLanguage* tree_sitter_go();
+const TSLanguage* tree_sitter_hcl();
+const TSLanguage* tree_sitter_html();
 const TSLanguage* tree_sitter_java();
 const TSLanguage* tree_sitter_javascript();
+const TSLanguage* tree_sitter_json();
+const TSLanguage* tree_sitter_kotlin();
+const TSLanguage* tree_sitter_lua();
+const TSLanguage* tree_sitter_make();
+const TSLanguage* tree_sitter_markdown();
 const TSLanguage* tree_sitter_php();
 const TSLanguage* tree_sitter_python();
 const TSLanguage* tree_sitter_ruby();
 const TSLanguage* tree_sitter_rust();
+const TSLanguage* tree_sitter_scala();
+const TSLanguage* tree_sitter_sql();
+const TSLanguage* tree_sitter_svelte();
+const TSLanguage* tree_sitter_swift();
+const TSLanguage* tree_sitter_toml();
 const TSLanguage* tree_sitter_tsx();
 const TSLanguage* tree_sitter_typescript();
+const TSLanguage* tree_sitter_yaml();
+const TSLanguage* tree_sitter_zig();
 }
 
 namespace languages::queries {
@@ -32,7 +52,7 @@ constexpr std::string_view bash = R"(
 (function_definition name: (word) @name) @function
 (program (variable_assignment name: (variable_name) @name) @value)
 (command_name (word) @reference)
-(command name: (command_name) @verb . argument: (_) @import)
+(command name: (command_name) @_verb . argument: (_) @import (#any-of? @_verb "source" "."))
 )";
 
 // The name of a function or variable is found by following `declarator` fields down from @name.
@@ -128,7 +148,8 @@ constexpr std::string_view ecmascript = R"(
 (import_clause (identifier) @reference)
 (import_statement source: (_) @import)
 (export_statement source: (_) @import)
-(call_expression function: (identifier) @verb arguments: (arguments . (string) @import))
+(call_expression function: (identifier) @_verb arguments: (arguments . (string) @import)
+  (#any-of? @_verb "require"))
 [(arrow_function) (function_expression)] @local
 )";
 
@@ -152,6 +173,130 @@ constexpr std::string_view typescript = R"(
 (enum_assignment name: (_) @name) @value
 (extends_clause value: (identifier) @reference)
 (type_identifier) @reference
+(call_expression function: (identifier) @_verb (#any-of? @_verb "defineProps" "defineEmits" "defineModel" "withDefaults")) @props
+(variable_declarator value: (call_expression function: (identifier) @_verb) (#any-of? @_verb "$props")) @props
+(export_statement declaration: (lexical_declaration "let")) @props
+(pair key: (property_identifier) @_verb (#any-of? @_verb "props" "emits")) @props
+)";
+
+constexpr std::string_view component = "(script_element (raw_text) @script)";
+
+constexpr std::string_view dart = R"(
+(class_definition name: (_) @name) @type
+(mixin_declaration (identifier) @name (class_body) @body) @type
+(extension_declaration name: (_) @name) @type
+(enum_declaration name: (_) @name) @type
+(type_alias . (type_identifier) @name) @type
+(enum_constant name: (_) @name) @value
+(function_declaration signature: (function_signature name: (_) @name)) @function
+((method_signature [(function_signature name: (_) @name) (getter_signature name: (_) @name)
+  (setter_signature name: (_) @name) (constructor_signature name: (_) @name)
+  (factory_constructor_signature (identifier) @name . (formal_parameter_list))]) @function . (function_body) @body)
+(declaration [(function_signature name: (_) @name) (getter_signature name: (_) @name)
+  (constructor_signature name: (_) @name) (constant_constructor_signature . (const_builtin) . (identifier) @name)]) @function
+(declaration (initialized_identifier_list (initialized_identifier . (identifier) @name))) @value
+(static_final_declaration . (identifier) @name) @value
+(method_invocation function: [(identifier) @reference (unconditional_assignable_selector (identifier) @reference .)])
+(type_identifier) @reference
+(import_specification (configurable_uri (uri) @import))
+)";
+
+constexpr std::string_view elixir = R"(
+(call target: (identifier) @_verb (arguments . (alias) @name) (do_block) @body
+  (#any-of? @_verb "defmodule" "defprotocol" "defimpl")) @type
+(call target: (identifier) @_verb
+  (arguments . [(identifier) @name (call target: (identifier) @name) (binary_operator left: (call target: (identifier) @name))])
+  (do_block)? @body (#any-of? @_verb "def" "defp" "defmacro" "defmacrop" "defguard" "defdelegate")) @function
+(call target: [(identifier) @reference (dot right: (identifier) @reference)])
+(alias) @reference
+(call target: (identifier) @_verb (arguments . (alias) @import) (#any-of? @_verb "alias" "import" "require" "use"))
+)";
+
+constexpr std::string_view hcl = R"(
+(config_file (body (block (string_lit (template_literal) @name) . (block_start) @body) @type))
+(attribute . (identifier) @name) @value
+(get_attr (identifier) @reference)
+)";
+
+constexpr std::string_view kotlin = R"(
+(function_declaration name: (_) @name (function_body)? @body) @function
+(class_declaration name: (_) @name [(class_body) (enum_class_body)]? @body) @type
+(object_declaration name: (_) @name (class_body)? @body) @type
+(type_alias type: (_) @name) @type
+(property_declaration (variable_declaration (identifier) @name)) @value
+(enum_entry (identifier) @name) @value
+(call_expression . [(identifier) @reference (navigation_expression (identifier) @reference .)])
+(user_type (identifier) @reference)
+(import (qualified_identifier (identifier) @reference .) @import)
+(lambda_literal) @local
+)";
+
+constexpr std::string_view lua = R"(
+(function_declaration name: [(identifier) @name (dot_index_expression field: (_) @name) (method_index_expression method: (_) @name)]) @function
+(assignment_statement (variable_list . [(identifier) @name (dot_index_expression field: (_) @name)])
+  (expression_list . (function_definition body: (_) @body))) @function
+(assignment_statement (variable_list . [(identifier) @name (dot_index_expression field: (_) @name)])) @value
+(function_call name: [(identifier) @reference (dot_index_expression field: (_) @reference) (method_index_expression method: (_) @reference)])
+(function_call name: (identifier) @_verb arguments: (arguments . (string) @import) (#any-of? @_verb "require"))
+(function_definition) @local
+)";
+
+constexpr std::string_view make = R"(
+(rule (targets . (word) @name) (recipe)? @body) @function
+(define_directive name: (_) @name) @function
+(variable_assignment name: (_) @name) @value
+(variable_reference (word) @reference)
+(include_directive (list (word) @import))
+)";
+
+constexpr std::string_view scala = R"(
+(function_definition name: (_) @name) @function
+(function_declaration name: (_) @name) @function
+(class_definition name: (_) @name) @type
+(object_definition name: (_) @name) @type
+(trait_definition name: (_) @name) @type
+(enum_definition name: (_) @name) @type
+(type_definition name: (_) @name) @type
+(val_definition pattern: (identifier) @name) @value
+(var_definition pattern: (identifier) @name) @value
+(simple_enum_case name: (_) @name) @value
+(call_expression function: [(identifier) @reference (field_expression field: (_) @reference)])
+(type_identifier) @reference
+(import_declaration path: (identifier) @reference)
+(import_declaration) @import
+)";
+
+constexpr std::string_view sql = R"(
+(create_table (object_reference name: (_) @name)) @type
+(create_type (object_reference name: (_) @name)) @type
+(create_view (object_reference name: (_) @name)) @type
+(create_function (object_reference name: (_) @name) . (function_arguments) (function_body) @body) @function
+(object_reference name: (_) @reference)
+)";
+
+constexpr std::string_view swift = R"(
+(function_declaration name: (simple_identifier) @name) @function
+(protocol_function_declaration name: (simple_identifier) @name) @function
+(init_declaration "init" @name) @function
+(class_declaration name: [(type_identifier) @name (user_type . (type_identifier) @name)]) @type
+(protocol_declaration name: (_) @name) @type
+(typealias_declaration name: (type_identifier) @name) @type
+(property_declaration name: (pattern (simple_identifier) @name) computed_value: (_)? @body) @value
+(enum_entry name: (_) @name) @value
+(call_expression . [(simple_identifier) @reference (navigation_expression suffix: (navigation_suffix (simple_identifier) @reference))])
+(type_identifier) @reference
+(import_declaration (identifier) @import)
+(lambda_literal) @local
+)";
+
+constexpr std::string_view zig = R"(
+(function_declaration name: (_) @name) @function
+(variable_declaration . (identifier) @name [(struct_declaration) (enum_declaration) (union_declaration)] @body) @type
+(variable_declaration . (identifier) @name) @value
+(container_field name: (identifier) @name) @value
+(call_expression function: [(identifier) @reference (field_expression member: (_) @reference)])
+(builtin_function (builtin_identifier) @_verb (arguments . (string) @import) (#any-of? @_verb "@import"))
+(test_declaration) @local
 )";
 
 constexpr std::string_view php = R"(
@@ -198,7 +343,8 @@ constexpr std::string_view ruby = R"(
 (assignment left: (constant) @name) @value
 (call method: (identifier) @reference)
 (constant) @reference
-(call method: (identifier) @verb arguments: (argument_list . (string) @import))
+(call method: (identifier) @_verb arguments: (argument_list . (string) @import)
+  (#any-of? @_verb "require" "require_relative" "load"))
 )";
 
 constexpr std::string_view rust = R"(

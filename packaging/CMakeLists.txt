@@ -34,7 +34,7 @@ install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 
 # The notices of what is compiled into the program. Debian keeps those of its header-only libraries in known places.
-file(GLOB notices ${PROJECT_SOURCE_DIR}/.deps/tree-sitter*/LICENSE /usr/share/doc/libcli11-dev/copyright
+file(GLOB notices ${PROJECT_SOURCE_DIR}/.deps/tree-sitter*/LICENSE* /usr/share/doc/libcli11-dev/copyright
      /usr/share/doc/nlohmann-json3-dev/copyright)
 file(READ ${PROJECT_SOURCE_DIR}/kernels/grids.h licences LIMIT 2048)
 string(REGEX REPLACE "#pragma once.*|// ?" "" licences "== ggml\n\n${licences}")

@@ -12,7 +12,7 @@ namespace {
 using context_builder::ByteRole;
 
 std::vector<ByteRole> roles_in(const Source& source) {
-  if (source.language != nullptr) {
+  if (source.has_exact_grammar()) {
     if (auto roles = context_builder::byte_roles(*source.language, *source.text)) return std::move(*roles);
   }
   const languages::Language& language = languages::identify("", source.file);

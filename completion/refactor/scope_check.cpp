@@ -73,7 +73,7 @@ Findings check_scope(const Version& before, const Version& after, const std::vec
   const SortedTokens new_tokens = sort_tokens(after, scope);
   if (const CodeToken* changed = first_missing(old_tokens.fixed, new_tokens.fixed)) refuse(*changed->row, "old");
   if (const CodeToken* added = first_missing(new_tokens.fixed, old_tokens.fixed)) {
-    if (before.source.language != nullptr) refuse(*added->row, "new");
+    if (before.source.has_exact_grammar()) refuse(*added->row, "new");
     // Without a grammar, not every form of documentation is known.
     findings.ask(fmt::format("Line {} of the new text may be more than documentation: {}.", added->row->line + 1,
                              quoted_code(added->row->spelling)));

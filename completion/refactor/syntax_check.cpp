@@ -87,7 +87,7 @@ Findings check_syntax(const Version& before, const Version& after) {
   if (source.text->starts_with("#!") && !after.source.text->starts_with("#!"))
     findings.ask("The `#!` line is no longer the first, so the script will not start.");
   const bool brackets_match = have_same_open_brackets(before.rows, after.rows);
-  if (source.language != nullptr) {
+  if (source.has_exact_grammar()) {
     check_with_grammar(source, after.source, brackets_match, findings);
     return findings;
   }

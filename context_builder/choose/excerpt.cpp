@@ -5,6 +5,7 @@ namespace context_builder {
 namespace {
 constexpr std::string_view ellipsis = " ...";
 constexpr std::string_view braced_ellipsis = " ... }";
+constexpr std::string_view cut_mark = "...";
 
 bool is_closer(std::string_view line) { return trim(line).starts_with('}') || trim(line) == "end"; }
 
@@ -30,21 +31,35 @@ std::vector<LineRange> lines_for(const Source& source, const Definition& definit
 
 std::string render(const Source& source, const std::set<std::uint32_t>& lines) {
   std::set<std::uint32_t> bodiless;
-  for (const Definition& definition : source.outline().definitions) {
-    if (definition.signature.last == definition.whole.last || !lines.contains(definition.signature.last)) continue;
-    const auto next = lines.upper_bound(definition.signature.last);
-    if (next == lines.end() || *next > definition.whole.last) bodiless.insert(definition.signature.last);
+  std::set<std::uint32_t> cut;  // Lines of a function, or of a definition without members, are left out after these.
+  const std::vector<Definition>& definitions = source.outline().definitions;
+  for (std::uint32_t index = 0; index < definitions.size(); ++index) {
+    const auto& [name, kind, signature, whole, parent] = definitions[index];
+    const bool has_members = index + 1 < definitions.size() && definitions[index + 1].parent == index;
+    for (auto line = lines.lower_bound(signature.last); line != lines.end() && *line < whole.last; ++line) {
+      if (lines.contains(*line + 1)) continue;
+      const bool is_last = std::next(line) == lines.end() || *std::next(line) > whole.last;
+      if (*line == signature.last && is_last) {
+        // A function's signature is plainly just that.
+        const bool needs_mark = kind != Kind::function && !has_members && ellipsis_after(source.lines[*line]).empty();
+        (needs_mark ? cut : bodiless).insert(*line);
+      } else if (!has_members) {
+        cut.insert(*line);
+      }
+    }
   }
   std::string text;
   for (const std::uint32_t line : lines) {
     text += source.lines[line];
     if (bodiless.contains(line)) text += ellipsis_after(source.lines[line]);
     text += '\n';
+    if (cut.contains(line)) text.append(indentation(source.lines[line + 1])).append(cut_mark) += '\n';
   }
   return text;
 }
 
 std::string_view without_ellipsis(std::string_view line) {
+  if (trim(line) == cut_mark) return "";
   for (const std::string_view mark : {ellipsis, braced_ellipsis}) {
     if (line.ends_with(mark)) return line.substr(0, line.size() - mark.size());
   }

@@ -17,6 +17,7 @@ struct FolderTree::Standing {
   std::optional<Reason> excluded;  // Whichever folder is opened.
   std::optional<Reason> skipped;   // Unless the user opens a folder inside it, such as one package of node_modules.
   bool is_in_secrets = false;      // A project's `secrets` folder, of which only tracked source code is read.
+  bool is_named_outside = false;   // By context.exclude, above every root.
   bool is_git_ignored = false;     // Tracked files are in all the same.
   std::optional<std::string> own_problem;
   std::optional<std::string> git_problem;
@@ -96,6 +97,13 @@ std::optional<Reason> FolderTree::judge(Folder& folder, const fs::path& file) {
   return standing_within(folder, file, false).reason(file);
 }
 
+bool FolderTree::withholds_library(Folder& folder, const fs::path& file) {
+  refresh(folder);
+  standing_of(folder);
+  const Standing standing = standing_within(folder, file, false);
+  return standing.excluded || standing.is_named_outside || judge_file_name(file.filename().native()) == Reason::secret;
+}
+
 std::string FolderTree::problem_in(Folder& folder) {
   const Standing& standing = standing_of(folder);
   return standing.own_problem.value_or(standing.git_problem.value_or(""));
@@ -123,14 +131,16 @@ FolderTree::Standing FolderTree::standing_within(const Folder& parent, const fs:
     standing.skipped = by_name;
   }
   if (standing.is_in_secrets) {
-    const languages::Language* language = languages::with_grammar(path.native());
-    const bool may_be_code = is_folder || (language != nullptr && !language->has(languages::Language::bare_strings));
+    const bool may_be_code = is_folder || languages::is_program(path.native());
     if (!may_be_code || standing.checkout() == nullptr || !standing.checkout()->tracks(path.native()))
       standing.excluded = Reason::secret;
   }
 
   const auto names_it = [&](const Patterns& list) { return list.verdict(path.native(), is_folder) == true; };
-  if (standing.root == nullptr && names_it(settings_outside_)) standing.skipped = Reason::ignored;
+  if (standing.root == nullptr && names_it(settings_outside_)) {
+    standing.skipped = Reason::ignored;
+    standing.is_named_outside = true;
+  }
   if (std::ranges::any_of(settings_, names_it)) standing.excluded = Reason::ignored;
 
   // For git, the nearest .gitignore with a matching pattern decides.
@@ -165,6 +175,7 @@ void FolderTree::enter(Folder& folder, Standing& standing) const {
   if (is_root) {
     standing.root = &*root;
     standing.skipped.reset();
+    standing.is_named_outside = false;
   }
 
   if (folder.rules.own_problem && !standing.excluded) {

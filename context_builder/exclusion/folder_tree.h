@@ -40,6 +40,8 @@ class FolderTree {
   // Why nothing in the folder may be read, and why a file directly in it may not.
   [[nodiscard]] std::optional<Reason> judge(Folder& folder);
   [[nodiscard]] std::optional<Reason> judge(Folder& folder, const std::filesystem::path& file);
+  // The same for a library's file, which is read although git ignores it and its folder counts as generated.
+  [[nodiscard]] bool withholds_library(Folder& folder, const std::filesystem::path& file);
   // Cause and hint, where the reason is `Reason::undecided`.
   [[nodiscard]] std::string problem_in(Folder& folder);
 

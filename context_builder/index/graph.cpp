@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "context_builder/syntax/skim.h"
+#include "context_builder/syntax/source.h"
 
 namespace context_builder {
 namespace {
@@ -33,6 +34,7 @@ SkimmedFile::SkimmedFile(const std::filesystem::path& location, std::string_view
   for (std::uint32_t line = 0; line < lines.count(); ++line) {
     if (const auto found = skim_line(lines[line])) declared.push_back(word_of(found->name));
   }
+  if (const std::string_view name = component_name(file); !name.empty()) declared.push_back(word_of(name));
   sort_distinct(declared);
 }
 

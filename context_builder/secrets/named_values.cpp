@@ -24,9 +24,7 @@ FileKind kind_of(const std::filesystem::path& file) {
   static const Regex settings(R"((?i) ^ \.? [^.]* $ | ^ \.env
       | \. (ya?ml|properties|ini|cfg|conf|cnf|config|toml|service|example|sample|template|dist|tpl|j2|http|local) \b )");
   const std::string name = file.filename().string();
-  if (const languages::Language* language = languages::with_grammar(file.native());
-      language != nullptr && !language->has(languages::Language::bare_strings))
-    return FileKind::code;
+  if (languages::is_program(file.native())) return FileKind::code;
   if (shell.is_in(name)) return FileKind::shell;
   if (settings.is_in(name)) return FileKind::settings;
   return languages::is_prose_or_data(file) ? FileKind::prose : FileKind::code;

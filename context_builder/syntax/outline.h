@@ -23,7 +23,7 @@ enum class Kind : std::uint8_t { function, type, value };
 struct Definition {
   Name name;
   Kind kind = Kind::function;
-  LineRange signature;                  // all before the body
+  LineRange signature;                  // all before the body, from the first decorator or attribute
   LineRange whole;                      // starts where the signature does
   std::optional<std::uint32_t> parent;  // the index of the type that holds it, which comes earlier
 };
@@ -32,5 +32,6 @@ struct Outline {
   std::vector<Definition> definitions;  // in the text's order; nothing that is local to a function
   std::vector<Name> references;         // what is called, named as a type or imported
   std::vector<std::string> imports;     // modules and paths as they are written, without quotes
+  std::vector<LineRange> props;         // of a Vue or Svelte component: where it says what it takes
 };
 }  // namespace context_builder

@@ -82,6 +82,11 @@ std::optional<Declared> after_keyword(const Head& head) {
   return std::nullopt;
 }
 
+bool is_decorator(std::string_view line) {
+  const std::string_view code = trim(line);
+  return code.starts_with('@') || code.starts_with("#[") || (code.starts_with("template") && code.ends_with('>'));
+}
+
 void add_references(std::string_view code, std::uint32_t line, const std::optional<Declared>& declared,
                     std::vector<Name>& references) {
   if ("#/*\""sv.find(code.front()) != std::string_view::npos) return;
@@ -137,10 +142,12 @@ Outline outline_by_lines(const Lines& lines) {
     const auto declared = is_local ? std::nullopt : skim_line(line);
     add_references(code, number, declared, outline.references);
     if (!declared) continue;
+    std::uint32_t first = number;
+    while (first > 0 && is_decorator(lines[first - 1])) --first;
     definitions.push_back({.name = {declared->name, word_of(declared->name), number},
                            .kind = declared->kind,
-                           .signature = {number, number},
-                           .whole = {number, number},
+                           .signature = {first, number},
+                           .whole = {first, number},
                            .parent = open.empty() ? std::nullopt : std::optional(open.back())});
     open.push_back(static_cast<std::uint32_t>(definitions.size() - 1));
   }

@@ -4,12 +4,40 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "context_builder/size_limits.h"
 #include "context_builder/syntax/parse.h"
 #include "context_builder/syntax/skim.h"
 
 namespace context_builder {
+namespace {
+// A component is named by its file, and what it takes is its signature.
+void define_component(Outline& outline, const std::filesystem::path& file) {
+  const std::string_view name = component_name(file.native());
+  std::vector<Definition>& definitions = outline.definitions;
+  for (const Definition& definition : definitions) {
+    if (definition.kind == Kind::type && definition.name.spelling.ends_with("Props"))
+      outline.props.push_back(definition.whole);
+  }
+  for (const LineRange lines : outline.props) {
+    const auto later =
+        std::ranges::find_if(definitions, [&](const auto& each) { return each.whole.first >= lines.first; });
+    for (Definition& each : definitions) {
+      if (each.parent && std::cmp_greater_equal(*each.parent, later - definitions.begin())) ++*each.parent;
+    }
+    definitions.insert(later, {{name, word_of(name), lines.first}, Kind::function, lines, lines});
+  }
+}
+}  // namespace
+
+std::string_view component_name(std::string_view file) {
+  const languages::Language* language = languages::with_grammar(file);
+  if (language == nullptr || !language->has(languages::Language::markup)) return {};
+  file.remove_prefix(file.rfind('/') + 1);
+  return file.substr(0, file.find('.'));
+}
+
 Source::Source(std::filesystem::path source_file, std::string prompt_path, SharedText source_text,
                std::size_t parsed_bytes)
     : file(std::move(source_file)),
@@ -23,6 +51,7 @@ Source::Source(std::filesystem::path source_file, std::string prompt_path, Share
 const Outline& Source::outline() const {
   std::call_once(outlined_, [this] {
     outline_ = make_outline();
+    if (has(languages::Language::markup)) define_component(outline_, file);
     has_outline_ = true;
   });
   return outline_;

@@ -29,6 +29,8 @@ class Source {
 
   // Empty if it has no grammar.
   [[nodiscard]] std::string_view family() const { return language != nullptr ? language->family : ""; }
+  // Whether its syntax tree can be trusted to judge a rewrite.
+  [[nodiscard]] bool has_exact_grammar() const { return language != nullptr && !language->grammar.is_rough; }
   // False if it has no grammar.
   [[nodiscard]] bool has(languages::Language::Trait trait) const { return language != nullptr && language->has(trait); }
 
@@ -45,6 +47,9 @@ class Source {
   mutable std::atomic<bool> has_outline_ = false;
   mutable Outline outline_;
 };
+
+// Of a Vue or Svelte file, and otherwise empty.
+[[nodiscard]] std::string_view component_name(std::string_view file);
 
 using SharedSource = std::shared_ptr<const Source>;
 }  // namespace context_builder

@@ -8,6 +8,17 @@ namespace context_builder {
 namespace {
 constexpr std::chrono::milliseconds time_limit{20};
 
+// Markdown's grammar lets the end of the text close a fenced block.
+bool ends_in_open_fence(TSNode node) {
+  while (ts_node_type(node) != std::string_view("fenced_code_block")) {
+    const std::uint32_t count = ts_node_named_child_count(node);
+    if (count == 0) return false;
+    node = ts_node_named_child(node, count - 1);
+  }
+  const std::uint32_t last = ts_node_named_child_count(node) - 1;
+  return last == 0 || ts_node_type(ts_node_named_child(node, last)) != std::string_view("fenced_code_block_delimiter");
+}
+
 struct Stretch {
   std::string_view text;
   std::size_t begin;
@@ -46,6 +57,7 @@ std::optional<bool> is_whole(const languages::Language& language, std::string_vi
   Deadline deadline(time_limit);
   const Tree tree = parse_tree(language, text, deadline);
   if (!tree) return std::nullopt;
+  if (language.has(languages::Language::fences)) return !ends_in_open_fence(ts_tree_root_node(tree.get()));
   const Stretch stretch{text, begin, end};
   for (std::vector<TSNode> around{ts_tree_root_node(tree.get())}; !around.empty();) {
     const TSNode parent = around.back();

@@ -5,6 +5,7 @@
 #include "context_builder/syntax/parse.h"
 #include "context_builder/syntax/skim.h"
 #include "context_builder/syntax/source.h"
+#include "context_builder/syntax/statement.h"
 #include "tests/context_builder/project.h"
 
 namespace context_builder {
@@ -89,6 +90,56 @@ const std::vector<Sample>& samples() {
       {"typescript", "lib/shapes.ts", typescript, "Shape Shape.width Shape.grow Id Box Box.size Box.fill area",
        "main.ts", "import * as shapes from './lib/shapes.js';\nshapes.area(2);\n", "./lib/shapes.js",
        "export const area = (shape: Shape): number => {"},
+      {"dart", "lib/shapes.dart",
+       "class Shape {\n  int width = 0;\n  void grow(int by) {\n    var local = 1;\n  }\n}\nint area(Shape shape) {\n  "
+       "return 1;\n}\n",
+       "Shape Shape.width Shape.grow area", "main.dart", "import 'lib/shapes.dart';\nvoid main() { area(2); }\n",
+       "lib/shapes.dart", "int area(Shape shape) {"},
+      {"elixir", "lib/shapes.ex",
+       "defmodule Shapes do\n  def area(side) when side > 0 do\n    side * side\n  end\n  defp unit, do: 1\nend\n",
+       "Shapes Shapes.area Shapes.unit", "lib/main.ex", "alias Shapes\nShapes.area(2)\n", "Shapes",
+       "def area(side) when side > 0 do"},
+      {"kotlin", "lib/Shapes.kt",
+       "package lib\n\nclass Shapes {\n  val width = 1\n  fun area(side: Int): Int {\n    val local = 1\n    return "
+       "side\n  }\n}\n",
+       "Shapes Shapes.width Shapes.area", "Main.kt", "import lib.Shapes\n\nfun main() {\n  Shapes().area(2)\n}\n",
+       "lib.Shapes", "fun area(side: Int): Int {"},
+      {"lua", "lib/shapes.lua",
+       "local M = {}\nfunction M.area(side)\n  local square = side * side\n  return square\nend\nM.grow = "
+       "function(by)\n  return by\nend\nreturn M\n",
+       "M area grow", "main.lua", "local shapes = require('lib.shapes')\nshapes.area(2)\n", "lib.shapes",
+       "function M.area(side)"},
+      {"makefile", "lib/shapes.mk", "UNIT = 1\narea = $(UNIT)\nclean:\n\trm app\n", "UNIT area clean", "Makefile",
+       "include lib/shapes.mk\nall: $(area)\n", "lib/shapes.mk", "area = $(UNIT)"},
+      {"scala", "lib/Shapes.scala",
+       "package lib\nobject Shapes {\n  val unit = 1\n  def area(side: Int): Int = {\n    val local = 1\n    side\n  "
+       "}\n}\n",
+       "Shapes Shapes.unit Shapes.area", "Main.scala", "import lib.Shapes\nval x = Shapes.area(2)\n", "lib.Shapes",
+       "def area(side: Int): Int = {"},
+      {"sql", "shapes.sql", "CREATE TABLE area (\n  side int\n);\n", "area", "main.sql", "SELECT side FROM area;\n", "",
+       "CREATE TABLE area (\n  side int\n);"},
+      {"svelte", "lib/Shapes.svelte",
+       "<script context=\"module\">\n  export function area(side) {\n    return side;\n  }\n</script>\n<p>hi</p>\n",
+       "area", "Main.svelte", "<script>\n  import { area } from './lib/Shapes.svelte';\n  area(2);\n</script>\n",
+       "./lib/Shapes.svelte", "export function area(side) {"},
+      {"swift", "Shapes.swift",
+       "struct Shape {\n  var width = 1\n  init() {}\n  func area(of side: Int) -> Int {\n    let local = 1\n    "
+       "return side\n  }\n}\n",
+       "Shape Shape.width Shape.init Shape.area", "main.swift", "import Foundation\nShape().area(of: 2)\n",
+       "Foundation", "func area(of side: Int) -> Int {"},
+      {"terraform", "shapes.tf", "variable \"area\" {\n  type = number\n}\n", "area area.type", "main.tf",
+       "locals {\n  size = var.area\n}\n", "", "variable \"area\" {"},
+      {"vue", "lib/Shapes.vue",
+       "<template><p>hi</p></template>\n<script lang=\"ts\">\nexport function area(side: number) {\n  return "
+       "side;\n}\n</script>\n",
+       "area", "Main.vue", "<script setup>\nimport { area } from './lib/Shapes.vue';\narea(2);\n</script>\n",
+       "./lib/Shapes.vue", "export function area(side: number) {"},
+      {"zig", "lib/shapes.zig",
+       "pub const Shape = struct {\n    width: u32,\n    pub fn area(self: Shape) u32 {\n        const local = 1;\n    "
+       "    return local;\n    }\n};\n",
+       "Shape Shape.width Shape.area", "main.zig",
+       "const shapes = @import(\"lib/shapes.zig\");\nconst x = shapes.Shape.area(s);\n", "lib/shapes.zig",
+       "pub fn area(self: Shape) u32 {"},
   };
   return all;
 }
@@ -106,7 +157,7 @@ std::string listed(const Outline& outline) {
 TEST(Languages, EachGivesDefinitionsReferencesAndImportsThatLeadToTheSignature) {
   std::set<const TSLanguage*> grammars;
   for (const languages::Language& language : languages::all()) {
-    if (language.grammar.load != nullptr) grammars.insert(language.grammar.load());
+    if (!language.family.empty()) grammars.insert(language.grammar.load());
   }
   ASSERT_EQ(samples().size(), grammars.size());
   for (const Sample& sample : samples()) {
@@ -115,9 +166,11 @@ TEST(Languages, EachGivesDefinitionsReferencesAndImportsThatLeadToTheSignature) 
     const Source user(sample.user_path, "", shared(sample.user));
     EXPECT_EQ(library.language->name(), sample.language);
     EXPECT_EQ(listed(library.outline()), sample.definitions);
-    EXPECT_THAT(user.outline().imports, testing::ElementsAre(sample.import));
+    EXPECT_EQ(user.outline().imports, sample.import.empty() ? std::vector<std::string>() : std::vector{sample.import});
     EXPECT_THAT(user.outline().references, testing::Contains(testing::Field(&Name::spelling, "area")));
-    EXPECT_THAT(listed(outline_by_lines(library.lines)), HasSubstr("area"));
+    if (!library.language->grammar.is_rough) {
+      EXPECT_THAT(listed(outline_by_lines(library.lines)), HasSubstr("area"));
+    }
 
     // The same definitions in a file that is not imported must lose.
     Project project(
@@ -130,9 +183,9 @@ TEST(Languages, EachGivesDefinitionsReferencesAndImportsThatLeadToTheSignature) 
 }
 
 TEST(Languages, AnyOtherIsReadByLines) {
-  Project project({{"shapes.lua", "local M = {}\nfunction M.area(side)\n  return side * side\nend\nreturn M\n"},
+  Project project({{"shapes.jl", "function M.area(side)\n  return side * side\nend\n"},
                    {"notes.md", "The class of all shapes.\n"}});
-  const std::string text = project.working_set("main.lua", "print(shapes.area($0");
+  const std::string text = project.working_set("main.jl", "print(shapes.area($0");
   EXPECT_THAT(text, HasSubstr("function M.area(side)\n  return side * side\nend\n"));
   EXPECT_THAT(text, Not(HasSubstr("notes.md")));
   EXPECT_THAT(project.packed(), HasSubstr("# notes.md\nThe class of all shapes.\n"));
@@ -158,6 +211,21 @@ TEST(Parsing, HalfTypedAndDeeplyNestedFilesStillGiveTheirDefinitions) {
   std::string text = "function first(a) {\n  return a;\n}\nconst nest = ";
   for (int level = 0; level < 20'000; ++level) text += "([{a:<\n";
   EXPECT_THAT(listed(Source("a.ts", "a.ts", shared(text)).outline()), HasSubstr("first"));
+}
+
+TEST(Parsing, NoGrammarFailsOnDeepNesting) {
+  for (const languages::Language& language : languages::all()) {
+    if (language.grammar.load == nullptr) continue;
+    for (const std::string_view level :
+         {"> ", ">", "- ", "? ", "<a>", "\"${", "\"#{", "\"\\(", "<<A\n", "$$a", "[", "/*", "if a:\n"}) {
+      std::string text;
+      std::string staircase;
+      for (std::size_t depth = 0; depth < 1100; ++depth) text += level;
+      for (std::size_t depth = 0; depth < 300; ++depth) staircase.append(depth, ' ').append(level).append("a:\n");
+      for (const std::string& nested : {text, staircase})
+        EXPECT_NO_THROW(static_cast<void>(is_whole(language, nested, 0, nested.size())));
+    }
+  }
 }
 
 TEST(Skim, KnowsDeclarationsFromUses) {

@@ -44,7 +44,7 @@ TEST(WorkingSet, ShowsCallersOfTheFunctionBeingWritten) {
   for (int line = 0; line < 100; ++line) report += line == 50 ? "    net, due = vat(100)\n" : "    pass\n";
   Project project({{"tax.py", "def vat(amount):\n    pass\n"}, {"report.py", report}});
   EXPECT_EQ(project.working_set("tax.py", "def vat(amount):\n    return $0\n"),
-            "# report.py\ndef report():\n    pass\n    net, due = vat(100)\n    pass\n");
+            "# report.py\ndef report():\n    ...\n    pass\n    net, due = vat(100)\n    pass\n    ...\n");
 }
 
 const char* const parse_date = "def parse_iso_date(text):\n    parts = text.split('-')\n    return Date(*parts)\n";

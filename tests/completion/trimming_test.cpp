@@ -126,9 +126,9 @@ TEST(Extent, AnUnfinishedStatementIsFollowedToItsEnd) {
 
 TEST(Extent, WithoutAGrammarGoesByBracketsAndIndentation) {
   check_ends({
-      {"a.lua", "function $0\n", "f()\n  g()\nend$0\nh($!)\n"},
-      {"a.lua", "x = $0\n", "1$0\ny $!= 2\n"},
-      {"a.kt", "fun $0\n", "f() {\n    g(\"}\")\n}$0\n$!fun g() {}\n"},
+      {"a.jl", "function $0\n", "f()\n  g()\nend$0\nh($!)\n"},
+      {"a.jl", "x = $0\n", "1$0\ny $!= 2\n"},
+      {"a.groovy", "def $0\n", "f() {\n    g(\"}\")\n}$0\n$!def g() {}\n"},
       {"a.yaml", "jo$0\n", "bs:\n  a: 1$0\nother:$! 2\n"},
       {"a.html", "<$0\n", "ul>\n  <li>a</li>\n</ul>$0\n<p$!>\n"},
       {"Untitled-1", "when $0\n", "ready\n  go$0\nstop $!now\n"},
@@ -309,10 +309,11 @@ TEST(Cleanup, LeavesOnlyCode) {
 
 TEST(Language, OfEveryFileWithAGrammarLeadsBackToThatGrammar) {
   for (const languages::Language& language : languages::all()) {
-    if (language.grammar.load == nullptr) continue;
+    if (language.family.empty()) continue;
     std::istringstream extensions{std::string(language.extensions)};
     for (std::string extension; extensions >> extension;) {
-      const std::string usual(languages::identify("", "a" + extension).extension());
+      const std::string usual(
+          languages::identify("", extension.starts_with('.') ? "a" + extension : extension).extension());
       EXPECT_EQ(languages::with_grammar("a" + usual), &language) << extension;
     }
   }
@@ -361,18 +362,21 @@ TEST(Surroundings, AreTheSameDeepInALongFile) {
 }
 
 TEST(Trimmer, GivesCleanTextInRangeForAnyInput) {
-  const std::vector<std::string> parts{"\n",   "\n",   "    ", "\t",    " ",   "(",  ")",   "{",   "}",
-                                       "[",    "]",    "\"",   "'",     "'''", "`",  "```", "\\",  "//",
-                                       "/*",   "*/",   "#",    "<<END", "END", ":",  ";",   ",",   ">",
-                                       "if a", "else", "end",  "x",     "ж",   "😀", "R\"", "r#\""};
-  const std::vector<std::string> files{"a.py", "a.cpp", "a.js", "a.rb", "a.rs", "a.sh", "a.php", "a.md", "a"};
+  const std::vector<std::string> parts{
+      "\n",   "\n",       "    ",      "\t",  " ",  "(",  ")",  "{",   "}",     "[",   "]",  "\"", "'",
+      "'''",  "`",        "```",       "\\",  "//", "/*", "*/", "#",   "<<END", "END", ":",  ";",  ",",
+      ">",    "if a",     "else",      "end", "x",  "ж",  "😀", "R\"", "r#\"",  "${",  "#{", "f'", "<a",
+      "</a>", "<script>", "</script>", "<?",  "?>", "<%", "{{", "[[",  "~r/",   "/"};
+  const std::vector<std::string> files{"a.py",  "a.cpp",  "a.js",    "a.rb",  "a.rs",     "a.sh",  "a.php",
+                                       "a.md",  "a",      "a.tsx",   "a.vue", "a.svelte", "a.lua", "a.ex",
+                                       "a.sql", "a.yaml", "a.swift", "a.erb", "Makefile"};
   std::mt19937 random(1);
   const auto some_text = [&](std::size_t most) {
     std::string text;
     for (std::size_t count = random() % most; count > 0; --count) text += parts[random() % parts.size()];
     return text;
   };
-  for (int round = 0; round < 3000; ++round) {
+  for (int round = 0; round < 20000; ++round) {
     std::string text = some_text(12) + "$0";
     text += some_text(5);
     const Spot spot = spot_of(files[random() % files.size()], text);

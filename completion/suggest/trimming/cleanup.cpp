@@ -21,14 +21,28 @@ void end_at_control_character(Cleaned& cleaned) {
   end_at(cleaned, std::ranges::find_if(cleaned.text, is_control) - cleaned.text.begin());
 }
 
-// A file that spells markers itself may get more of them.
+// The role that a letter would have after `written`.
+char role_after(std::string_view written, const Surroundings& around) {
+  return Joined(around, std::string(written) + 'x').mask.back();
+}
+
+// Whether a string that began on the last line of `written` is still open.
+bool ends_in_short_string(std::string_view written, const Surroundings& around) {
+  const Joined joined(around, std::string(written) + 'x');
+  return joined.mask.back() == string_body &&
+         joined.mask.find(string_start, line_start(joined.text, joined.text.size())) != none;
+}
+
+// A file that spells markers itself may get more of them, and a string may name one.
 void end_at_marker(Cleaned& cleaned, const Surroundings& around) {
   for (const std::string_view marker :
        {"<|fim_",      "<|im_",       "<|end",     "<|eot_",     "<|start_header", "<|file_sep",
         "<|repo_name", "<|assistant", "<|user",    "<|filename", "<|reponame",     "<|start_of_role",
         "<[fim-",      "<fim_",       "<file_sep", "<｜",        "<think>",        "</think>",
         "<tool_call>", "<EOT>",       "<MID>",     "<SUF>",      gap_marker}) {
-    const std::size_t found = cleaned.text.find(marker);
+    std::size_t found = cleaned.text.find(marker);
+    while (found != none && ends_in_short_string(std::string_view(cleaned.text).substr(0, found), around))
+      found = cleaned.text.find(marker, found + 1);
     if (found != none && around.nearby.find(marker) == none) end_at(cleaned, found);
   }
 }
@@ -49,7 +63,7 @@ void end_at_next_file(Cleaned& cleaned, const Surroundings& around) {
 // "Here is the code:" and whatever else comes before the fence.
 void drop_preamble(Cleaned& cleaned, const Surroundings& around) {
   constexpr std::size_t longest_preamble = 300;
-  if (around.zone != Zone::code || around.language->has(Language::prose)) return;
+  if (around.zone != Zone::code || around.in_text || around.language->has(Language::prose)) return;
   for (const std::string_view start : {"Here is ", "Here's ", "Sure, ", "Sure! ", "Certainly, ", "Certainly! "}) {
     if (!trim(cleaned.text).starts_with(start)) continue;
     const std::size_t found = cleaned.text.find(fence);
@@ -60,18 +74,15 @@ void drop_preamble(Cleaned& cleaned, const Surroundings& around) {
   }
 }
 
-bool is_in_code(std::string_view written, const Surroundings& around) {
-  return is_code(Joined(around, std::string(written) + 'x').mask.back());
-}
-
 // Says whether the text opened with a fence.
 bool unwrap_fence(Cleaned& cleaned, const Surroundings& around, bool in_fence) {
   std::string& text = cleaned.text;
   std::size_t found = text.find(fence);
-  if (found == none) return false;
-  const bool is_prose =
-      around.language->has(Language::prose) || (around.language->name().empty() && around.before.find(fence) != none);
-  const bool file_has_fences = around.nearby.find(fence) != none || around.language->is_named("markdown");
+  // In documentation a fence is the author's.
+  if (found == none || (around.zone != Zone::code && !in_fence)) return false;
+  const bool is_prose = around.file_language->has(Language::prose) ||
+                        (around.language->name().empty() && around.before.find(fence) != none);
+  const bool file_has_fences = around.nearby.find(fence) != none || around.file_language->has(Language::fences);
   const std::string_view before = std::string_view(text).substr(0, found);
   // A bare fence closes the code where one is open, or on a later line. What follows it is prose.
   const bool is_bare = line_end(text, found) == found + fence.size();
@@ -82,7 +93,8 @@ bool unwrap_fence(Cleaned& cleaned, const Surroundings& around, bool in_fence) {
   for (found = text.find(fence); found != none; found = text.find(fence, found + fence.size())) {
     const std::string_view code = std::string_view(text).substr(0, found);
     const bool starts_line = is_blank(code.substr(line_start(code, found)));
-    if ((starts_line && (opens || in_fence || !file_has_fences)) || (!is_prose && is_in_code(code, around))) break;
+    if ((starts_line && (opens || in_fence || !file_has_fences)) || (!is_prose && is_code(role_after(code, around))))
+      break;
   }
   end_at(cleaned, found);
   return opens;
@@ -126,7 +138,9 @@ Cleaned clean_up(std::string_view written, const Surroundings& around, bool in_f
   drop_preamble(cleaned, around);
   const bool fenced = unwrap_fence(cleaned, around, in_fence);
   if (fenced) drop_repeated_lines(cleaned, around);
-  drop_repeated_start(cleaned, around, fenced);
+  // An element may well hold another of its kind.
+  if (fenced || in_fence || !around.in_text || !around.typed.ends_with('>'))
+    drop_repeated_start(cleaned, around, fenced);
   end_at_next_file(cleaned, around);
   return cleaned;
 }

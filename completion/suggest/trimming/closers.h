@@ -18,6 +18,8 @@ struct Settled {
 // For `ends_line`. The model has not seen the closers there, so the text up to `end` may have its own.
 [[nodiscard]] Settled share_closers(const Joined& joined, std::size_t end, const Surroundings& around);
 
-// For code after the cursor: where the text up to `end` begins to repeat it.
-[[nodiscard]] std::optional<std::size_t> find_echo(const Joined& joined, std::size_t end, const Surroundings& around);
+// For code after the cursor: where the text up to `end` begins to repeat it. `has_stopped`: the model ended
+// its text by itself, within the line.
+[[nodiscard]] std::optional<std::size_t> find_echo(const Joined& joined, std::size_t end, const Surroundings& around,
+                                                   bool has_stopped);
 }  // namespace completion::trimming

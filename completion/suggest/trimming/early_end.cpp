@@ -14,13 +14,16 @@ bool is_operator_byte(char byte) { return is_one_of(byte, "=<>!&|+-*/%^:.?"); }
 // The start of a string or a block comment that the text up to `end` leaves open, or else `end`.
 std::size_t unclosed_zone(const Joined& joined, std::size_t end, const Language& language) {
   const std::string_view mask = std::string_view(joined.mask).substr(0, end);
+  const std::string_view opener = language.has(Language::long_brackets) ? "--[[" : language.comments.open;
   std::size_t open = end;
+  std::size_t depth = 0;  // A string may hold code, and that another string.
   for (std::size_t at = joined.cursor; at < end; ++at) {
     const char before = at > 0 ? mask[at - 1] : '\n';
-    const bool opens_comment = mask[at] == comment_body && before != comment_body && !language.comments.open.empty() &&
-                               std::string_view(joined.text).substr(at).starts_with(language.comments.open);
-    if (open == end && (mask[at] == string_start || opens_comment)) open = at;
-    if (mask[at] == string_end || mask[at] == comment_end) open = end;
+    const bool opens_comment = mask[at] == comment_body && before != comment_body && !opener.empty() &&
+                               std::string_view(joined.text).substr(at).starts_with(opener);
+    if (((mask[at] == string_start && before != string_start) || opens_comment) && depth++ == 0) open = at;
+    const bool closes = (mask[at] == string_end || mask[at] == comment_end) && before != mask[at];
+    if (closes && depth > 0 && --depth == 0) open = end;
   }
   return open;
 }

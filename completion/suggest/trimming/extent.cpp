@@ -79,10 +79,12 @@ class Reader {
       if (!rules_.may_leave_function && follows_function(first)) return nothing;
       if (!first.is_finished) return unfinished;
     }
-    if (is_echo(first)) return nothing;
+    if (const std::optional<bool> echoes = is_echo(first); echoes != false) return echoes ? nothing : unfinished;
 
     depth_ = around_.style.width(std::string_view(joined_.text).substr(statement_start(joined_.mask, first.end)));
     takes_siblings_ = rules_.multiline == Multiline::always || around_.starts_empty_body(first.width);
+    if (language_.has(Language::fences) && rules_.multiline != Multiline::never && !is_whole(first, first))
+      return read_fence(first);
     return begins_block(first) ? read_block(first) : ended_at(first);
   }
 
@@ -111,17 +113,24 @@ class Reader {
   }
 
   [[nodiscard]] bool is_whole(const Line& first, const Line& last) const {
+    return wholeness(first, last) == Wholeness::whole;
+  }
+
+  [[nodiscard]] Wholeness wholeness(const Line& first, const Line& last) const {
     const std::size_t begin = line_start(joined_.mask, first.start);
     const auto [verdict, is_new] = verdicts_.try_emplace(joined_.text.substr(begin, last.end - begin));
     if (is_new) verdict->second = wholeness_of(language_, joined_.text, joined_.mask, begin, last.end);
-    return verdict->second == Wholeness::whole;
+    return verdict->second;
   }
 
   // The model takes the cursor's line for finished, so the next line is the suggestion.
   [[nodiscard]] bool adds_nothing(const Line& line) const {
     if (!is_blank(std::string_view(joined_.text).substr(joined_.cursor, line.end - joined_.cursor))) return false;
     if (!is_blank(around_.rest) || joined_.mask[line.end] != '\n') return false;
-    return line.text.empty() || below_width() > line.width || is_whole(line, line);
+    if (line.text.empty() || below_width() > line.width || is_whole(line, line)) return true;
+    // Where the grammar cannot tell, the model does: it gives the line no body.
+    const std::size_t next = joined_.text.find_first_not_of(" \t\n", line.end);
+    return wholeness(line, line) == Wholeness::unknown && next != none && line_at(next).width <= line.width;
   }
 
   // Whether the line comes after the end of the function that the cursor is in, or has just left.
@@ -132,16 +141,37 @@ class Reader {
     return has_word && !closes_block(language_, line.code) && !continues_block(language_, line.code);
   }
 
-  [[nodiscard]] bool is_echo(const Line& line) const {
+  // Nothing until later lines tell.
+  [[nodiscard]] std::optional<bool> is_echo(const Line& line) const {
     if (line.text.empty()) return false;
     if (closes_block(language_, line.code))
       return line.start >= joined_.cursor - around_.typed.size() && file_closes(line);
-    if (trim(line.text) == trim(around_.line_below) && !around_.starts_empty_body(line.width)) return true;
+    if (trim(line.text) == trim(around_.line_below) && !around_.starts_empty_body(line.width))
+      return repeats_block_below(line);
     // Accepting one line after another must not loop either.
     const std::string once = std::string(line.text) + '\n';
     const std::string so_far =
         std::string(around_.before).append(joined_.text, joined_.cursor, line.end + 1 - joined_.cursor);
     return so_far.ends_with(once + once + once) && !line.code.ends_with(',');
+  }
+
+  // Siblings often begin alike, with `{`, `<tr>` or `@Test`. The first line that says more tells one from an echo.
+  [[nodiscard]] std::optional<bool> repeats_block_below(Line line) const {
+    const auto says_little = [&](const Line& each) {
+      const std::string_view text = trim(each.text);
+      const auto word = std::ranges::find_if(text, is_word_byte);
+      const bool has_one_word =
+          std::none_of(std::find_if_not(word, text.end(), is_word_byte), text.end(), is_word_byte);
+      return leads_in(each) || (has_one_word && !is_whole(each, each));
+    };
+    std::string_view below = around_.after.substr(around_.line_below.data() - around_.after.data());
+    while (trim(line.text) == trim(below.substr(0, line_end(below, 0)))) {
+      if (rules_.multiline == Multiline::never || !says_little(line)) return true;
+      line = line_at(line.end + 1);
+      if (!line.is_finished) return std::nullopt;
+      below.remove_prefix(lines_down(below, 0, 1));
+    }
+    return line.text.empty();
   }
 
   // Whether the line below already does what this closer would.
@@ -156,10 +186,11 @@ class Reader {
     if (rules_.multiline == Multiline::always) return true;
     // Prose goes a line at a time, unless it fills a pair of long quotes. A string that the line leaves open is broken.
     const bool stays_in_zone = joined_.mask[first.end] != '\n';
-    if (around_.zone != Zone::code && stays_in_zone && is_blank(around_.rest)) return false;
-    if (!stays_in_zone && first.code.ends_with(string_body)) return false;
+    if ((around_.zone != Zone::code || around_.in_string) && stays_in_zone && is_blank(around_.rest)) return false;
+    if (!stays_in_zone && first.code.ends_with(string_body) && !around_.in_text) return false;
     if (takes_siblings_) return true;
-    const bool has_body = below_width() > depth_ || (below_width() == depth_ && trim(around_.line_below) == "{");
+    const bool has_body = below_width() > depth_ ||
+                          (below_width() == depth_ && trim(around_.line_below) == "{" && !first.code.ends_with('{'));
     return !has_body && !is_whole(first, first);
   }
 
@@ -169,6 +200,9 @@ class Reader {
     const std::string_view start = trim(line.text);
     const bool has_word =
         line.is_finished || first_word(start).size() < line.end - line.start - indentation(line.text).size();
+    // A template's line may be `{% end` or any other.
+    if (!line.is_finished && language_.has(Language::markup) && (start.starts_with('{') || start.starts_with("<%")))
+      return Place::undecided;
     // A comment at the margin belongs to whatever follows it.
     if (line.code.empty() || !has_word || (!line.is_finished && (start == "<" || start == "/" || start == "#")))
       return Place::undecided;
@@ -177,15 +211,17 @@ class Reader {
     const bool closes = closes_block(language_, line.code);
     const bool closes_own = open && *open >= joined_.cursor && line.width == 0;
     if (closes || continues_block(language_, line.code)) {
-      if (!line.code.starts_with('{') && !closes_own && file_closes(line)) return Place::outside;
+      if ((closes || !line.code.starts_with('{')) && !closes_own && file_closes(line)) return Place::outside;
       if (line.width == depth_ || (open && closes)) return Place::inside;
       if (!closes || !takes_siblings_ || below_width() > line.width) return Place::outside;
       // The body's own closer, which the file lacks.
       return !line.is_finished ? Place::undecided : is_opener(line.code.back()) ? Place::outside : Place::last;
     }
     const bool in_braces = open && joined_.mask[*open] == '{' && !language_.has(Language::indented_blocks);
+    const bool awaits_end =
+        language_.has(Language::terminated) && !previous.code.ends_with(';') && line.start == previous.end + 1;
     if (line.width == depth_)
-      return takes_siblings_ || in_braces || leads_in(previous) ? Place::inside : Place::outside;
+      return takes_siblings_ || in_braces || awaits_end || leads_in(previous) ? Place::inside : Place::outside;
     if (!in_braces && !(takes_siblings_ && around_.owed.starts_with('}'))) return Place::outside;
     // A label, unless it is the next case of a switch that the cursor is in.
     if (!line.is_finished) return Place::undecided;
@@ -194,7 +230,16 @@ class Reader {
 
   // A decorator or the like, whose statement follows at the same depth.
   [[nodiscard]] static bool leads_in(const Line& line) {
-    return line.code.starts_with('@') || first_word(line.code) == "template" || line.code.ends_with('\\');
+    return line.code.starts_with('@') || line.code.starts_with("#[") || first_word(line.code) == "template" ||
+           line.code.ends_with('\\');
+  }
+
+  // Half a fenced block would turn the rest of the document into code, so it is given whole or not at all.
+  [[nodiscard]] Extent read_fence(const Line& first) const {
+    for (Line line = line_at(first.end + 1); line.is_finished; line = line_at(line.end + 1)) {
+      if (is_fence(line.text) && is_whole(first, line)) return ended_at(line);
+    }
+    return {first.end, first.end, false};
   }
 
   Extent read_block(const Line& first) {

@@ -8,13 +8,31 @@
 
 namespace completion::trimming {
 namespace {
+// Whether the cursor stands short of where its line belongs, so that the model's blanks complete the indentation and do
+// not repeat it.
+bool completes_indentation(std::size_t typed, std::size_t more, const Surroundings& around) {
+  const IndentStyle& style = around.style;
+  const std::string_view above = trim_end(around.before);
+  const std::size_t last = style.width(above.substr(line_start(above, above.size())));
+  const std::size_t below = style.width(around.line_below);
+  if (typed % style.level != 0 || typed + more <= below) return true;
+  // The user has left the block on purpose.
+  const bool may_dedent =
+      around.language->has(Language::indented_blocks) && around.zone == Zone::code && around.owed.empty();
+  if (may_dedent && more == typed && around.above == Wholeness::whole) return false;
+  const bool is_header = above.ends_with(':') || above.ends_with('{');
+  if (typed < last) return !is_header || typed + more <= last + style.level || more != last + style.level;
+  return typed == last && around.above != Wholeness::whole && !above.empty() &&
+         (is_one_of(above.back(), "([=\\") || above.ends_with("=>"));
+}
+
 // The width of the first line, where the cursor follows nothing but indentation and the model writes `line`.
 std::size_t first_width(std::string_view line, const Surroundings& around) {
   const IndentStyle& style = around.style;
   const std::size_t typed = style.width(around.typed);
   std::size_t more = style.width(line);
   if (style.is_foreign(line)) more = (more + style.level - 1) / style.level * style.level;
-  if (typed == 0 || more == 0) return typed + more;
+  if (typed == 0 || more == 0 || completes_indentation(typed, more, around)) return typed + more;
 
   const bool lacks_a_level = around.above == Wholeness::open && typed <= around.above_width;
   const bool is_continuation = is_one_of(trim(line).front(), ".?:&|+") && !lacks_a_level && typed <= around.above_width;
@@ -49,8 +67,14 @@ class Levels {
   std::size_t place(std::string_view line, std::string_view previous, bool in_brackets) {
     const IndentStyle& style = around_.style;
     const std::size_t written = style.width(line);
-    while (levels_.size() > 1 && levels_.back().written > written) levels_.pop_back();
-    if (written == doubled_ && levels_.size() == 1 && !in_brackets && ends_statement(previous)) {
+    bool left_rescaled_body = false;
+    for (; levels_.size() > 1 && levels_.back().written > written; levels_.pop_back())
+      left_rescaled_body = levels_.back().is_rescaled;
+    // The first line showed no indentation, so its closer is the first to tell where the model takes it to be.
+    const bool closes_first =
+        left_rescaled_body && closes_block(*around_.language, trim(line)) && written > levels_.front().written;
+    if (levels_.size() == 1 &&
+        (closes_first || (written == doubled_ && !in_brackets && ends_statement(previous, line)))) {
       levels_.front().written = written;
     }
     const Level top = levels_.back();
@@ -60,18 +84,22 @@ class Levels {
     std::size_t step = written - top.written;
     const bool is_level = (step == 2 || step == 4 || step == 8) && !style.steps.empty() && !style.steps.contains(step);
     if (is_level && opens_body(previous)) step = style.level;
-    return levels_.emplace_back(Level{written, top.placed + step}).placed;
+    return levels_.emplace_back(Level{written, top.placed + step, step != written - top.written}).placed;
   }
 
  private:
   struct Level {
     std::size_t written;
     std::size_t placed;
+    bool is_rescaled = false;
   };
 
-  [[nodiscard]] bool ends_statement(std::string_view code) const {
-    return code.ends_with(';') ||
-           (around_.language->has(Language::indented_blocks) && !code.ends_with(':') && !code.ends_with('\\'));
+  [[nodiscard]] bool ends_statement(std::string_view code, std::string_view next_line) const {
+    const Language& language = *around_.language;
+    if (code.empty() || code.ends_with(';')) return !code.empty();
+    if (language.has(Language::indented_blocks)) return !is_one_of(code.back(), ":\\");
+    const bool ends_operand = is_word_byte(code.back()) || is_one_of(code.back(), "]}") || code.back() == string_end;
+    return language.has(Language::optional_semicolons) && ends_operand && is_word_byte(trim(next_line).front());
   }
 
   [[nodiscard]] bool opens_body(std::string_view code) const {
@@ -83,9 +111,25 @@ class Levels {
   std::vector<Level> levels_;
   std::optional<std::size_t> doubled_;
 };
+
+// In a Makefile tabs and spaces mean different things, so only a command that lacks its tab is changed.
+std::string with_tabs_in_recipes(std::string_view written, const Surroundings& around) {
+  std::string text = std::string(around.before).append(written);
+  for (std::size_t start = lines_down(text, around.before.size(), around.typed.empty() ? 0 : 1); start < text.size();
+       start = lines_down(text, start, 1)) {
+    const std::size_t above_start = lines_up(text, start, 1);
+    const std::string_view above = trim_end(std::string_view(text).substr(above_start, start - above_start));
+    const bool is_rule =
+        above.find(':') < above.find_first_of("=#") && above.find('=') == none && !above.starts_with(' ');
+    if (text[start] != ' ' || above.ends_with('\\') || !(is_rule || above.starts_with('\t'))) continue;
+    text.replace(start, indentation(std::string_view(text).substr(start)).size(), "\t");
+  }
+  return text.substr(around.before.size());
+}
 }  // namespace
 
 std::string reindent(const Cleaned& cleaned, const Surroundings& around) {
+  if (around.language->has(Language::tab_recipes)) return with_tabs_in_recipes(cleaned.text, around);
   const IndentStyle& style = around.style;
   std::string text = cleaned.text;
   drop_blank_lines(text, around);

@@ -6,7 +6,6 @@
 namespace completion::trimming {
 using languages::Brackets;
 using languages::closer_of;
-using languages::code_mask;
 using languages::comment_body;
 using languages::comment_end;
 using languages::first_word;
@@ -15,6 +14,7 @@ using languages::is_code;
 using languages::is_one_of;
 using languages::is_opener;
 using languages::Language;
+using languages::Lexer;
 using languages::none;
 using languages::statement_start;
 using languages::string_body;

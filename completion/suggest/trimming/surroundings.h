@@ -15,6 +15,7 @@ namespace completion::trimming {
 // How the file indents. Widths are in columns, and a tab is as wide as one level.
 struct IndentStyle {
   std::optional<bool> uses_tabs;  // Unknown where nothing is indented.
+  bool is_mixed = false;          // Some lines have tabs, and some spaces.
   std::size_t level = 4;
   std::set<std::size_t> steps;  // By how much the bodies of its blocks are indented.
 
@@ -30,12 +31,17 @@ enum class Zone { code, string, comment };
 struct Surroundings {
   Surroundings(const Document& document, std::size_t cursor);
 
-  const Language* language;
+  const Language* file_language;
+  const Language* language;  // At the cursor: that of a script in a page, or of a fenced block.
+  Lexer lead_lexer;          // It has read up to the lead.
   IndentStyle style;
   Zone zone = Zone::code;  // Where the cursor is.
+  bool in_string = false;  // Also in code that is interpolated into one.
+  bool in_text = false;    // Between tags.
 
   std::string_view nearby;
   std::string_view before;  // The part of that before the cursor.
+  std::string_view after;   // The part after it.
   std::string_view lead;    // Up to the cursor, from the start of a line of code a little above it.
   std::string_view typed;   // The cursor's line, up to the cursor.
   std::string_view rest;    // The cursor's line, from the cursor on.

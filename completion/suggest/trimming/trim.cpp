@@ -26,12 +26,14 @@ void end_at_loop(std::string& text, Model& model) {
   }
 }
 
-// A regular expression or a character literal is known for one only once it is closed: `/[(]/`, `')'`.
+// A regular expression or a character literal is known for one only once it is closed: `/[(]/`, `')'`. A quote may yet
+// be doubled.
 bool may_be_in_literal(const Joined& joined, std::size_t position, const Language& language) {
   const std::string_view mask = joined.mask;
   if (line_end(mask, position) < mask.size()) return false;
   const std::string_view before = mask.substr(0, position).substr(line_start(mask, position));
-  return (language.has(Language::regexes) && is_one_of('/', before)) ||
+  return (language.has(Language::doubled_quotes) && position + 1 == mask.size() && mask[position] == string_end) ||
+         (language.has(Language::regexes) && is_one_of('/', before)) ||
          (language.has(Language::char_literals) && before.ends_with('\''));
 }
 
@@ -77,7 +79,10 @@ Trimmed Trimmer::trim(std::string_view written, Model model) {
 
 Suggestion Trimmer::before_closers(const Joined& joined, std::size_t end) const {
   const std::string_view text = joined.text;
-  end = joined.cursor + trim_end(text.substr(joined.cursor, end - joined.cursor)).size();
+  // A last space stays before a brace: `{ a }`.
+  const bool pads_brace = around_.rest.starts_with('}') && end > joined.cursor + 1 && text[end - 1] == ' ' &&
+                          !is_one_of(text[end - 2], " \n");
+  if (!pads_brace) end = joined.cursor + trim_end(text.substr(joined.cursor, end - joined.cursor)).size();
   Settled settled = share_closers(joined, end, around_);
   if (!is_blank(around_.rest.substr(settled.replaced))) settled.end = before_open_comment(joined, settled.end, around_);
   return offer(text.substr(joined.cursor, settled.end - joined.cursor), settled.replaced);
@@ -85,7 +90,7 @@ Suggestion Trimmer::before_closers(const Joined& joined, std::size_t end) const 
 
 // A final space is part of the suggestion here: `const ▮int x`.
 Suggestion Trimmer::before_code(const Joined& joined, std::size_t end, bool broke_line, bool is_unsure) const {
-  const std::optional<std::size_t> echo = find_echo(joined, end, around_);
+  const std::optional<std::size_t> echo = find_echo(joined, end, around_, !broke_line && !is_unsure);
   const bool stands_above = !echo && broke_line && is_blank(around_.typed);
   if (!stands_above) end = before_open_comment(joined, echo.value_or(end), around_);
   const std::string_view text = std::string_view(joined.text).substr(joined.cursor, end - joined.cursor);

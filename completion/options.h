@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "context_builder/workspace_options.h"
+
 namespace completion {
 enum class Multiline { automatic, always, never };
 
@@ -46,7 +48,8 @@ inline constexpr double default_min_confidence = 0.55;
 struct Options {
   // The size of the whole prompt. By default, what the model, the memory and the machine's speed allow.
   std::optional<std::size_t> context_tokens;
-  std::vector<std::string> exclude;  // Patterns as in .gitignore.
+  std::vector<std::string> exclude;                            // Patterns as in .gitignore.
+  std::optional<context_builder::LibraryVariables> libraries;  // Without them, no library is read.
   std::size_t max_tokens = 128;
   Multiline multiline = Multiline::automatic;
   std::optional<Order> order;                   // By default, the one that the model is best at.
@@ -61,6 +64,9 @@ struct Options {
   std::optional<std::filesystem::path> state_folder;
   Pace pace;
 
+  [[nodiscard]] context_builder::WorkspaceOptions workspace(std::vector<std::filesystem::path> folders) const {
+    return {std::move(folders), exclude, libraries};
+  }
   bool operator==(const Options&) const = default;
 };
 }  // namespace completion

@@ -14,6 +14,7 @@ struct Cursor {
   // The bytes of `text` that the prompt shows anyway. Definitions in the rest of it may enter the working set.
   std::size_t shown_from = 0;
   std::size_t shown_to = std::string::npos;
+  bool may_wait = true;  // For libraries to be read. A key may not.
 };
 
 // One file's part of the working set.
@@ -22,6 +23,7 @@ struct Snippet {
   std::string path;        // as the prompt names it
   std::string text;        // valid UTF-8, whole lines, each ending in LF
   std::size_t tokens = 0;  // header included
+  bool is_library = false;
 
   bool operator==(const Snippet&) const = default;
 };

@@ -16,6 +16,7 @@ struct Piece {
   bool whole = false;             // or else signatures
   std::uint64_t fingerprint = 0;  // of the saved file; formatting does not change it
   std::size_t tokens = 0;         // header included
+  bool is_library = false;
 
   bool operator==(const Piece&) const = default;
 };

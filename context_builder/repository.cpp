@@ -9,16 +9,33 @@
 
 #include "context_builder/choose/overview.h"
 #include "context_builder/choose/packer.h"
+#include "context_builder/choose/staged_changes.h"
 #include "context_builder/choose/working_set.h"
 #include "context_builder/index/branches.h"
 #include "context_builder/index/buffers.h"
 #include "context_builder/index/index.h"
 #include "context_builder/index/walk.h"
+#include "context_builder/libraries/libraries.h"
 #include "context_builder/retrieval/current_files.h"
 #include "context_builder/size_limits.h"
 #include "support/take_turn.h"
 
 namespace context_builder {
+namespace {
+constexpr std::size_t library_percent_of_pack = 25;
+
+Budget with_tokens(Budget budget, std::size_t tokens) {
+  budget.tokens = tokens;
+  return budget;
+}
+
+std::size_t tokens_in(const auto& parts) {
+  std::size_t tokens = 0;
+  for (const auto& part : parts) tokens += part.tokens;
+  return tokens;
+}
+}  // namespace
+
 // All that follows from the saved files alone.
 struct Repository::Disk {
   explicit Disk(const WorkspaceOptions& workspace) : options(workspace), exclusion(workspace) {
@@ -49,7 +66,10 @@ struct Repository::Disk {
 };
 
 struct Repository::State {
-  explicit State(std::shared_ptr<Disk> shared) : disk(std::move(shared)) {}
+  State(WorkspaceOptions workspace, std::shared_ptr<Disk> shared)
+      : options(std::move(workspace)), disk(std::move(shared)) {
+    if (options.libraries) libraries.emplace(disk->exclusion, disk->index, disk->saved, *options.libraries);
+  }
 
   // After a branch switch any file may differ, ignore files too.
   void follow_branches() {
@@ -62,7 +82,9 @@ struct Repository::State {
     if (switches_seen.exchange(switches) != switches) switch_is_untold = scan_is_due = true;
   }
 
+  const WorkspaceOptions options;
   const std::shared_ptr<Disk> disk;
+  std::optional<Libraries> libraries;  // Each editor has an environment of its own.
   Buffers buffers{disk->exclusion};
   std::atomic<std::uint64_t> switches_seen = disk->switches.load();
   std::atomic<bool> scan_is_due = true;
@@ -71,21 +93,24 @@ struct Repository::State {
   ScanReport report;
 };
 
-Repository::Repository(const WorkspaceOptions& workspace) : Repository(std::make_shared<Disk>(workspace)) {}
+Repository::Repository(const WorkspaceOptions& workspace) : Repository(workspace, std::make_shared<Disk>(workspace)) {}
 
-Repository::Repository(std::shared_ptr<Disk> disk) : state_(std::make_unique<State>(std::move(disk))) {}
+Repository::Repository(const WorkspaceOptions& workspace, std::shared_ptr<Disk> disk)
+    : state_(std::make_unique<State>(workspace, std::move(disk))) {}
 
 std::shared_ptr<Repository> SharedIndexes::open(const WorkspaceOptions& options) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(disks_, [](const auto& entry) { return entry.second.expired(); });
-  std::shared_ptr<Repository::Disk> disk = disks_[options].lock();
-  if (!disk) disks_[options] = disk = std::make_shared<Repository::Disk>(options);
+  WorkspaceOptions of_disk = options;
+  of_disk.libraries.reset();
+  std::shared_ptr<Repository::Disk> disk = disks_[of_disk].lock();
+  if (!disk) disks_[of_disk] = disk = std::make_shared<Repository::Disk>(of_disk);
   // The other editors may send no file events, so what they found excluded may be out of date.
   disk->exclusion.forget();
-  return std::shared_ptr<Repository>(new Repository(std::move(disk)));
+  return std::shared_ptr<Repository>(new Repository(options, std::move(disk)));
 }
 
-const WorkspaceOptions& Repository::options() const { return state_->disk->options; }
+const WorkspaceOptions& Repository::options() const { return state_->options; }
 
 Repository::~Repository() = default;
 
@@ -159,6 +184,10 @@ std::uint64_t Repository::rules_version() const { return state_->disk->exclusion
 
 bool Repository::excludes_path(const std::filesystem::path& file) { return state_->disk->exclusion.excludes(file); }
 
+bool Repository::withholds_library(const std::filesystem::path& file) {
+  return !state_->libraries || state_->disk->exclusion.withholds_library(file);
+}
+
 std::optional<std::string_view> Repository::why_excluded(const std::filesystem::path& file, const SharedText& text) {
   const std::optional<Reason> reason = state_->buffers.reason_to_exclude(file, text);
   return reason ? std::optional(describe(*reason)) : std::nullopt;
@@ -186,7 +215,21 @@ Pack Repository::pack(const Budget& budget, const Focus& focus) {
   state_->follow_branches();
   // Taken first: a switch while the files are read must make the pack look old, not new.
   const std::uint64_t branch = state_->disk->branches.identity();
-  return {choose_pieces(*state_->disk->index.graph(), state_->disk->saved, focus, budget), branch};
+  // Libraries change least, so they come first.
+  Pack pack{.branch = branch};
+  if (state_->libraries && budget.tokens > 0) {
+    constexpr std::size_t most_sources = 4;
+    std::vector<SharedSource> sources;
+    for (const std::filesystem::path& file : focus.files) {
+      if (SharedSource source = sources.size() < most_sources ? state_->disk->saved.current(file) : nullptr)
+        sources.push_back(std::move(source));
+    }
+    pack.pieces = state_->libraries->pack(sources, with_tokens(budget, budget.tokens * library_percent_of_pack / 100));
+  }
+  const Budget left = with_tokens(budget, budget.tokens - tokens_in(pack.pieces));
+  std::ranges::move(choose_pieces(*state_->disk->index.graph(), state_->disk->saved, focus, left),
+                    back_inserter(pack.pieces));
+  return pack;
 }
 
 Pack Repository::overview(const Budget& budget) {
@@ -197,15 +240,55 @@ Pack Repository::overview(const Budget& budget) {
 
 Staleness Repository::review(const Pack& pack) {
   state_->follow_branches();
-  return review_pack(pack, state_->disk->saved, state_->disk->branches.identity());
+  return review_pack(pack, state_->disk->saved, state_->disk->branches.identity(), [this](const Piece& piece) {
+    if (state_->disk->exclusion.withholds_library(piece.file)) return LibraryState::withheld;
+    const bool is_current = state_->libraries && library_fingerprint(piece.file) == piece.fingerprint;
+    return is_current ? LibraryState::current : LibraryState::changed;
+  });
 }
 
 std::vector<Snippet> Repository::working_set(const Cursor& cursor, const Budget& budget, const Pack& in_use) {
   if (budget.tokens == 0 || cursor.text->size() > limits::file_bytes || why_excluded(cursor.file, cursor.text))
     return {};
   state_->buffers.visit(cursor.file);
-  return choose_working_set(*state_->disk->index.graph(), state_->disk->saved, state_->buffers,
-                            state_->disk->exclusion.place(cursor.file), cursor, budget, in_use);
+  if (is_commit_message(cursor.file)) return staged_changes(cursor.file, state_->disk->exclusion, budget);
+  const Place place = state_->disk->exclusion.place(cursor.file);
+  const auto of_project = [&](std::size_t tokens) {
+    return choose_working_set(*state_->disk->index.graph(), state_->disk->saved, state_->buffers, place, cursor,
+                              with_tokens(budget, tokens), in_use);
+  };
+  if (!state_->libraries) return of_project(budget.tokens);
+
+  // Each of the two gets what the other leaves.
+  const Libraries::Needs needs = state_->libraries->needs_at({place.file, cursor.text, cursor.offset},
+                                                             cursor.may_wait ? Reading::disk : Reading::cached);
+  const auto of_libraries = [&](std::size_t tokens) {
+    return state_->libraries->take(needs.list, with_tokens(budget, tokens), in_use);
+  };
+  const std::size_t share = budget.tokens * needs.percent / 100;
+  std::vector<Snippet> signatures = of_libraries(share);
+  std::vector<Snippet> snippets = of_project(budget.tokens - tokens_in(signatures));
+  if (const std::size_t left = budget.tokens - tokens_in(snippets); left > share + share / 8)
+    signatures = of_libraries(left);
+  snippets.insert(needs.chief ? snippets.begin() : snippets.end(), signatures.begin(), signatures.end());
+  return snippets;
+}
+
+std::optional<std::string> Repository::read_libraries(const std::optional<Cursor>& cursor) {
+  if (!state_->libraries) return std::nullopt;
+  for (const Buffers::Recent& recent : state_->buffers.recent(1)) {
+    if (recent.text) state_->libraries->read_ahead(recent.place.file, *recent.text);
+  }
+  if (!cursor || cursor->text->size() > limits::file_bytes || why_excluded(cursor->file, cursor->text))
+    return std::nullopt;
+  return state_->libraries
+      ->needs_at({state_->disk->exclusion.place(cursor->file).file, cursor->text, cursor->offset}, Reading::disk)
+      .chief;
+}
+
+std::vector<Snippet> Repository::library_signatures(std::span<const Passage> passages, std::string_view words,
+                                                    const Budget& budget) {
+  return state_->libraries ? state_->libraries->for_passages(passages, words, budget) : std::vector<Snippet>();
 }
 
 CurrentFiles Repository::current_files() {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -18,6 +19,7 @@
 #include "context_builder/focus.h"
 #include "context_builder/pack.h"
 #include "context_builder/scan_report.h"
+#include "context_builder/search.h"
 #include "context_builder/workspace_options.h"
 
 namespace context_builder {
@@ -60,8 +62,9 @@ class Repository {
   void recheck_rules();
   // Rises whenever a rule is found to have changed. A rule is looked at when a file under it is asked about.
   [[nodiscard]] std::uint64_t rules_version() const;
-  // These three are cheap enough for every key.
+  // These four are cheap enough for every key.
   [[nodiscard]] bool excludes_path(const std::filesystem::path& file);
+  [[nodiscard]] bool withholds_library(const std::filesystem::path& file);
   // Finishes the sentence "FILE is excluded: ...". Nothing if it is not.
   [[nodiscard]] std::optional<std::string_view> why_excluded(const std::filesystem::path& file, const SharedText& text);
   // A job must pass a document through this before it shows it to the model. All other text that is given is masked.
@@ -83,6 +86,13 @@ class Repository {
   // The cursor's text is masked already.
   [[nodiscard]] std::vector<Snippet> working_set(const Cursor& cursor, const Budget& budget, const Pack& in_use);
 
+  // Reads the libraries that the latest open file uses, so that a key need not. Gives the signature that the cursor
+  // needs most, if it is at a call or a member of one of them.
+  std::optional<std::string> read_libraries(const std::optional<Cursor>& cursor);
+  // For questions and refactors: what the passages use or `words` name, and what the repository uses most.
+  [[nodiscard]] std::vector<Snippet> library_signatures(std::span<const Passage> passages, std::string_view words,
+                                                        const Budget& budget);
+
   // For questions: what there is to search and to cite at this moment, unsaved text included.
   [[nodiscard]] CurrentFiles current_files();
 
@@ -95,7 +105,7 @@ class Repository {
   struct Disk;
   struct State;
 
-  explicit Repository(std::shared_ptr<Disk> disk);
+  Repository(const WorkspaceOptions& workspace, std::shared_ptr<Disk> disk);
 
   std::unique_ptr<State> state_;
 };

@@ -17,4 +17,12 @@ constexpr std::size_t cached_bytes = 64 * mib;
 constexpr std::size_t parsed_in_request_bytes = 8 * kib;
 constexpr std::size_t skimmed_in_request_bytes = 128 * kib;
 constexpr std::size_t focus_files = 64;
+
+// Of libraries' source: one module of several files, what one piece of work may read, and that whose surface is kept.
+constexpr std::size_t library_module_bytes = 4 * mib;
+constexpr std::size_t library_bytes_at_once = 12 * mib;
+constexpr std::size_t cached_library_bytes = 40 * mib;
+// Of the project's source that is searched for uses of libraries: in all, and while a key waits.
+constexpr std::size_t surveyed_bytes = 2 * mib;
+constexpr std::size_t library_bytes_in_request = 4 * kib;
 }  // namespace context_builder::limits

@@ -56,7 +56,7 @@ void Assistant::configure() {
   notices_.set(Topic::setting_errors, settings_->errors);
   notices_.set(Topic::setting_warnings, settings_->warnings);
 
-  workspace_->configure({window_.folders, settings_->values.context_exclude});
+  workspace_->configure(settings::workspace_options(settings_->values, window_.folders));
   if (!before || before->values != settings_->values) {
     model_error_shown_ = false;
     remote_failure_.reset();

@@ -91,11 +91,25 @@ engine::EngineOptions chat_engine_options(const Settings& settings) {
   return engine_options(own);
 }
 
+context_builder::WorkspaceOptions workspace_options(const Settings& settings,
+                                                    std::vector<std::filesystem::path> folders) {
+  context_builder::WorkspaceOptions workspace{std::move(folders), settings.context_exclude};
+  if (!settings.context_libraries.value()) return workspace;
+  workspace.libraries.emplace();
+  for (const char* name :
+       {"HOME", "PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "GOROOT", "GOPATH", "GOMODCACHE", "CARGO_HOME", "RUSTUP_HOME"}) {
+    if (const std::optional<std::string> value = settings.environment.get(name))
+      workspace.libraries->emplace(name, *value);
+  }
+  return workspace;
+}
+
 completion::Options completion_options(const Settings& settings) {
   using completion::Multiline;
   return {
       .context_tokens = settings.context_tokens,
       .exclude = settings.context_exclude,
+      .libraries = workspace_options(settings, {}).libraries,
       .max_tokens = settings.completion_max_tokens.value(),
       .multiline = chosen<Multiline>(
           settings.completion_multiline,

@@ -1,6 +1,7 @@
 // Turns loaded settings into what the other folders take, alike for the server and the commands.
 #pragma once
 
+#include "context_builder/workspace_options.h"
 #include "engine/engine.h"
 #include "settings/settings.h"
 
@@ -18,6 +19,8 @@ namespace settings {
 // If not, both give the same.
 [[nodiscard]] bool has_own_chat_engine(const Settings& settings);
 
+[[nodiscard]] context_builder::WorkspaceOptions workspace_options(const Settings& settings,
+                                                                  std::vector<std::filesystem::path> folders);
 [[nodiscard]] completion::Options completion_options(const Settings& settings);
 [[nodiscard]] completion::ChatOptions chat_options(const Settings& settings);
 

@@ -19,6 +19,7 @@ struct Settings {
   std::optional<std::size_t> threads;
   std::optional<std::size_t> context_tokens;
   std::vector<std::string> context_exclude;
+  std::optional<bool> context_libraries;
   std::optional<std::size_t> completion_max_tokens;
   std::optional<std::string> completion_multiline;
   std::optional<std::string> completion_order;

@@ -34,6 +34,8 @@ std::span<const SettingRow> settings_table() {
        "The size of the whole prompt. Unset: what the model, the memory and the machine's speed allow"},
       {"context.exclude", ListSetting{&Settings::context_exclude, patterns}, std::nullopt, narrow,
        "Files that are never read, beside those that git ignores"},
+      {"context.libraries", SwitchSetting{&Settings::context_libraries}, "true", narrow,
+       "Whether prompts get signatures from the installed libraries that your code imports"},
       {"completion.max_tokens", NumberSetting{&Settings::completion_max_tokens, 1, 4096}, "128", set,
        "The longest suggestion"},
       {"completion.multiline", ChoiceSetting{&Settings::completion_multiline, {"auto", "always", "never"}}, "auto", set,

@@ -10,6 +10,7 @@
 #include "completion/ask/citations.h"
 #include "completion/ask/gather.h"
 #include "completion/ask/history.h"
+#include "completion/chat/library_reference.h"
 #include "completion/prompt/budget.h"
 #include "completion/prompt/tokens.h"
 #include "completion/text.h"
@@ -117,7 +118,7 @@ class Turn {
     const ChatFormat& format = chat_.format();
     const CurrentFiles files = chat_.repository().current_files();
     const std::optional<View> view = view_in(files);
-    if (history_.drop_excluded(files))
+    if (history_.drop_excluded(files, chat_.repository()))
       notes_.emplace_back("Earlier turns were dropped: a file in them is now excluded.");
 
     const std::string asked = (view ? view->describe() + "\n\n" : "") + text_;
@@ -135,24 +136,44 @@ class Turn {
     const std::size_t target = std::min(budget_.target_tokens, prompt_limit_ * 5 / 8);
     const std::size_t left = prompt_limit_ - used;
     const std::size_t wanted = is_fresh ? std::max(minus(target, used), target / 3) : target / 3;
-    const Allowance allowance{.tokens = std::min(wanted, left), .selection_tokens = left};
+    Allowance allowance{.tokens = std::min(wanted, left), .selection_tokens = left};
 
     constexpr std::size_t tokens_per_file = 1000;
     context_builder::Search search{.question = text_, .background = view ? view->selection : ""};
     if (!history_.turns.empty()) search.background += '\n' + history_.turns.back().question;
     search.most_files += allowance.tokens / tokens_per_file;
     Excerpts excerpts([&](std::string_view text) { return count(text); }, history_.shown);
-    if (!gather(excerpts, view ? &*view : nullptr, retrieve(files, search, cancelled_), allowance)) {
+    const std::vector<context_builder::Passage> passages = retrieve(files, search, cancelled_);
+    const std::string libraries =
+        library_text(view, passages, std::min(allowance.tokens / 4, minus(left, 2 * selection_tokens(view))), turn);
+    allowance = {minus(allowance.tokens, count(libraries)), minus(left, count(libraries))};
+    if (!gather(excerpts, view ? &*view : nullptr, passages, allowance)) {
       notes_.emplace_back("Only the start of the selection fits; select less, or raise chat.context_tokens.");
     }
 
-    append(history_.prompt.tokens, user_turn(excerpts.text(), is_fresh));
+    append(history_.prompt.tokens, user_turn(libraries + excerpts.text(), is_fresh));
     excerpts.add_to(history_.shown);
     std::vector<Reference> sources = excerpts.sources();
     for (const Reference& source : sources) turn.files.push_back(source.file);
     if (view) turn.files.push_back(view->source->file);
     history_.turns.push_back(std::move(turn));
     return sources;
+  }
+
+  std::string library_text(const std::optional<View>& view, std::span<const context_builder::Passage> found,
+                           std::size_t tokens, History::Turn& turn) const {
+    constexpr std::size_t most_passages = 6;
+    constexpr std::uint32_t lines_around_cursor = 10;
+    std::vector<context_builder::Passage> passages(found.begin(), found.end());
+    passages.resize(std::min(passages.size(), most_passages));
+    if (view)
+      passages.insert(
+          passages.begin(),
+          {view->source, view->source->lines.widened(view->lines, view->selection.empty() ? lines_around_cursor : 0)});
+    const auto snippets = chat_.repository().library_signatures(
+        passages, text_, {tokens, [this](std::string_view text) { return count(text); }, count(library_header())});
+    for (const context_builder::Snippet& snippet : snippets) turn.libraries.push_back(snippet.file);
+    return library_reference(snippets);
   }
 
   [[nodiscard]] std::size_t selection_tokens(const std::optional<View>& view) const {

@@ -5,13 +5,15 @@
 
 #include "completion/prompt/tokens.h"
 #include "completion/text.h"
+#include "context_builder/repository.h"
 #include "engine/tokenizer/tokenizer.h"
 
 namespace completion {
-bool History::drop_excluded(const context_builder::CurrentFiles& files) {
+bool History::drop_excluded(const context_builder::CurrentFiles& files, context_builder::Repository& repository) {
   const auto is_withheld = [&](const std::filesystem::path& file) { return files.is_withheld(file); };
   const auto first = std::ranges::find_if(turns, [&](const Turn& turn) {
-    return std::ranges::any_of(turn.files, is_withheld) || std::ranges::any_of(turn.outlined, is_withheld);
+    return std::ranges::any_of(turn.files, is_withheld) || std::ranges::any_of(turn.outlined, is_withheld) ||
+           std::ranges::any_of(turn.libraries, [&](const auto& file) { return repository.withholds_library(file); });
   });
   if (first == turns.end()) return false;
   turns.erase(first, turns.end());

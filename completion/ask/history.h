@@ -18,6 +18,7 @@ struct History {
     std::string answer;
     std::vector<std::filesystem::path> files;     // Of its excerpts.
     std::vector<std::filesystem::path> outlined;  // If it started a prompt, the files of the opening.
+    std::vector<std::filesystem::path> libraries;
   };
 
   std::vector<Turn> turns;
@@ -27,7 +28,7 @@ struct History {
 
   // Drops the first turn that saw a file which is now excluded, and all later ones: their answers may quote it. Says
   // whether there was one.
-  bool drop_excluded(const context_builder::CurrentFiles& files);
+  bool drop_excluded(const context_builder::CurrentFiles& files, context_builder::Repository& repository);
 
   // Starts the prompt afresh: the opening, then as many of the latest questions and answers as keep it within `tokens`,
   // without their excerpts or thinking.

@@ -92,10 +92,8 @@ Opening Chat::make_opening(std::size_t outline_tokens) {
   return opening;
 }
 
-std::shared_ptr<context_builder::Repository> scanned_repository(std::vector<std::filesystem::path> folders,
-                                                                std::vector<std::string> exclude) {
-  auto repository = std::make_shared<context_builder::Repository>(
-      context_builder::WorkspaceOptions{.folders = std::move(folders), .exclude = std::move(exclude)});
+std::shared_ptr<context_builder::Repository> scanned_repository(const context_builder::WorkspaceOptions& workspace) {
+  auto repository = std::make_shared<context_builder::Repository>(workspace);
   repository->scan();
   return repository;
 }

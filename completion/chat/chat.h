@@ -15,6 +15,7 @@
 #include "completion/chat/options.h"
 #include "completion/chat/stream.h"
 #include "context_builder/pack.h"
+#include "context_builder/workspace_options.h"
 #include "engine/engine.h"
 
 namespace context_builder {
@@ -79,5 +80,5 @@ class Chat {
 
 // For commands, which have no editor to share a repository with. Folders are absolute.
 [[nodiscard]] std::shared_ptr<context_builder::Repository> scanned_repository(
-    std::vector<std::filesystem::path> folders, std::vector<std::string> exclude = {});
+    const context_builder::WorkspaceOptions& workspace);
 }  // namespace completion

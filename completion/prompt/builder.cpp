@@ -54,7 +54,11 @@ std::shared_ptr<const PackLayer> Builder::lay_out(context_builder::Pack pack) co
 
 Chain Builder::small(const Spot& spot, const PackPart& part, const SnippetSource& source) const {
   const FrameLimits limits{small_frame_limit, small_lines_before, small_lines_after};
-  return chain(spot, part, limits, small_local_tokens, source);
+  const auto at_once = [&](context_builder::Cursor cursor, const context_builder::Budget& budget) {
+    cursor.may_wait = false;
+    return source(cursor, budget);
+  };
+  return chain(spot, part, limits, small_local_tokens, source ? at_once : source);
 }
 
 Chain Builder::wide(const Spot& spot, const PackPart& part, std::size_t pack_tokens,

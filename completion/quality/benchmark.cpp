@@ -16,6 +16,7 @@
 namespace completion::quality {
 namespace {
 constexpr std::size_t room_for_the_line = 256;
+}  // namespace
 
 void add_score(Scores& scores, engine::Engine& engine, const Format& format, const Spot& spot, const Chain& chain,
                const std::string& hidden) {
@@ -32,13 +33,12 @@ void add_score(Scores& scores, engine::Engine& engine, const Format& format, con
   scores.exact_match.push_back(trim(answer.suggestion.text) == trim(hidden) ? 1 : 0);
   scores.log_likelihood.push_back(likelihood_of(engine, prompt, line).log_probability);
 }
-}  // namespace
 
 Benchmark::Benchmark(engine::Engine& engine, const std::filesystem::path& root, Options options, std::size_t holes,
                      std::uint64_t seed)
     : engine_(engine),
       options_(std::move(options)),
-      workspace_{.folders = {root}, .exclude = options_.exclude},
+      workspace_(options_.workspace({root})),
       repository_(workspace_),
       holes_(context_builder::cut_holes(workspace_, holes, seed)) {
   if (holes_.empty()) {

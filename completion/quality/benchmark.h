@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "completion/options.h"
+#include "completion/prompt/chain.h"
 #include "context_builder/quality/holes.h"
 #include "context_builder/repository.h"
 #include "engine/engine.h"
@@ -30,6 +31,10 @@ struct Scores {
   std::vector<double> exact_match;     // 1 if the suggestion is the hidden line, or else 0.
   std::vector<double> log_likelihood;  // Of the whole line, in nats.
 };
+
+// Has the model write the `hidden` rest of the line at the spot, and scores that text too.
+void add_score(Scores& scores, engine::Engine& engine, const Format& format, const Spot& spot, const Chain& chain,
+               const std::string& hidden);
 
 // A hole whose line shows in any of the prompts that are compared counts for none of them.
 class Benchmark {

@@ -58,7 +58,7 @@ std::vector<std::vector<Look>> type_body(const std::shared_ptr<engine::Engine>& 
     options.context_tokens = choose_budget(*engine, options);
     options.state_folder.reset();
     shared_by_runs.push_back(projects->join(*engine, {root}, options));
-    const context_builder::WorkspaceOptions folders{{root}, options.exclude};
+    const context_builder::WorkspaceOptions folders = options.workspace({root});
     const std::shared_ptr<context_builder::Repository> index = indexes->open(folders);
     index->pretend_saved(body.file, body.before + body.after);
     shared_by_runs.push_back(index);

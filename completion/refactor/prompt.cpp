@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "completion/chat/library_reference.h"
 #include "completion/prompt/budget.h"
 #include "completion/prompt/tokens.h"
 #include "completion/refactor/reply.h"
@@ -143,7 +144,14 @@ RefactorPrompts::Rewriting RefactorPrompts::rewrite(ByteRange part, std::string_
   });
   std::ranges::move(particular, std::back_inserter(shown_callers));
 
-  std::vector<std::string> layers{as_reference(shown_callers) + listing(source_, shown)};
+  // Libraries get what the callers leave. They come first, as they are least to be copied.
+  context_builder::Budget for_libraries = budget(minus(2 * for_callers, count(as_reference(shown_callers))));
+  for_libraries.tokens_per_header = count(library_header());
+  const context_builder::Passage passage{std::make_shared<Source>(source_.file, source_.path, source_.text), lines};
+  const std::string libraries =
+      library_reference(chat_.repository().library_signatures({&passage, 1}, instruction, for_libraries));
+
+  std::vector<std::string> layers{libraries + as_reference(shown_callers) + listing(source_, shown)};
   if (!is_whole) layers.push_back("The selected lines:\n" + block(original));
   layers.push_back(fmt::format("Instruction: {}\n\nWrite the {}, changed as instructed. {}", trim(instruction),
                                is_whole ? "whole file again" : "selected lines again, and no others", rules));

@@ -54,6 +54,7 @@ class Completer::Worker {
 
   void set_options(Options options) {
     options.exclude = options_.exclude;
+    options.libraries = options_.libraries;
     if (std::exchange(options_, options) != options) catch_up(true);
   }
 
@@ -78,6 +79,7 @@ class Completer::Worker {
       stop();
       back_end_ = engine_->info().back_end;
       options_.exclude = index->options().exclude;
+      options_.libraries = index->options().libraries;
       const std::shared_ptr<Project> project = projects_->join(*engine_, index->options().folders, options_);
       const auto post = [mailbox = mailbox_](Mailbox::Task task) { mailbox->post(std::move(task)); };
       suggester.emplace(context.emplace(*engine_, post, std::move(index), project, options_));

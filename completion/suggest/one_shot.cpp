@@ -23,7 +23,7 @@ struct WholePrompt {
 
 WholePrompt build(engine::Engine& engine, const CursorRequest& request, const Options& options) {
   const Document& document = request.document;
-  context_builder::Repository repository({.folders = request.folders, .exclude = options.exclude});
+  context_builder::Repository repository(options.workspace(request.folders));
   repository.update_buffer(document.path, document.text);
   MaskedSpot masked = masked_spot(repository, document, request.offset);
   const Spot& spot = masked.spot;

@@ -17,6 +17,14 @@ constexpr int service_per_warming = 10;
 std::size_t tokens_since(const Tail& warmed, const Tail& now) {
   return now.tokens.end() - std::ranges::mismatch(now.tokens, warmed.tokens).in1;
 }
+
+bool shows_signature(const Chain& chain, std::string_view signature) {
+  signature.remove_prefix(signature.rfind('\n') + 1);
+  const auto has_it = [&](const auto& part) {
+    return part.is_library && part.text.find(signature) != std::string::npos;
+  };
+  return std::ranges::any_of(chain.snippets, has_it) || std::ranges::any_of(chain.pack.pieces(), has_it);
+}
 }  // namespace
 
 void WarmContext::advance(bool has_busy_job) {
@@ -36,7 +44,7 @@ void WarmContext::advance(bool has_busy_job) {
   repository_->recheck_rules();
   follow_disk();
   if (start_scanning() || background_.job() || start_packing() || start_remembering()) return;
-  if (start_widening() || start_warming_pack()) return;
+  if (start_reading_libraries() || start_widening() || start_warming_pack()) return;
   rest();
 }
 
@@ -107,6 +115,23 @@ bool WarmContext::start_remembering() {
   background_.run_chore([file = *packing_.file, layer](const std::stop_token&) -> Background::Task {
     file.write(layer->pack());
     return [] {};
+  });
+  return true;
+}
+
+// A chain outlives the line for which it was built, so it is built again when the user comes to a library's call or
+// member that it knows nothing of.
+bool WarmContext::start_reading_libraries() {
+  if (!std::exchange(libraries_.is_due, false) || !repository_->options().libraries) return false;
+  std::optional<context_builder::Cursor> cursor;
+  if (const std::optional<Spot>& spot = widening_.spot)
+    cursor = {spot->document.path, spot->document.text, spot->offset};
+  background_.run_chore([this, cursor](const std::stop_token&) -> Background::Task {
+    return [this, needed = repository_->read_libraries(cursor)] {
+      const std::shared_ptr<const Chain> chain = chains_.published();
+      if (needed && chain && !shows_signature(*chain, *needed) && std::exchange(libraries_.sought, needed) != needed)
+        widening_.is_due = true;
+    };
   });
   return true;
 }

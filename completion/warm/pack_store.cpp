@@ -174,7 +174,8 @@ std::optional<context_builder::Pack> PackFile::read() const {
                            .text = piece.at("text"),
                            .whole = piece.at("whole"),
                            .fingerprint = piece.at("fingerprint"),
-                           .tokens = piece.at("tokens")});
+                           .tokens = piece.at("tokens"),
+                           .is_library = piece.value("library", false)});
   }
   return pack;
 }
@@ -187,7 +188,8 @@ void PackFile::write(const context_builder::Pack& pack) const {
                       {"text", piece.text},
                       {"whole", piece.whole},
                       {"fingerprint", piece.fingerprint},
-                      {"tokens", piece.tokens}});
+                      {"tokens", piece.tokens},
+                      {"library", piece.is_library}});
   }
   write_record(path_, {{"branch", pack.branch}, {"pieces", std::move(pieces)}});
 }

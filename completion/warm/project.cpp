@@ -55,8 +55,9 @@ std::shared_ptr<Project> Projects::join(const engine::Engine& engine, const std:
   const engine::ModelInfo& model = engine.info();
   const std::size_t most_tokens =
       fit_prompt(options.context_tokens.value_or(largest_default_budget), options.max_tokens, model);
-  const Key key{&engine,       model.back_end,         folders,     options.exclude,
-                options.order, options.context_tokens, most_tokens, options.state_folder};
+  const Key key{&engine,         model.back_end,       folders,
+                options.exclude, options.order,        options.context_tokens,
+                most_tokens,     options.state_folder, options.libraries.has_value()};
 
   const std::scoped_lock lock(mutex_);
   std::erase_if(projects_, [](const auto& entry) { return entry.second.expired(); });

@@ -28,9 +28,9 @@ class Projects {
                                               const Options& options);
 
  private:
-  using Key =
-      std::tuple<const engine::Engine*, std::string, std::vector<std::filesystem::path>, std::vector<std::string>,
-                 std::optional<Order>, std::optional<std::size_t>, std::size_t, std::optional<std::filesystem::path>>;
+  using Key = std::tuple<const engine::Engine*, std::string, std::vector<std::filesystem::path>,
+                         std::vector<std::string>, std::optional<Order>, std::optional<std::size_t>, std::size_t,
+                         std::optional<std::filesystem::path>, bool>;
 
   std::mutex mutex_;
   std::map<Key, std::weak_ptr<Project>> projects_;

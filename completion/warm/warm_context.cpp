@@ -132,9 +132,11 @@ void WarmContext::recheck_rules() {
 // Asking about a file makes the repository look at the rules above it, so every file that a prompt may hold is asked
 // about.
 void WarmContext::follow_rules() {
-  const auto is_excluded = [this](const auto& part) { return repository_->excludes_path(part.file); };
+  const auto is_excluded = [this](const auto& part) {
+    return part.is_library ? repository_->withholds_library(part.file) : repository_->excludes_path(part.file);
+  };
   const auto holds_excluded = [&](const Chain& chain) {
-    return is_excluded(chain) || std::ranges::any_of(chain.snippets, is_excluded);
+    return repository_->excludes_path(chain.file) || std::ranges::any_of(chain.snippets, is_excluded);
   };
   const bool pack_is_spoiled = packs_.any_piece(is_excluded);
   const bool chain_is_spoiled = chains_.any(holds_excluded) || (background_.job() && background_.job()->chain &&
@@ -191,5 +193,6 @@ void WarmContext::drop_chains_if(const std::function<bool(const Chain&)>& spoile
 void WarmContext::note_activity() {
   idle_.from = Clock::now() + options_.pace.idle_delay;
   idle_.is_done = false;
+  libraries_.is_due = true;
 }
 }  // namespace completion

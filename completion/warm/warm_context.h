@@ -88,6 +88,11 @@ class WarmContext {
     std::optional<PackPart> pack;  // What the latest wide chain was built on.
   };
 
+  struct LibraryReading {
+    bool is_due = false;
+    std::optional<std::string> sought;  // The latest signature for which the chain was widened.
+  };
+
   struct Idle {
     Clock::time_point from;
     std::optional<Clock::time_point> alarm;
@@ -108,6 +113,7 @@ class WarmContext {
   [[nodiscard]] bool start_scanning();
   [[nodiscard]] bool start_packing();
   [[nodiscard]] bool start_remembering();
+  [[nodiscard]] bool start_reading_libraries();
   [[nodiscard]] bool start_widening();
   [[nodiscard]] bool start_warming_pack();
   void warm_chain(const std::shared_ptr<const Chain>& chain, const std::optional<Tail>& warmed);
@@ -129,6 +135,7 @@ class WarmContext {
   Scanning scanning_;
   Packing packing_;
   Widening widening_;
+  LibraryReading libraries_;
   Idle idle_;
   Status status_;
   Background background_;  // Last, so that its thread is joined before anything that it uses is destroyed.

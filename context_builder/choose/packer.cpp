@@ -141,18 +141,26 @@ std::vector<Piece> choose_pieces(const Graph& graph, SavedFiles& saved, const Fo
   return pieces;
 }
 
-Staleness review_pack(const Pack& pack, SavedFiles& saved, std::uint64_t branch) {
+Staleness review_pack(const Pack& pack, SavedFiles& saved, std::uint64_t branch,
+                      const std::function<LibraryState(const Piece&)>& state_of_library) {
   Staleness staleness;
   std::size_t tokens = 0;
   std::size_t stale_tokens = 0;
   for (std::size_t index = 0; index < pack.pieces.size(); ++index) {
     const Piece& piece = pack.pieces[index];
+    tokens += piece.tokens;
+    if (piece.is_library) {
+      const LibraryState state = state_of_library(piece);
+      if (state != LibraryState::current) staleness.must_go.push_back(index);
+      staleness.holds_excluded_text |= state == LibraryState::withheld;
+      stale_tokens += state != LibraryState::current ? piece.tokens : 0;
+      continue;
+    }
     const SharedSource source = saved.current(piece.file);
     const bool must_go = !source || (branch != pack.branch && !is_verbatim(piece, *source));
     if (must_go) staleness.must_go.push_back(index);
     std::error_code unreadable;
     staleness.holds_excluded_text |= !source && std::filesystem::exists(piece.file, unreadable);
-    tokens += piece.tokens;
     stale_tokens += must_go || !is_current(piece, *source) ? piece.tokens : 0;
   }
   if (tokens > 0) staleness.stale_share = static_cast<double>(stale_tokens) / static_cast<double>(tokens);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <stop_token>
 #include <vector>
 
@@ -20,5 +21,8 @@ void parse_ahead(const Graph& graph, SavedFiles& saved, const Focus& focus, std:
 [[nodiscard]] std::vector<Piece> choose_pieces(const Graph& graph, SavedFiles& saved, const Focus& focus,
                                                const Budget& budget);
 
-[[nodiscard]] Staleness review_pack(const Pack& pack, SavedFiles& saved, std::uint64_t branch);
+enum class LibraryState { current, changed, withheld };
+
+[[nodiscard]] Staleness review_pack(const Pack& pack, SavedFiles& saved, std::uint64_t branch,
+                                    const std::function<LibraryState(const Piece&)>& state_of_library);
 }  // namespace context_builder

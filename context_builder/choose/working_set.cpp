@@ -65,7 +65,9 @@ class Chooser {
             clues_.wanted()),
         shown_{in_hand_.lines.line_at(cursor.shown_from),
                in_hand_.lines.line_at(std::max(cursor.shown_to, cursor.shown_from + 1) - 1)} {
-    for (const Piece& piece : pack.pieces) packed_.emplace(piece.file.native(), Packed{&piece});
+    for (const Piece& piece : pack.pieces) {
+      if (!piece.is_library) packed_.emplace(piece.file.native(), Packed{&piece});
+    }
     sources_ = sources_of_definitions();
   }
 
@@ -151,7 +153,8 @@ class Chooser {
       offer_stretches(source, new_stretches(*source, saved ? std::string_view(*saved->text) : ""), score);
     }
     for (const Piece& piece : pack.pieces) {
-      const SharedSource source = files_.may_differ_from(piece) ? files_.text_of(piece.file.native()) : nullptr;
+      const SharedSource source =
+          !piece.is_library && files_.may_differ_from(piece) ? files_.text_of(piece.file.native()) : nullptr;
       if (!source || source->fingerprint == piece.fingerprint) continue;
       if (piece.whole) {
         offer_stretches(source, new_stretches(*source, piece.text), newer_text_score);

@@ -35,6 +35,10 @@ std::vector<Root> roots_of(const WorkspaceOptions& workspace) {
 }
 }  // namespace
 
+bool is_commit_message(const fs::path& file) {
+  return file.native().ends_with("/COMMIT_EDITMSG") && std::ranges::count(file, ".git") > 0;
+}
+
 Exclusion::Exclusion(const WorkspaceOptions& workspace)
     : roots_(roots_of(workspace)), tree_(roots_, workspace.exclude) {}
 
@@ -46,6 +50,11 @@ Place Exclusion::place(const fs::path& file) {
 bool Exclusion::excludes(const fs::path& file) {
   const std::scoped_lock lock(mutex_);
   return remembered(file).excluded.has_value();
+}
+
+bool Exclusion::withholds_library(const fs::path& canonical_file) {
+  const std::scoped_lock lock(mutex_);
+  return tree_.withholds_library(tree_.folder(canonical_file.parent_path()), canonical_file);
 }
 
 Place Exclusion::place_anew(const fs::path& file) {
@@ -109,6 +118,14 @@ const Place& Exclusion::remembered(const fs::path& file) {
 
 Exclusion::Known Exclusion::place_as_spelled(const fs::path& file) {
   if (!file.is_absolute()) return place_unsaved(file);
+  if (is_commit_message(file)) {
+    // It has the standing of a file at the top of its checkout, but serves only itself.
+    fs::path top = file;
+    while (top.filename() != ".git") top = top.parent_path();
+    Known known = place_canonical(resolved(top.parent_path()) / file.filename());
+    known.place = {file, file.filename().string(), known.place.excluded};
+    return known;
+  }
   Known known = place_canonical(resolved(file));
   Place& place = known.place;
   // A link is judged under both its names.

@@ -22,6 +22,9 @@ struct Place {
   bool is_inside = false;    // a workspace folder; otherwise it may enter no prompt but its own
 };
 
+// Whether git has written it for the user to put a commit's message in.
+[[nodiscard]] bool is_commit_message(const std::filesystem::path& file);
+
 // Safe to use from several threads.
 class Exclusion {
  public:
@@ -31,6 +34,8 @@ class Exclusion {
   // Takes any path, through links or outside every root.
   [[nodiscard]] Place place(const std::filesystem::path& file);
   [[nodiscard]] bool excludes(const std::filesystem::path& file);
+  // Whether foretype's own ignore files, `context.exclude` or its name keep a library's file out.
+  [[nodiscard]] bool withholds_library(const std::filesystem::path& canonical_file);
   // The same as `place` for a path that may have become something else, and it is not remembered.
   [[nodiscard]] Place place_anew(const std::filesystem::path& file);
   // For a walk, which knows that `path` is canonical, and is a root or lies below one.

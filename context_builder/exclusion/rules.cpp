@@ -26,12 +26,12 @@ bool is_minified(std::string_view text) {
 }
 
 bool is_binary(std::string_view text) {
-  // Cleaning turned each byte that was not UTF-8 into U+FFFD, of three bytes. Latin-1 comments have far fewer.
-  std::size_t broken = 0;
-  for (auto at = text.find("\xEF\xBF\xBD"); at != std::string_view::npos; at = text.find("\xEF\xBF\xBD", at + 1)) {
-    broken += 3;
-  }
-  return text.find('\0') != std::string_view::npos || broken > std::max<std::size_t>(64, text.size() / 2);
+  // Text in an old encoding is full of bytes that are not UTF-8, but has hardly a control character.
+  const auto is_control = [](unsigned char byte) {
+    return byte < '\b' || (byte > '\r' && byte < ' ' && byte != '\x1B');
+  };
+  const auto controls = static_cast<std::size_t>(std::ranges::count_if(text, is_control));
+  return text.find('\0') != std::string_view::npos || controls > std::max<std::size_t>(8, text.size() / 50);
 }
 }  // namespace
 

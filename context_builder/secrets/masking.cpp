@@ -57,6 +57,17 @@ std::vector<std::string_view> around_variables(const std::vector<std::string_vie
   return parts;
 }
 
+// `git commit --verbose` puts the whole diff below a line of scissors, that of excluded files included.
+void hide_verbose_diff(std::string_view text, Findings& findings) {
+  static const Regex scissors(R"( ^ \S \ -+ \ >8 \ -+ \n )");
+  const auto found = scissors.find(text);
+  if (!found) return;
+  const std::string_view diff = text.substr(end_in(text, found->whole));
+  std::erase_if(findings.values, [&](std::string_view value) { return value.data() >= diff.data(); });
+  if (!diff.empty()) findings.values.push_back(diff);
+  findings.has_block = true;
+}
+
 Findings search(const std::filesystem::path& file, std::string_view text, std::set<std::string_view> known = {}) {
   Findings findings;
   find_known_formats(text, findings);
@@ -66,6 +77,7 @@ Findings search(const std::filesystem::path& file, std::string_view text, std::s
   known.insert(findings.values.begin(), findings.values.end());
   add_repeats(text, known, findings.values);
   findings.values = merged_by_line(text, std::move(findings.values));
+  if (file.filename() == "COMMIT_EDITMSG") hide_verbose_diff(text, findings);
   return findings;
 }
 

@@ -15,7 +15,8 @@ namespace context_builder {
 // It tells nothing about the value, not even its length, and is valid wherever a word is.
 inline constexpr std::string_view secret_placeholder = "MASKED_SECRET";
 
-// Views of `text`, ascending and apart. None spans two lines. The file's name tells how values are written in it.
+// Views of `text`, ascending and apart. None spans two lines, but for the diff below a commit message.
+// The file's name tells how values are written in it.
 [[nodiscard]] std::vector<std::string_view> find_secrets(const std::filesystem::path& file, std::string_view text);
 
 [[nodiscard]] std::string masked(const std::filesystem::path& file, std::string text);

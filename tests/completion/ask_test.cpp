@@ -87,7 +87,9 @@ class Asking : public testing::Test {
     std::ofstream(root / path, std::ios::binary) << text;
   }
   Chat& chat() {
-    if (!chat_) chat_ = std::make_unique<Chat>(engine, scanned_repository({root}, exclude), options);
+    if (!chat_)
+      chat_ = std::make_unique<Chat>(engine, scanned_repository({{root}, exclude, context_builder::LibraryVariables()}),
+                                     options);
     return *chat_;
   }
   void restart() { chat_.reset(); }
@@ -278,7 +280,8 @@ TEST_F(Asking, AFailedIndexIsShownAndNothingIsInvented) {
                                   HasSubstr("Not found in the repository: `src/huge.py:1`, `src/refund.py:10`")));
   EXPECT_THAT(reply.citations, IsEmpty());
 
-  Chat partial(engine, std::make_shared<context_builder::Repository>(context_builder::WorkspaceOptions{{root}, {}, 1}));
+  Chat partial(engine, std::make_shared<context_builder::Repository>(
+                           context_builder::WorkspaceOptions{.folders = {root}, .max_files = 1}));
   EXPECT_THAT(ask(partial, conversation, {"Where is levy_for defined?"}).answer,
               HasSubstr("> The index is incomplete"));
 }

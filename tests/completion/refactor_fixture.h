@@ -58,7 +58,9 @@ class Refactor : public testing::Test {
   }
 
   Chat& chat() {
-    if (!chat_) chat_.emplace(model, scanned_repository({root}), ChatOptions{.context_tokens = context_tokens});
+    if (!chat_)
+      chat_.emplace(model, scanned_repository({.folders = {root}, .libraries = context_builder::LibraryVariables()}),
+                    ChatOptions{.context_tokens = context_tokens});
     return *chat_;
   }
 

@@ -116,11 +116,12 @@ TEST_F(Refactor, ShowsCallersAndKeepsTheFileBeforeACheckpoint) {
   write("keys.py", "from shapes import area\nprint(area('ignored', 1))\n");
   write(".gitignore", "keys.py\n");
   after({.text = area, .model_says = neat, .instruction = "Shorten area."});
-  EXPECT_THAT(prompt(),
-              AllOf(HasSubstr("not to be copied or changed. Used in room.py:\n```\ndef floor(room):\n    b = 2\n"
-                              "    return area(room.w, 3)\n```\n\nThe file shapes.py:"),
-                    Not(HasSubstr("unrelated")), Not(HasSubstr("ignored")),
-                    testing::EndsWith("<|im_start|>assistant\n<think>\n\n</think>\n\n```python\n")));
+  EXPECT_THAT(
+      prompt(),
+      AllOf(HasSubstr("not to be copied or changed. Used in room.py:\n```\ndef floor(room):\n    ...\n    b = 2\n"
+                      "    return area(room.w, 3)\n```\n\nThe file shapes.py:"),
+            Not(HasSubstr("unrelated")), Not(HasSubstr("ignored")),
+            testing::EndsWith("<|im_start|>assistant\n<think>\n\n</think>\n\n```python\n")));
 
   after({.text = area, .model_says = neat, .instruction = "Quite another wish."});
   const engine::Prompt& first = model->jobs.front().prompt;
@@ -231,7 +232,8 @@ class Interrupted : public engine::Engine {
 TEST_F(Refactor, GivesWayToTypingAndWritesTheSame) {
   const auto run = [&](bool types) {
     auto engine = std::make_shared<Interrupted>(types);
-    Chat real(engine, scanned_repository({root}), {.context_tokens = 1500, .max_tokens = 120});
+    Chat real(engine, scanned_repository({.folders = {root}, .libraries = context_builder::LibraryVariables()}),
+              {.context_tokens = 1500, .max_tokens = 120});
     EXPECT_THAT([&] { return refactor(real, request_for({area})); }, is_refused("cut off"));
     return engine;
   };

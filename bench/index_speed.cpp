@@ -10,6 +10,7 @@
 #include "bench/timing.h"
 #include "context_builder/repository.h"
 #include "context_builder/text/text.h"
+#include "support/os/environment.h"
 
 namespace {
 using namespace context_builder;
@@ -26,7 +27,8 @@ void time_editing(Repository& repository, const Pack& pack, const TokenCounter& 
   constexpr std::size_t most_files = 100;
   std::vector<double> opened, edited, keys;
   for (std::size_t index = 0; index < pack.pieces.size(); index += 1 + pack.pieces.size() / most_files) {
-    Cursor cursor{.file = pack.pieces[index].file};
+    if (pack.pieces[index].is_library) continue;
+    Cursor cursor{.file = pack.pieces[index].file, .may_wait = false};
     std::string text = clean_text(read_start(cursor.file, std::string::npos).value_or(""));
     cursor.offset = text.rfind('\n', text.size() / 2) + 1;
     const auto type = [&](std::string_view key) {
@@ -57,7 +59,7 @@ int main(int argc, char** argv) try {
     return 2;
   }
   spdlog::set_level(spdlog::level::warn);
-  WorkspaceOptions workspace{.folders = {argv[1]}};
+  WorkspaceOptions workspace{.folders = {argv[1]}, .libraries = support::Environment().all()};
   if (argc > 2) workspace.max_files = bench::number_argument("MAX_FILES", argv[2]);
   Repository repository(workspace);
 
@@ -67,6 +69,9 @@ int main(int argc, char** argv) try {
              first_scan, report.files, static_cast<double>(report.bytes) / 1e6, report.excluded, peak_megabytes());
   repository.file_changed(workspace.folders[0]);
   fmt::print("scan after an event       {:.0f} ms\n", milliseconds_taken([&] { repository.scan(); }));
+
+  const double reading = milliseconds_taken([&] { static_cast<void>(repository.library_signatures({}, "", {})); });
+  fmt::print("reading libraries         {:.0f} ms; peak memory {} MB\n", reading, peak_megabytes());
 
   // No tokenizer, so the times are the context builder's own.
   const TokenCounter count = [](std::string_view text) { return text.size() / 4 + 1; };

@@ -10,6 +10,7 @@
 #include "bench/instant_engine.h"
 #include "bench/timing.h"
 #include "completion/suggest/completer.h"
+#include "support/os/environment.h"
 
 namespace {
 // About 80 bytes a line.
@@ -30,7 +31,8 @@ class Typist {
   Typist(const std::filesystem::path& model, const std::filesystem::path& root)
       : file_(root / "long_file.py"),
         completer_(std::make_shared<bench::InstantEngine>(model, "(first, second) + third\n"),
-                   std::make_shared<context_builder::Workspace>(context_builder::WorkspaceOptions{{root}}),
+                   std::make_shared<context_builder::Workspace>(
+                       context_builder::WorkspaceOptions{{root}, {}, support::Environment().all()}),
                    {.context_tokens = 131072}) {
     completer_.workspace().open({file_, "python", std::make_shared<const std::string>(text_)});
   }

@@ -42,7 +42,8 @@ def find(root: Path, extension: str, count: int) -> Iterator[Json]:
     random.Random(1).shuffle(lines)
     names: collections.Counter[str] = collections.Counter()
     language, command = SERVERS[extension]
-    with LspClient(command, root, {}) as server:
+    # Until a project has loaded, the syntax server of TypeScript would answer, and it knows no library.
+    with LspClient(command, root, {"tsserver": {"useSyntaxServer": "never"}} if extension == ".ts" else {}) as server:
         for file, number, line in lines:
             call = CALL.search(line)
             if not call or not line.isascii() or len(line) > 120 or repeats[line.strip()] > 1:
@@ -56,7 +57,9 @@ def find(root: Path, extension: str, count: int) -> Iterator[Json]:
                 found = server.request("textDocument/definition", place) or []
             except LspError:
                 continue
+            # A variable or an alias has no signature under its own name.
             homes = [unquote(each["uri"]).removeprefix("file://") for each in found]
+            homes = [home for home in homes if call[1] in Path(home).read_text(errors="replace")]
             homes = [home for home in homes if home.startswith(str(root)) and LIBRARY_FOLDERS & set(Path(home).parts)]
             if homes and not any(part in homes[0] for part in NOT_THIRD_PARTY):
                 names[call[1]] += 1

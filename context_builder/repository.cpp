@@ -260,8 +260,8 @@ std::vector<Snippet> Repository::working_set(const Cursor& cursor, const Budget&
   if (!state_->libraries) return of_project(budget.tokens);
 
   // Each of the two gets what the other leaves.
-  const Libraries::Needs needs = state_->libraries->needs_at({place.file, cursor.text, cursor.offset},
-                                                             cursor.may_wait ? Reading::disk : Reading::cached);
+  const Needs needs = state_->libraries->needs_at({place.file, cursor.text, cursor.offset},
+                                                  cursor.may_wait ? Reading::disk : Reading::cached);
   const auto of_libraries = [&](std::size_t tokens) {
     return state_->libraries->take(needs.list, with_tokens(budget, tokens), in_use);
   };

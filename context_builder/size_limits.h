@@ -22,7 +22,8 @@ constexpr std::size_t focus_files = 64;
 constexpr std::size_t library_module_bytes = 4 * mib;
 constexpr std::size_t library_bytes_at_once = 12 * mib;
 constexpr std::size_t cached_library_bytes = 40 * mib;
-// Of the project's source that is searched for uses of libraries: in all, and while a key waits.
+// Of the project's source that is searched for uses of libraries: in all, in one file, and while a key waits.
 constexpr std::size_t surveyed_bytes = 2 * mib;
+constexpr std::size_t searched_bytes_of_file = 256 * kib;
 constexpr std::size_t library_bytes_in_request = 4 * kib;
 }  // namespace context_builder::limits

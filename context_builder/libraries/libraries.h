@@ -1,7 +1,6 @@
 // Chooses signatures from the installed libraries for a pack, a cursor, a question or a refactor.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -11,8 +10,7 @@
 
 #include "context_builder/budget.h"
 #include "context_builder/index/index.h"
-#include "context_builder/libraries/listing.h"
-#include "context_builder/libraries/uses.h"
+#include "context_builder/libraries/needs.h"
 #include "context_builder/pack.h"
 #include "context_builder/search.h"
 
@@ -26,12 +24,6 @@ class Libraries {
   // Reads what the text uses, and the members of its variables.
   void read_ahead(const std::filesystem::path& file, std::string_view text);
 
-  // What a cursor may need.
-  struct Needs {
-    SignatureList list;
-    std::size_t percent = 0;           // Of the working set, which it has first call on.
-    std::optional<std::string> chief;  // The signature of a third party's that is needed most, if any is in demand.
-  };
   [[nodiscard]] Needs needs_at(const Cursor& cursor, Reading reading);
   // Leaves out what `in_use` has.
   [[nodiscard]] std::vector<Snippet> take(const SignatureList& list, const Budget& budget, const Pack& in_use = {});
@@ -43,25 +35,9 @@ class Libraries {
                                                   const Budget& budget);
 
  private:
-  // How the whole repository uses its libraries.
-  struct Survey {
-    struct Counted {
-      Meaning meaning;
-      float uses = 0;
-    };
-    std::weak_ptr<const Graph> graph;
-    std::vector<Counted> used;                          // Of third parties.
-    std::map<std::string, float, std::less<>> members;  // How often each name stands after a dot.
-    std::map<languages::Ecosystem, Variables> variables;
-
-    [[nodiscard]] float popularity(std::string_view member) const;
-    [[nodiscard]] const Variables& variables_of(const LibraryScope& scope) const;
-  };
-
   [[nodiscard]] std::optional<LibraryScope> scope_of(const std::filesystem::path& file, std::string_view text,
                                                      Reading reading);
   [[nodiscard]] std::shared_ptr<const Survey> survey(Reading reading);
-  [[nodiscard]] Survey make_survey(const Graph& graph);
 
   Exclusion& exclusion_;
   const Index& index_;
@@ -70,6 +46,7 @@ class Libraries {
 
   std::mutex mutex_;  // Guards what follows.
   std::shared_ptr<const Survey> survey_ = std::make_shared<Survey>();
+  std::weak_ptr<const Graph> surveyed_;
 };
 
 // Tells one installed version of a library's file from another. Nothing if it is gone.

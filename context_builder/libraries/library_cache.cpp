@@ -23,10 +23,8 @@ std::optional<std::string_view> read_surface(Surface& surface, const Installatio
   const std::string text = clean_text(std::move(*bytes));
   if (const auto reason = judge_form(text); reason && reason != Reason::generated) return describe(*reason);
   const std::string safe = masked(surface.file, text);
-  std::optional<std::vector<Symbol>> symbols = symbols_in(*surface.language, safe);
-  if (!symbols) return "parsing it took too long";
-  surface.symbols = std::move(*symbols);
   surface.imports = installation.imports_in(without_comments(*surface.language, safe));
+  if (!read_symbols(surface, safe)) return "parsing it took too long";
   return std::nullopt;
 }
 }  // namespace

@@ -6,15 +6,17 @@
 namespace context_builder {
 namespace {
 constexpr std::size_t most_overloads = 2;
-constexpr std::size_t naming_percent = 25;
+constexpr std::size_t naming_percent = 20;
+// The rest get theirs from what the signatures leave.
+constexpr std::size_t summarised_first = 4;
 constexpr int most_misses_in_a_row = 16;
 
-std::string spelled(const Found& found, std::string_view indent, std::string_view ending) {
+std::string spelled(const Found& found, std::string_view indent, std::string_view ending, bool with_summary) {
   std::string text;
   for (const std::string_view line : support::split(found.symbol->signature, '\n'))
     (text.append(text.empty() ? "" : "\n") += indent) += line;
   text += ending;
-  if (!found.symbol->summary.empty())
+  if (with_summary && !found.symbol->summary.empty())
     text.append("  ").append(found.surface->language->comments.line).append(" ") += found.symbol->summary;
   return text + '\n';
 }
@@ -30,6 +32,7 @@ class FileListing {
       groups_.push_back({type, is_type ? found : Resolver::owner_of(found)});
     if (!is_type) std::ranges::find(groups_, type, &Group::type)->members.push_back(found);
   }
+  void add_summary(const Found& found) { summarised_.insert(found.symbol); }
   void add_name(const Found& found) {
     surface_ = found.surface;
     (names_ += names_.empty() ? "" : ", ") += found.symbol->name;
@@ -42,9 +45,16 @@ class FileListing {
       const bool has_body = heading && (is_python || !members.empty()) && !heading->symbol->signature.ends_with('}') &&
                             !heading->symbol->signature.ends_with(';') &&
                             surface_->language->modules.ecosystem != languages::Ecosystem::go;
-      if (heading) text += spelled(*heading, "", !has_body ? "" : !is_python ? " {" : members.empty() ? ": ..." : ":");
+      if (heading)
+        text += spelled(*heading, "",
+                        !has_body         ? ""
+                        : !is_python      ? " {"
+                        : members.empty() ? ": ..."
+                                          : ":",
+                        summarised_.contains(heading->symbol));
       for (const Found& member : members)
-        text += spelled(member, has_body ? "    " : "", is_python && member.symbol->kind != Kind::value ? ": ..." : "");
+        text += spelled(member, has_body ? "    " : "", is_python && member.symbol->kind != Kind::value ? ": ..." : "",
+                        summarised_.contains(member.symbol));
       if (has_body && !is_python) text += "}\n";
     }
     if (!names_.empty()) text.append(surface_->language->comments.line).append(" Also: ").append(names_) += '\n';
@@ -61,6 +71,7 @@ class FileListing {
 
   const Surface* surface_ = nullptr;
   std::vector<Group> groups_;
+  std::set<const Symbol*> summarised_;
   std::string names_;
 };
 
@@ -118,15 +129,22 @@ std::vector<Snippet> SignatureList::take(const Budget& budget,
   });
   Listings listings(budget);
   std::set<const Symbol*> settled;
+  std::vector<Found> taken;
   const auto take_signatures = [&](std::size_t limit) {
     int misses = 0;
     for (auto each = ranked.begin(); each != ranked.end() && misses < most_misses_in_a_row; ++each) {
       const Found& found = each->found;
       if (settled.contains(found.symbol)) continue;
       const bool may_fit = found.symbol->signature.size() <= listings.tokens_left(limit) * most_bytes_per_token;
-      const bool is_settled = may_fit && (!is_wanted(found) || listings.attempt(found, &FileListing::add, limit));
-      if (is_settled) settled.insert(found.symbol);
-      misses = is_settled ? 0 : misses + 1;
+      ++misses;
+      if (!may_fit) continue;
+      if (is_wanted(found)) {
+        if (!listings.attempt(found, &FileListing::add, limit)) continue;
+        taken.push_back(found);
+        if (taken.size() <= summarised_first) listings.attempt(found, &FileListing::add_summary, limit);
+      }
+      settled.insert(found.symbol);
+      misses = 0;
     }
   };
   take_signatures(budget.tokens * (named_.empty() ? 100 : 100 - naming_percent) / 100);
@@ -138,6 +156,9 @@ std::vector<Snippet> SignatureList::take(const Budget& budget,
       break;
   }
   if (!named_.empty()) take_signatures(budget.tokens);
+  for (const Found& found : taken) {
+    if (!found.symbol->summary.empty() && !listings.attempt(found, &FileListing::add_summary, budget.tokens)) break;
+  }
   return std::move(listings).finish();
 }
 }  // namespace context_builder

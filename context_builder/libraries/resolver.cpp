@@ -22,10 +22,6 @@ void add_defined(const SharedModule& module, std::string_view owner, std::option
     for (const Symbol& symbol : surface->find(owner, name)) found.push_back({module, surface.get(), &symbol});
   }
 }
-
-bool are_mere_values(const std::vector<Found>& definitions) {
-  return std::ranges::all_of(definitions, [](const Found& each) { return each.symbol->kind == Kind::value; });
-}
 }  // namespace
 
 SharedModule Resolver::load(const std::shared_ptr<const Installation>& installation, const std::string& name,
@@ -85,16 +81,15 @@ Meaning Resolver::in_module(const SharedModule& module, const std::string& name)
 
 Meaning Resolver::search_module(const SharedModule& module, const std::string& name) {
   const auto search = [&](const SharedModule& holder) -> Meaning {
-    Meaning defined;
-    add_defined(holder, "", name, defined.definitions);
-    // A mere value may stand in for an import that can fail: `Image = None`.
-    if (!are_mere_values(defined.definitions)) return defined;
+    // Where a name is both imported and defined, the definition stands in for an import that can fail.
     for (const auto& surface : holder->surfaces) {
       for (const Import& import : surface->imports) {
         if (import.name != name) continue;
         if (Meaning meaning = follow(holder, *surface, import); meaning.is_known()) return meaning;
       }
     }
+    Meaning defined;
+    add_defined(holder, "", name, defined.definitions);
     return defined;
   };
   if (Meaning own = search(module); own.is_known()) return own;
@@ -128,6 +123,10 @@ const std::vector<Found>& Resolver::types_named_by(const Found& found) {
     if (has_enough || (is_type && open > 0) || support::is_listed(last, transparent_types)) return;
     Meaning meaning{found.module};
     for_each_word(named.whole, [&](std::string_view word) { meaning = member(meaning, std::string(word)); });
+    // The names of a namespace are kept with those of its file.
+    if (!meaning.is_known() && last != named.whole &&
+        found.surface->language->has(languages::Language::templates | languages::Language::preprocessor))
+      meaning = in_module(found.module, std::string(last));
     if (const auto owner = support::is_listed(last, "Self this") ? owner_of(found) : std::nullopt)
       meaning = {nullptr, {*owner}};
     types.insert(types.end(), meaning.definitions.begin(), meaning.definitions.end());

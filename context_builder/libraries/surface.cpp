@@ -2,6 +2,7 @@
 #include "context_builder/libraries/surface.h"
 
 #include <algorithm>
+#include <map>
 
 #include "context_builder/syntax/parse.h"
 #include "context_builder/text/regex.h"
@@ -73,6 +74,20 @@ class SymbolReader {
     return symbol;
   }
 
+  // What a Python constructor, the last of `symbols`, assigns to `self`.
+  void add_attributes(const Definition& constructor, std::vector<Symbol>& symbols) const {
+    static const Regex attribute(
+        R"( ^ \s+ self \. ( [a-z] \w* ) (?: : [^=\n]+ | \ = (?: \ [A-Z] [\w.]* (?= \( ) )? ) )");
+    const std::string owner = symbols.back().owner;
+    attribute.for_each(code_lines_[constructor.whole], [&](const Regex::Match& found) {
+      const std::string_view type =
+          trim(std::string_view(found.group.end(), found.whole.end()).substr(found.group.end()[0] == ':' ? 1 : 2));
+      const std::string name(found.group);
+      symbols.push_back({name, owner, Kind::value, true, type.empty() ? name + " = ..." : (name + ": ").append(type),
+                         "", std::string(type)});
+    });
+  }
+
  private:
   // Strings of several lines are documentation too, as in `Annotated[int, Doc("""…""")]`.
   static std::string blanked(const Language& language, std::string_view text) {
@@ -116,7 +131,7 @@ class SymbolReader {
       while (first > 0 && is_blank(code_lines_[first - 1]) && !is_blank(lines_[first - 1])) --first;
       if (first < signature.first) found = comment.find(lines_[LineRange{first, signature.first - 1}]);
     }
-    return found ? found->group : "";
+    return found ? found->group.substr(0, std::min(found->group.find(". "), found->group.size()) + 1) : "";
   }
 
   [[nodiscard]] std::string types_in(const Definition& definition, std::string_view head) const {
@@ -138,10 +153,12 @@ class SymbolReader {
     if (definition.kind == Kind::function) skip('(', ')');
     std::string types(head.substr(at, std::min(head.find('{', at) - at, longest_signature)));
     if (const std::size_t arrow = types.rfind("=>"); arrow != std::string::npos) types.erase(0, arrow);
-    if (ecosystem_ == Ecosystem::go && definition.kind == Kind::type) {
-      static const Regex embedded(R"( ^ \t \*? ( [\w.]+ ) \ * $ )");
-      embedded.for_each(code_lines_[definition.whole],
-                        [&](const Regex::Match& found) { (types += ' ') += found.group; });
+    // A Go struct has the members of what it embeds, and an interface that can be called leads to what it returns.
+    static const Regex embedded(R"( ^ \t \*? ( [\w.]+ ) \ * $ )");
+    static const Regex called(R"( ^ [\ \t]+ (?: < .* > )? \( .* \) : \ ( [\w.]+ ) )");
+    if (definition.kind == Kind::type && (ecosystem_ == Ecosystem::go || ecosystem_ == Ecosystem::node)) {
+      (ecosystem_ == Ecosystem::go ? embedded : called)
+          .for_each(code_lines_[definition.whole], [&](const Regex::Match& found) { (types += ' ') += found.group; });
     }
     return types;
   }
@@ -163,6 +180,30 @@ class SymbolReader {
   Lines code_lines_;
 };
 
+// With `export { _enum as enum }`, the signature must show the name that a caller writes. A bundler's names of a letter
+// or two are only for its own files, and a type's members go by its old name.
+void apply_renames(Surface& surface) {
+  std::map<std::string, std::vector<Symbol>> renamed;
+  for (const Import& import : surface.imports) {
+    if (import.module.empty() && import.name.size() > 2 && import.name != "default") renamed[import.members.front()];
+  }
+  for (const Symbol& symbol : surface.symbols) {
+    if (renamed.contains(symbol.name) && symbol.owner.empty() && symbol.kind != Kind::type)
+      renamed[symbol.name].push_back(symbol);
+  }
+  std::erase_if(surface.imports, [&](const Import& import) {
+    if (!import.module.empty() || import.name == "default" || !renamed.contains(import.members.front())) return false;
+    for (Symbol symbol : renamed[import.members.front()]) {
+      if (const std::size_t at = symbol.signature.find(' ' + symbol.name); at != std::string::npos)
+        symbol.signature.replace(at + 1, symbol.name.size(), import.name);
+      symbol.name = import.name;
+      symbol.is_public = true;
+      surface.symbols.push_back(std::move(symbol));
+    }
+    return !renamed[import.members.front()].empty();
+  });
+}
+
 auto key_of(const Symbol& symbol) { return std::pair<std::string_view, std::string_view>(symbol.owner, symbol.name); }
 }  // namespace
 
@@ -182,19 +223,22 @@ std::string without_comments(const Language& language, std::string_view text) {
   return code;
 }
 
-std::optional<std::vector<Symbol>> symbols_in(const Language& language, std::string text) {
+bool read_symbols(Surface& surface, std::string text) {
+  const Language& language = *surface.language;
   if (language.has(Language::preprocessor)) blank_macros(text);
   const Lines lines(text);
   const std::optional<Outline> outline = parse_outline(language, text, lines, parse_time_limit(text.size()));
-  if (!outline) return std::nullopt;
+  if (!outline) return false;
   const SymbolReader reader(language, text, lines);
-  std::vector<Symbol> symbols;
+  std::vector<Symbol>& symbols = surface.symbols;
   for (const Definition& definition : outline->definitions) {
     Symbol symbol = reader.read(definition, definition.parent ? &outline->definitions[*definition.parent] : nullptr);
     if (definition.kind != Kind::type || !symbol.signature.starts_with("impl")) symbols.push_back(std::move(symbol));
+    if (definition.parent && definition.name.spelling == "__init__") reader.add_attributes(definition, symbols);
   }
+  apply_renames(surface);
   std::ranges::stable_sort(symbols, {}, key_of);
   symbols.shrink_to_fit();
-  return symbols;
+  return true;
 }
 }  // namespace context_builder

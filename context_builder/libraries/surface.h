@@ -39,6 +39,6 @@ struct Surface {
 // With blanks in the place of comments, and of strings too where imports have none.
 [[nodiscard]] std::string without_comments(const languages::Language& language, std::string_view text);
 
-// Nothing if parsing takes too long.
-[[nodiscard]] std::optional<std::vector<Symbol>> symbols_in(const languages::Language& language, std::string text);
+// Fills in the symbols of a surface that has its imports. False if parsing takes too long.
+[[nodiscard]] bool read_symbols(Surface& surface, std::string text);
 }  // namespace context_builder

@@ -1,21 +1,21 @@
-// Counts how the repository uses its libraries. A large one is sampled.
+#include "context_builder/libraries/survey.h"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <tuple>
 
-#include "context_builder/libraries/libraries.h"
 #include "context_builder/size_limits.h"
 
 namespace context_builder {
-namespace {
-std::vector<FileId> sample_of(const Graph& graph) {
+std::vector<FileId> files_to_survey(const Graph& graph) {
   std::vector<FileId> files;
   std::size_t bytes = 0;
   for (FileId id = 0; id < graph.file_count(); ++id) {
     const languages::Language* language = languages::with_grammar(graph[id].file);
     if (language == nullptr || language->modules.ecosystem == languages::Ecosystem::none) continue;
-    if (graph[id].bytes > limits::surveyed_bytes / 8 || graph[id].file.find("/vendor/") != std::string::npos) continue;
+    if (graph[id].bytes > limits::searched_bytes_of_file || graph[id].file.find("/vendor/") != std::string::npos)
+      continue;
     files.push_back(id);
     bytes += graph[id].bytes;
   }
@@ -26,47 +26,27 @@ std::vector<FileId> sample_of(const Graph& graph) {
   });
   return files;
 }
-}  // namespace
 
-float Libraries::Survey::popularity(std::string_view member) const {
+float Survey::popularity(std::string_view member) const {
   const auto found = members.find(member);
   return found == members.end() ? 0 : std::log2(1 + found->second);
 }
 
-const Variables& Libraries::Survey::variables_of(const LibraryScope& scope) const {
+const Variables& Survey::variables_of(const LibraryScope& scope) const {
   static const Variables no_variables;
   const auto found = variables.find(scope.language->modules.ecosystem);
   return found == variables.end() ? no_variables : found->second;
 }
 
-std::shared_ptr<const Libraries::Survey> Libraries::survey(Reading reading) {
-  const std::shared_ptr<const Graph> graph = index_.graph();
-  std::unique_lock lock(mutex_);
-  if (reading == Reading::cached || survey_->graph.lock() == graph) return survey_;
-  lock.unlock();
-  Survey made = make_survey(*graph);
-  made.graph = graph;
-  lock.lock();
-  return survey_ = std::make_shared<const Survey>(std::move(made));
-}
-
-Libraries::Survey Libraries::make_survey(const Graph& graph) {
-  std::vector<std::pair<SharedSource, LibraryScope>> files;
-  for (const FileId id : sample_of(graph)) {
-    const SharedSource source = saved_.current(graph[id].file);
-    if (auto scope = source ? scope_of(source->file, *source->text, Reading::disk) : std::nullopt)
-      files.emplace_back(source, std::move(*scope));
-  }
-
+Survey make_survey(Resolver& resolver, std::span<const SurveyedFile> files) {
   // A name has the type that it is most often given, if that is a third party's.
   Survey made;
-  Resolver resolver(cache_, Reading::disk);
   std::map<std::tuple<languages::Ecosystem, std::string, const Symbol*>, int> votes;
   std::map<std::pair<languages::Ecosystem, std::string>, int> most_votes;
-  for (const auto& [source, scope] : files) {
+  for (const auto& [text, scope] : files) {
     const languages::Ecosystem ecosystem = scope.language->modules.ecosystem;
-    for (auto& [name, meaning] : find_uses(resolver, scope, *source->text, {}).variables) {
-      if (meaning.definitions.front().is_standard() || support::is_listed(name, "self this super cls")) continue;
+    for (auto& [name, meaning] : find_uses(resolver, scope, *text, {}).variables) {
+      if (meaning.definitions.front().is_standard()) continue;
       const int count = ++votes[{ecosystem, name, meaning.definitions.front().symbol}];
       if (int& most = most_votes[{ecosystem, name}]; count > most) {
         most = count;
@@ -77,8 +57,8 @@ Libraries::Survey Libraries::make_survey(const Graph& graph) {
 
   // Each further use in one file counts for less.
   std::map<const Symbol*, std::size_t> places;
-  for (const auto& [source, scope] : files) {
-    const Uses uses = find_uses(resolver, scope, *source->text, made.variables_of(scope));
+  for (const auto& [text, scope] : files) {
+    const Uses uses = find_uses(resolver, scope, *text, made.variables_of(scope));
     std::map<const Symbol*, float> in_file;
     for (const std::string_view name : uses.unknown_members) made.members[std::string(name)] += 0.25F;
     for (const Use& use : uses.all) {

@@ -10,8 +10,6 @@ namespace context_builder {
 namespace {
 using languages::Ecosystem;
 
-constexpr std::string_view own_names = "self this super cls";
-
 class UseFinder {
  public:
   UseFinder(Resolver& resolver, const LibraryScope& scope, std::string_view text, const Variables& elsewhere)
@@ -45,6 +43,11 @@ class UseFinder {
   }
 
  private:
+  struct Class {
+    std::size_t depth;
+    std::vector<Found> bases;
+  };
+
   // Names joined by dots, with any brackets between them.
   struct Chain {
     Meaning meaning;
@@ -69,7 +72,8 @@ class UseFinder {
       }
       const bool is_long_link = rest.starts_with("::") || (rest.starts_with("->") && ecosystem_ == Ecosystem::c);
       at_ += is_long_link ? 2 : 1;
-      if (letter == '.' || is_long_link) {
+      const bool is_dot = letter == '.' && !rest.starts_with("..") && (at_ < 2 || mask_[at_ - 2] != '.');
+      if (is_dot || is_long_link) {
         chain_.is_linked = true;
       } else if (languages::is_opener(letter)) {
         if (chain_.end != at_ - 1) finish_chain();
@@ -93,14 +97,17 @@ class UseFinder {
     chain_.end = at_;
     if (is_linked && word == "await") return;
     if (!is_linked) chain_.start = start;
+    if (!is_linked && (word == "class" || word == "def")) follow_classes(word, start);
     const bool had_meaning = chain_.meaning.is_known();
     Meaning meaning = is_linked && had_meaning ? resolver_.member(chain_.meaning, std::string(word)) : Meaning();
     // C++ namespaces are not followed, so the last name of `ns::name` is sought by itself.
     if (!is_linked || (!had_meaning && ecosystem_ == Ecosystem::c && mask_[start - 1] == ':'))
       meaning = first_name(word);
+    const auto own = is_linked ? uses_.variables.end() : uses_.variables.find(word);
     const bool is_variable =
-        !meaning.is_known() || (!is_linked && uses_.variables.contains(word) && !is_imported(word));
-    if (is_variable) meaning = variable(word, is_linked);
+        !meaning.is_known() || (own != uses_.variables.end() && (meaning.module || !is_imported(word)));
+    // A variable may hide a module only for a while: `mux := mux.NewRouter()`.
+    if (is_variable) meaning = {meaning.module, variable(word, is_linked)};
     if (is_linked && support::is_listed(word, "unwrap expect clone")) meaning = chain_.meaning;
     if (meaning.is_known()) uses_.all.push_back({meaning, start, is_variable});
     if (is_linked && !meaning.is_known()) uses_.unknown_members.push_back(word);
@@ -128,14 +135,29 @@ class UseFinder {
     return meaning;
   }
 
-  // A field is known by its own name, whatever holds it.
-  [[nodiscard]] Meaning variable(std::string_view word, bool is_field) const {
-    if (is_field && std::string_view(mask_).substr(at_).starts_with('(')) return {};
-    if (const auto own = uses_.variables.find(word); own != uses_.variables.end()) return own->second;
-    const auto other = elsewhere_.find(word);
-    const bool is_receiver = std::string_view(mask_).substr(at_, 2).find_first_of(".-") != std::string_view::npos;
-    return other != elsewhere_.end() && is_receiver && !is_imported(word) ? other->second : Meaning();
+  void follow_classes(std::string_view keyword, std::size_t start) {
+    const std::size_t depth = indentation(text_.substr(support::line_start(text_, start))).size();
+    while (!classes_.empty() && classes_.back().depth >= depth) classes_.pop_back();
+    if (keyword == "class") classes_.push_back({depth});
   }
+
+  // A field is known by its own name, whatever holds it.
+  [[nodiscard]] std::vector<Found> variable(std::string_view word, bool is_field) const {
+    if (support::is_listed(word, "self this super cls"))
+      return classes_.empty() ? std::vector<Found>() : classes_.back().bases;
+    const std::string_view next = std::string_view(mask_).substr(at_, 2);
+    const bool is_receiver = next.find_first_of(".-") != std::string_view::npos;
+    for (const Variables* known : {&std::as_const(uses_.variables), &elsewhere_}) {
+      const bool may_be_variable = !(is_field && next.starts_with('(')) && (known != &elsewhere_ || is_receiver);
+      auto found = may_be_variable ? known->find(word) : known->end();
+      if (found == known->end()) found = known->find(declared(word));
+      if (found != known->end()) return found->second.definitions;
+    }
+    return {};
+  }
+
+  // The key of the project's own class or function.
+  static std::string declared(std::string_view name) { return std::string(name) + "()"; }
 
   void finish_chain() {
     const Chain chain = std::exchange(chain_, {});
@@ -149,24 +171,35 @@ class UseFinder {
     static const Regex go_declared(R"( ( \w+ ) [\ \t]+ \*? \z )");
     static const Regex named_after(R"( \A \ as \ ( \w+ ) )");
     static const Regex c_declared(R"( \A (?: < [^;()]* > )? [\ *&]+ (?: const \ )? ( \w+ ) \ * [=;,)({] )");
-    static const Regex base(R"( \b (?: class \ \w+ \( (?: [^()]* , \ * )? | extends \ ) \z )");
-    constexpr std::size_t reach = 120;
+    static const Regex base(R"( \b class \ ( \w+ ) (?: \( (?: [^()]* , \ * )? | (?: < .* > )? \ extends \ ) \z )");
+    static const Regex returned(R"( (?: def \ | fn \ | function \ | func \ (?: \( [^()]* \) \ )? ) ( \w+ ) \( .* \)
+        (?: \ -> \ | : \ | \ \(? ) (?: [&*] | (?: Optional | Promise | Result | Option ) [\[<] )* \z )");
+    static const Regex looped(R"( ( \w+ ) \ := \ range \  \z )");
+    constexpr std::size_t reach = 200;
     const std::string_view mask = mask_;
     const std::size_t from =
         std::max(chain.start - std::min(chain.start, reach), support::line_start(mask, chain.start));
     const std::string_view before = mask.substr(from, chain.start - from);
     const std::string_view after = mask.substr(chain.end, reach);
-    if (base.is_in(before)) {
-      for_each_word(own_names, [&](std::string_view name) { uses_.variables[std::string(name)] = chain.meaning; });
+    const std::vector<Found>& definitions = chain.meaning.definitions;
+    if (const auto derived = base.find(before); derived && !classes_.empty()) {
+      std::vector<Found>& bases = classes_.back().bases;
+      bases.insert(bases.end(), definitions.begin(), definitions.end());
+      uses_.variables[declared(derived->group)] = {nullptr, bases};
+      return;
+    }
+    if (const auto function = before.find(')') != std::string_view::npos ? returned.find(before) : std::nullopt) {
+      uses_.variables[declared(function->group)] = {nullptr, definitions};
       return;
     }
     std::optional<Regex::Match> found = assigned.find(before);
-    const bool is_type = chain.meaning.definitions.front().symbol->kind == Kind::type;
+    const bool is_type = definitions.front().symbol->kind == Kind::type;
+    if (!found && ecosystem_ == Ecosystem::go) found = looped.find(before);
     if (!found && is_type && ecosystem_ == Ecosystem::go) found = go_declared.find(before);
     if (!found && is_type && ecosystem_ == Ecosystem::c) found = c_declared.find(after);
     if (!found && ecosystem_ == Ecosystem::python) found = named_after.find(after);
     if (found && !support::is_listed(found->group, "return else func type"))
-      uses_.variables[std::string(found->group)] = chain.meaning;
+      uses_.variables[std::string(found->group)] = {nullptr, definitions};
   }
 
   Resolver& resolver_;
@@ -180,7 +213,8 @@ class UseFinder {
 
   std::size_t at_ = 0;
   Chain chain_;
-  std::vector<Chain> outer_;  // Those before the brackets that are open.
+  std::vector<Chain> outer_;    // Those before the brackets that are open.
+  std::vector<Class> classes_;  // Those that are open, going by indentation.
   Uses uses_;
 };
 }  // namespace

@@ -11,6 +11,7 @@
 #include "context_builder/libraries/resolver.h"
 
 namespace context_builder {
+// A class that derives from a library's, or a function that returns one, is there too, as `name()`.
 using Variables = std::map<std::string, Meaning, std::less<>>;
 
 // One source file's way into its libraries.

@@ -20,7 +20,8 @@ class InstalledLibraries : public testing::Test {
     install(environment + "/lib/python3.12/site-packages",
             {{"grid/__init__.py", "from .table import Table\nfrom ._io import *\nfrom . import styles\n"},
              {"grid/_io.py",
-              "from .table import Table\ndef read_table(path: str) -> Optional[\"Table\"]:\n    return None\n"},
+              "from .table import Table\ndef read_table(path: str) -> Optional[\"Table\"]:\n    return None\n"
+              "class Book:\n    def __init__(self):\n        self.first = Table()\n"},
              {"grid/styles.py", "def bold(text):\n    return text\n"},
              {"grid/base.py", "class Base:\n    def render(self, width):\n        pass\n"},
              {"grid/table.py",
@@ -50,6 +51,9 @@ TEST_F(InstalledLibraries, KnowAReceiverHoweverItGotItsType) {
        {"import grid\ngrid.read_table('a').$0", "import grid.table as t\ndef f(a: t.Table):\n    a.add$0",
         "from grid import *\nwith read_table('a') as b:\n    b.add_row($0)",
         "import grid\nclass A(grid.Table):\n    def f(self):\n        self.$0", "def f(view):\n    view.sheet.$0",
+        "import grid\ndef load() -> grid.Table: ...\nload().$0",
+        "import grid\nclass A(grid.Table):\n    class B: ...\n    def f(self):\n        self.$0",
+        "import grid\nclass A(grid.Table): ...\ngrid = A()\ngrid.$0", "import grid\ngrid.Book().first.$0",
         "from grid import (\r\n    Table as T,\r\n)\r\nT().$0"}) {
     EXPECT_THAT(at("main.py", clean_text(text)), HasSubstr(add_row)) << text;
   }
@@ -78,7 +82,7 @@ TEST_F(InstalledLibraries, OfNodeFollowExportsTypesAndLinks) {
             "import { Emitter } from 'emitter';\nexport declare class Queue<T> extends Emitter {\n  private size;\n  "
             "/**\n   * Adds a job.\n   */\n  push(job: T): void;\n}\nexport declare function make<T>(name: string): "
             "Promise<Queue<T>>;\n"},
-           {"queue/dist/drain.d.ts", "export function drain(limit: number): void;\n"},
+           {"queue/dist/drain.d.ts", "declare function _drain(limit: number): void;\nexport { _drain as drain };\n"},
            {"emitter/index.d.ts", "export class Emitter {\n  once(name: string): this;\n}\n"}});
   std::filesystem::create_directory_symlink(project.root / store / "queue", project.root / "node_modules/queue");
   install("node_modules",
@@ -89,7 +93,8 @@ TEST_F(InstalledLibraries, OfNodeFollowExportsTypesAndLinks) {
   const std::string text = at("src/main.ts", "import open from 'queue';\nconst jobs = await open('a');\njobs.$0");
   EXPECT_THAT(text, AllOf(HasSubstr("push(job: T): void;  // Adds a job."), HasSubstr("once(name: string)"),
                           Not(HasSubstr("size"))));
-  EXPECT_THAT(at("main.ts", "import { drain } from 'queue/tools/drain';\ndrain($0"), HasSubstr("drain(limit: number)"));
+  EXPECT_THAT(at("main.ts", "import { drain } from 'queue/tools/drain';\ndrain($0"),
+              HasSubstr("function drain(limit: number)"));
   EXPECT_THAT(at("main.js", "const old = require('@acme/old');\nold.$0"),
               HasSubstr("pad(text: string, width: number)"));
   EXPECT_THAT(at("main.js", "const cut = require('plain');\ncut($0"), HasSubstr("function trim(text, side)"));

@@ -124,6 +124,10 @@ class Node final : public Installation {
     renamed.for_each(code, [&](const Regex::Match& found) { add_listed(found.group, "", imports); });
     chief.for_each(code,
                    [&](const Regex::Match& found) { imports.push_back({"default", "", {std::string(found.group)}}); });
+    // A test runner declares globals.
+    static const Regex has_tests(R"( ^ [\ \t]* (?: describe | test | it | beforeEach ) [.(] )");
+    if (has_tests.is_in(code))
+      imports.insert(imports.end(), {{"", "@types/jest"}, {"", "@types/mocha"}, {"", "@types/jasmine"}});
     return imports;
   }
 

@@ -274,12 +274,15 @@ std::vector<Snippet> Repository::working_set(const Cursor& cursor, const Budget&
   return snippets;
 }
 
-std::optional<std::string> Repository::read_libraries(const std::optional<Cursor>& cursor) {
+std::optional<std::string> Repository::read_libraries(const std::optional<Cursor>& cursor,
+                                                      const std::stop_token& stop) {
   if (!state_->libraries) return std::nullopt;
-  for (const Buffers::Recent& recent : state_->buffers.recent(1)) {
-    if (recent.text) state_->libraries->read_ahead(recent.place.file, *recent.text);
-  }
-  if (!cursor || cursor->text->size() > limits::file_bytes || why_excluded(cursor->file, cursor->text))
+  const std::vector<Buffers::Recent> latest = state_->buffers.recent(1);
+  const bool is_open = !latest.empty() && latest.front().text;
+  state_->libraries->read_ahead(is_open ? latest.front().place.file : "",
+                                is_open ? std::string_view(*latest.front().text) : "", stop);
+  if (stop.stop_requested() || !cursor || cursor->text->size() > limits::file_bytes ||
+      why_excluded(cursor->file, cursor->text))
     return std::nullopt;
   return state_->libraries
       ->needs_at({state_->disk->exclusion.place(cursor->file).file, cursor->text, cursor->offset}, Reading::disk)

@@ -86,9 +86,9 @@ class Repository {
   // The cursor's text is masked already.
   [[nodiscard]] std::vector<Snippet> working_set(const Cursor& cursor, const Budget& budget, const Pack& in_use);
 
-  // Reads the libraries that the latest open file uses, so that a key need not. Gives the signature that the cursor
-  // needs most, if it is at a call or a member of one of them.
-  std::optional<std::string> read_libraries(const std::optional<Cursor>& cursor);
+  // Reads the libraries that the repository and the latest open file use, so that a key need not. Gives the signature
+  // that the cursor needs most, if it is at a call or a member of one of them.
+  std::optional<std::string> read_libraries(const std::optional<Cursor>& cursor, const std::stop_token& stop = {});
   // For questions and refactors: what the passages use or `words` name, and what the repository uses most.
   [[nodiscard]] std::vector<Snippet> library_signatures(std::span<const Passage> passages, std::string_view words,
                                                         const Budget& budget);

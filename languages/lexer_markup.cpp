@@ -127,7 +127,6 @@ void Lexer::Pass::read_tag() {
 
 void Lexer::Pass::close_tag() {
   const bool is_empty = previous() == '/';
-  const std::string_view tag = text_.substr(0, at_).substr(support::line_start(text_, at_));
   ++at_;
   if (language().has(Language::jsx) && !is_empty) {
     top().kind = Kind::text;
@@ -136,6 +135,7 @@ void Lexer::Pass::close_tag() {
   const std::string name = top().closer;
   pop();
   if (is_empty || (name != "script" && name != "style")) return;
+  const std::string_view tag = text_.substr(0, at_).substr(support::line_start(text_, at_));
   std::string named = name == "script" ? "js" : "css";
   if (const std::size_t found = tag.rfind("lang="); found != none && found + 6 <= tag.size())
     named = first_word(tag.substr(found + 6));

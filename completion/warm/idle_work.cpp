@@ -43,8 +43,8 @@ void WarmContext::advance(bool has_busy_job) {
   }
   repository_->recheck_rules();
   follow_disk();
-  if (start_scanning() || background_.job() || start_packing() || start_remembering()) return;
-  if (start_reading_libraries() || start_widening() || start_warming_pack()) return;
+  if (start_scanning() || background_.job() || start_reading_libraries()) return;
+  if (start_packing() || start_remembering() || start_widening() || start_warming_pack()) return;
   rest();
 }
 
@@ -126,8 +126,8 @@ bool WarmContext::start_reading_libraries() {
   std::optional<context_builder::Cursor> cursor;
   if (const std::optional<Spot>& spot = widening_.spot)
     cursor = {spot->document.path, spot->document.text, spot->offset};
-  background_.run_chore([this, cursor](const std::stop_token&) -> Background::Task {
-    return [this, needed = repository_->read_libraries(cursor)] {
+  background_.run_chore([this, cursor](const std::stop_token& stop) -> Background::Task {
+    return [this, needed = repository_->read_libraries(cursor, stop)] {
       const std::shared_ptr<const Chain> chain = chains_.published();
       if (needed && chain && !shows_signature(*chain, *needed) && std::exchange(libraries_.sought, needed) != needed)
         widening_.is_due = true;

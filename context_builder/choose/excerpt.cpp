@@ -14,10 +14,24 @@ std::string_view ellipsis_after(std::string_view line) {
   if (line.ends_with('{')) return braced_ellipsis;
   return line.ends_with(':') ? ellipsis : "";
 }
+
+// A React component says what it takes only by naming a type.
+void add_props(const Source& source, const Definition& component, std::vector<LineRange>& ranges) {
+  constexpr std::uint32_t longest_props = 32;
+  if (!source.has(languages::Language::jsx) || !is_capital(component.name.spelling.front())) return;
+  for_each_word(source.lines[component.signature], [&](std::string_view word) {
+    if (!word.ends_with("Props")) return;
+    for (const Definition& type : source.outline().definitions) {
+      if (type.name.spelling == word && type.whole.last - type.whole.first < longest_props)
+        ranges.push_back(type.whole);
+    }
+  });
+}
 }  // namespace
 
 std::vector<LineRange> lines_for(const Source& source, const Definition& definition, bool with_body) {
   std::vector<LineRange> ranges{with_body ? definition.whole : definition.signature};
+  if (definition.kind == Kind::function) add_props(source, definition, ranges);
   for (auto index = definition.parent; index; index = source.outline().definitions[*index].parent) {
     const Definition& holder = source.outline().definitions[*index];
     ranges.push_back(holder.signature);

@@ -26,12 +26,13 @@ std::optional<LibraryScope> Libraries::scope_of(const std::filesystem::path& fil
   return LibraryScope{file, language, std::move(installation), std::move(imports)};
 }
 
-void Libraries::read_ahead(const std::filesystem::path& file, std::string_view text) {
+void Libraries::read_ahead(const std::filesystem::path& file, std::string_view text, const std::stop_token& stop) {
+  const std::shared_ptr<const Survey> known = survey(Reading::disk, stop);
   const std::optional<LibraryScope> scope = scope_of(file, text, Reading::disk);
   if (!scope) return;
-  Resolver resolver(cache_, Reading::disk);
-  const Uses uses = find_uses(resolver, *scope, text.substr(0, limits::searched_bytes_of_file),
-                              survey(Reading::disk)->variables_of(*scope));
+  Resolver resolver(cache_, Reading::disk, stop);
+  const Uses uses =
+      find_uses(resolver, *scope, text.substr(0, limits::searched_bytes_of_file), known->variables_of(*scope));
   for (const auto& [name, meaning] : uses.variables) static_cast<void>(resolver.members(meaning));
 }
 
@@ -47,7 +48,7 @@ Needs Libraries::needs_at(const Cursor& cursor, Reading reading) {
                     std::string_view(*cursor.text).substr(start, offset - start + reach / 4), offset - start);
 }
 
-std::shared_ptr<const Survey> Libraries::survey(Reading reading) {
+std::shared_ptr<const Survey> Libraries::survey(Reading reading, const std::stop_token& stop) {
   const std::shared_ptr<const Graph> graph = index_.graph();
   std::unique_lock lock(mutex_);
   if (reading == Reading::cached || surveyed_.lock() == graph) return survey_;
@@ -58,9 +59,10 @@ std::shared_ptr<const Survey> Libraries::survey(Reading reading) {
     if (auto scope = source ? scope_of(source->file, *source->text, Reading::disk) : std::nullopt)
       files.push_back({source->text, std::move(*scope)});
   }
-  Resolver resolver(cache_, Reading::disk);
+  Resolver resolver(cache_, Reading::disk, stop);
   const auto made = std::make_shared<const Survey>(make_survey(resolver, files));
   lock.lock();
+  if (stop.stop_requested()) return survey_;
   surveyed_ = graph;
   return survey_ = made;
 }

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -21,8 +22,8 @@ class Libraries {
   Libraries(Exclusion& exclusion, const Index& index, SavedFiles& saved, LibraryVariables variables)
       : exclusion_(exclusion), index_(index), saved_(saved), cache_(exclusion, std::move(variables)) {}
 
-  // Reads what the text uses, and the members of its variables.
-  void read_ahead(const std::filesystem::path& file, std::string_view text);
+  // Reads what the repository and the text use, and the members of the text's variables.
+  void read_ahead(const std::filesystem::path& file, std::string_view text, const std::stop_token& stop);
 
   [[nodiscard]] Needs needs_at(const Cursor& cursor, Reading reading);
   // Leaves out what `in_use` has.
@@ -37,7 +38,7 @@ class Libraries {
  private:
   [[nodiscard]] std::optional<LibraryScope> scope_of(const std::filesystem::path& file, std::string_view text,
                                                      Reading reading);
-  [[nodiscard]] std::shared_ptr<const Survey> survey(Reading reading);
+  [[nodiscard]] std::shared_ptr<const Survey> survey(Reading reading, const std::stop_token& stop = {});
 
   Exclusion& exclusion_;
   const Index& index_;

@@ -149,11 +149,11 @@ std::vector<Snippet> SignatureList::take(const Budget& budget,
   };
   take_signatures(budget.tokens * (named_.empty() ? 100 : 100 - naming_percent) / 100);
   // The names stand in one list, whichever files define them.
+  const Found* first = nullptr;
   for (const Found& member : named_) {
     if (settled.contains(member.symbol) || !is_wanted(member)) continue;
-    if (!listings.attempt({named_.front().module, named_.front().surface, member.symbol}, &FileListing::add_name,
-                          budget.tokens))
-      break;
+    if (first == nullptr) first = &member;
+    if (!listings.attempt({first->module, first->surface, member.symbol}, &FileListing::add_name, budget.tokens)) break;
   }
   if (!named_.empty()) take_signatures(budget.tokens);
   for (const Found& found : taken) {

@@ -1,6 +1,7 @@
 #include "context_builder/libraries/resolver.h"
 
 #include <algorithm>
+#include <set>
 
 #include "context_builder/size_limits.h"
 #include "context_builder/text/regex.h"
@@ -26,8 +27,8 @@ void add_defined(const SharedModule& module, std::string_view owner, std::option
 
 SharedModule Resolver::load(const std::shared_ptr<const Installation>& installation, const std::string& name,
                             const Importer& from) {
-  const SharedModule module =
-      cache_.module(installation, name, from, bytes_ < limits::library_bytes_at_once ? reading_ : Reading::cached);
+  const bool may_read = bytes_ < limits::library_bytes_at_once && !stop_.stop_requested();
+  const SharedModule module = cache_.module(installation, name, from, may_read ? reading_ : Reading::cached);
   if (!module) return nullptr;
   const auto [known, is_new] = modules_.try_emplace(module->surfaces.front().get(), module);
   for (const auto& surface : module->surfaces) bytes_ += is_new ? surface->source_bytes : 0;

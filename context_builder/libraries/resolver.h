@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <map>
-#include <set>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,7 +32,8 @@ struct Meaning {
 // For one thread and one piece of work, which may draw on only so many bytes of libraries.
 class Resolver {
  public:
-  Resolver(LibraryCache& cache, Reading reading) : cache_(cache), reading_(reading) {}
+  Resolver(LibraryCache& cache, Reading reading, std::stop_token stop = {})
+      : cache_(cache), reading_(reading), stop_(std::move(stop)) {}
 
   [[nodiscard]] Meaning imported(const std::shared_ptr<const Installation>& installation, const Import& import,
                                  const Importer& from);
@@ -57,6 +58,7 @@ class Resolver {
 
   LibraryCache& cache_;
   Reading reading_;
+  std::stop_token stop_;
   std::size_t bytes_ = 0;
   std::size_t depth_ = 0;
   std::map<const Surface*, SharedModule> modules_;  // By their first file, so that each has one identity here.

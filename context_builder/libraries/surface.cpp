@@ -152,6 +152,7 @@ class SymbolReader {
     skip('[', ']');
     if (definition.kind == Kind::function) skip('(', ')');
     std::string types(head.substr(at, std::min(head.find('{', at) - at, longest_signature)));
+    types.resize(std::min(types.find("metaclass="), types.size()));
     if (const std::size_t arrow = types.rfind("=>"); arrow != std::string::npos) types.erase(0, arrow);
     // A Go struct has the members of what it embeds, and an interface that can be called leads to what it returns.
     static const Regex embedded(R"( ^ \t \*? ( [\w.]+ ) \ * $ )");

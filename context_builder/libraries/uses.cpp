@@ -84,7 +84,8 @@ class UseFinder {
         chain_ = std::move(outer_.back());
         chain_.end = at_;
         outer_.pop_back();
-      } else if (!languages::is_one_of(letter, " \t\n?!") && letter != languages::comment_body) {
+      } else if ((!languages::is_one_of(letter, " \t\n?!") && letter != languages::comment_body) ||
+                 (letter == '\n' && ecosystem_ == Ecosystem::python && outer_.empty())) {
         finish_chain();
       }
     }

@@ -75,6 +75,15 @@ TEST(Signatures, OfAComponentAreItsProps) {
   }
 }
 
+TEST(Signatures, OfAReactComponentBringTheTypeOfItsProps) {
+  Project project(
+      {{"Tag.tsx",
+        "interface OwnProps {\n  label: string;\n  tone: number;\n}\nexport function Tag(props: OwnProps) {\n" +
+            long_body("  step();\n") + "}\n" + long_body("const a = 1;\n")}});
+  EXPECT_THAT(project.working_set("App.tsx", "import { Tag } from './Tag';\nconst b = <Tag $0/>;", 35),
+              HasSubstr("tone: number;"));
+}
+
 TEST(Indexing, TakesTextInAnOldEncodingForText) {
   Project project(
       {{"old.py", "def greet():\n" + long_body("    # \xCF\xF0\xE8\xE2\xE5\xF2, \xEC\xE8\xF0\n") + "    return 1\n"},

@@ -55,7 +55,7 @@ class Python final : public Installation {
 
   [[nodiscard]] std::vector<Import> imports_in(std::string_view code) const override {
     static const Regex statement(
-        R"( ^ [\ \t]* (?: from \ + ( [\w.]+ ) \ + )? import \b [\ \t]* (?: \( [^()]* \) | (?: \\ \n | [^\n;] )* ) )");
+        R"( ^ [\ \t]* (?: from \ + ( [\w.]+ ) \ + )? import \b [\ \t]* (?: \( [^()]* \) | (?: \\ \n | [^\n;] )*+ ) )");
     static const Regex item(R"( ( \* | [\w.]+ ) (?: \s+ as \s+ \w+ )? )");
     std::vector<Import> imports;
     statement.for_each(code, [&](const Regex::Match& found) {

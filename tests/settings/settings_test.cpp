@@ -276,9 +276,12 @@ TEST_F(SettingsTest, BecomeOptions) {
                                                            .draft = engine::Draft::off,
                                                            .cache_bytes = 2 << 20,
                                                            .state_folder = home / ".cache/foretype/state"}));
-  EXPECT_EQ(completion_options(values), (completion::Options{.multiline = completion::Multiline::never,
+  EXPECT_EQ(completion_options(values), (completion::Options{.libraries = workspace_options(values, {}).libraries,
+                                                             .multiline = completion::Multiline::never,
                                                              .order = completion::Order::psm,
                                                              .state_folder = home / ".cache/foretype/prompts"}));
+  EXPECT_EQ(completion_options(values).libraries->at("HOME"), home.string());
+  EXPECT_EQ(completion_options(load({}, {"context.libraries=false"}).values).libraries, std::nullopt);
 
   const Settings placed = load({}, {"model=~/m.gguf", "engine.device=cuda:1", "engine.vram_mib=3",
                                     "engine.gpu_layers=0", "engine.cpu_moe=25", "context.tokens=4096"})

@@ -14,7 +14,7 @@ MAY_INCLUDE = {
     "models": {"support", "kernels", "engine"},
     "context_builder": {"support", "languages"},
     "completion": {"support", "languages", "engine", "models", "context_builder"},
-    "settings": {"support", "engine", "models", "completion"},
+    "settings": {"support", "engine", "models", "context_builder", "completion"},
     "host": {"support", "engine", "context_builder", "completion", "settings"},
     "lsp": {"support", "engine", "context_builder", "completion", "settings", "host"},
     "server": {"support", "engine", "completion", "settings", "host", "lsp"},

@@ -54,7 +54,7 @@ std::vector<Body> choose_bodies(const context_builder::WorkspaceOptions& workspa
   const std::vector<context_builder::SharedSource> sources = context_builder::read_corpus(workspace);
   std::vector<BodyRange> ranges;
   for (const context_builder::SharedSource& source : sources) {
-    if (!is_product_code(source->path)) continue;
+    if (!is_product_code(source->path) || source->has(languages::Language::tab_recipes)) continue;
     const std::string mask = languages::code_mask(languages::identify("", source->file), *source->text);
     for (const context_builder::Definition& definition : source->outline().definitions) {
       if (definition.kind != context_builder::Kind::function) continue;

@@ -117,7 +117,7 @@ const std::vector<Found>& Resolver::types_named_by(const Found& found) {
   bool has_enough = false;
   path.for_each(found.symbol->types, [&](const Regex::Match& named) {
     // A type's arguments are not its bases, and a list of things is not a thing.
-    const std::string_view before(found.symbol->types.data(), named.whole.data());
+    const std::string_view before(std::string_view(found.symbol->types).begin(), named.whole.begin());
     const auto open = std::ranges::count(before, '<') + std::ranges::count(before, '[') -
                       std::ranges::count(before, '>') - std::ranges::count(before, ']');
     const std::string_view last = last_word(named.whole);

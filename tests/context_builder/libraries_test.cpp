@@ -14,7 +14,7 @@ class InstalledLibraries : public testing::Test {
   InstalledLibraries() { project.workspace.libraries = {{"HOME", (project.root.parent_path() / "home").string()}}; }
 
   void install(const std::string& folder, std::initializer_list<Project::File> files) {
-    for (const auto& [path, text] : files) project.write(folder + '/' + path, text);
+    for (const auto& [path, text] : files) project.write(std::filesystem::path(folder) / path, text);
   }
   void install_grid(const std::string& environment = ".venv") {
     install(environment + "/lib/python3.12/site-packages",

@@ -67,7 +67,7 @@ TEST(Signatures, OfAComponentAreItsProps) {
       {"svelte", "let {\n  label,\n  tone = 'warm',\n  size,\n} = $props();", "tone = 'warm',"},
   };
   for (const auto& [extension, script, wanted] : cases) {
-    Project project({{"Tag." + extension, "<script lang=\"ts\">\n" + script + "\n</script>\n" + markup},
+    Project project({{"Tag." + extension, ("<script lang=\"ts\">\n" + script + "\n</script>\n").append(markup)},
                      {"other.py", functions("other", 40)}});
     EXPECT_THAT(project.working_set("App." + extension,
                                     "<script>\nimport Tag from './Tag." + extension + "'\n</script>\n<Tag $0/>\n", 80),

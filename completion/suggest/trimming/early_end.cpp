@@ -23,7 +23,8 @@ std::size_t unclosed_zone(const Joined& joined, std::size_t end, const Language&
                                std::string_view(joined.text).substr(at).starts_with(opener);
     if (((mask[at] == string_start && before != string_start) || opens_comment) && depth++ == 0) open = at;
     const bool closes = (mask[at] == string_end || mask[at] == comment_end) && before != mask[at];
-    if (closes && depth > 0 && --depth == 0) open = end;
+    if (closes && depth > 0) --depth;
+    if (depth == 0) open = end;
   }
   return open;
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "context_builder/syntax/parse.h"
 #include "context_builder/text/regex.h"

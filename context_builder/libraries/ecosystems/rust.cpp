@@ -1,6 +1,7 @@
 // Rust's libraries: the crates that Cargo.lock names, in the vendor folder or the registry's sources, and rust-src.
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "context_builder/libraries/installation.h"
 #include "context_builder/text/regex.h"

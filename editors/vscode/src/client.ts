@@ -13,6 +13,10 @@ export function isServed(document: vscode.TextDocument): boolean {
   return vscode.languages.match(servedDocuments, document) > 0;
 }
 
+export function isServedUri(uri: vscode.Uri): boolean {
+  return servedDocuments.some(({ scheme }) => scheme === uri.scheme);
+}
+
 /** A notebook's cell goes as a file inside the notebook, so that the rules that exclude the notebook cover it too. */
 export function toServerUri(uri: vscode.Uri): string {
   if (uri.scheme !== cellScheme || !uri.path.startsWith("/")) return uri.toString();

@@ -6,6 +6,7 @@ import { ChatView } from "./chat/chat_view";
 import { isServed } from "./client";
 import { GhostText } from "./ghost_text";
 import { Models } from "./models";
+import { NextEdits } from "./next_edit/next_edits";
 import { notifyFailure } from "./notify";
 import { PromptView } from "./prompt_view";
 import { CodeActions, runAction } from "./refactor/code_actions";
@@ -55,6 +56,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const ghostText = new GhostText(server, context.extension.id, statusBar.setBusy.bind(statusBar));
   const promptView = new PromptView(server);
   const refactors = new Refactors(server);
+  const nextEdits = new NextEdits(server, ghostText, refactors);
   const chat = new ChatView(server, vscode.Uri.joinPath(context.extensionUri, "dist"));
 
   const commands = registerCommands({
@@ -62,6 +64,10 @@ export function activate(context: vscode.ExtensionContext): void {
     toggle: () => toggle(),
     toggleLanguage: () => toggle(vscode.window.activeTextEditor?.document.languageId),
     dismiss: () => ghostText.dismiss(),
+    takeNextEdit: () => nextEdits.advance(),
+    rejectNextEdit: () => {
+      nextEdits.reject();
+    },
     restart: () => server.restart(),
     pause: () => server.request("foretype/pause", {}),
     resume: () => server.request("foretype/resume", {}),
@@ -103,7 +109,7 @@ export function activate(context: vscode.ExtensionContext): void {
       server.sendSettings();
     }),
   ];
-  context.subscriptions.push(log, codeActions, statusBar, ghostText, promptView, refactors, chat);
+  context.subscriptions.push(log, codeActions, statusBar, ghostText, promptView, refactors, nextEdits, chat);
   context.subscriptions.push(...commands, ...listeners);
   running = server;
   void server.restart();

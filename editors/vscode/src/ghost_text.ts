@@ -51,6 +51,9 @@ export class GhostText implements vscode.Disposable {
   private readonly listeners: vscode.Disposable[];
   private memory: Memory | undefined;
   private inquiry: Inquiry | undefined;
+  private readonly changed = new vscode.EventEmitter<void>();
+  /** Fires when ghost text may have come or gone. */
+  readonly onDidChange = this.changed.event;
 
   constructor(
     private readonly server: Server,
@@ -81,6 +84,12 @@ export class GhostText implements vscode.Disposable {
 
   dispose(): void {
     vscode.Disposable.from(this.registration, ...this.listeners).dispose();
+  }
+
+  get isShowing(): boolean {
+    const { inquiry } = this;
+    if (!inquiry?.items.length) return false;
+    return inquiry.version === inquiry.document.version && this.isAtCursor(inquiry);
   }
 
   /** VS Code tells no provider of Escape, and the next key or the next line to arrive would bring the suggestion back. */
@@ -253,5 +262,6 @@ export class GhostText implements vscode.Disposable {
   /** Escape is ours only while the ghost text may be. */
   private setSuggesting(suggesting: boolean): void {
     void vscode.commands.executeCommand("setContext", "foretype.suggesting", suggesting);
+    this.changed.fire();
   }
 }

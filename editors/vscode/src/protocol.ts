@@ -94,6 +94,28 @@ export interface Suggestions {
   items: { insertText: string; range: lsp.Range }[];
 }
 
+export interface Diagnostic {
+  uri: string;
+  range: lsp.Range;
+  message: string;
+}
+
+export interface NextEditParams {
+  textDocument: lsp.VersionedTextDocumentIdentifier;
+  position: lsp.Position;
+  context: { diagnostics: Diagnostic[] };
+}
+
+export interface NextEdit {
+  /** The version is null if the file is not open. */
+  textDocument: lsp.OptionalVersionedTextDocumentIdentifier;
+  range: lsp.Range;
+  text: string;
+  /** The whole lines that the range touches, as the server saw them. */
+  oldLines: string[];
+  command: { command: string; arguments: [id: string] };
+}
+
 /** Each method that the extension calls: its parameters, its result, and its partial results. */
 export interface Methods {
   "foretype/status": [object, Status, never];
@@ -102,11 +124,14 @@ export interface Methods {
   "foretype/pull": [{ name?: string }, Pulled, PullProgress];
   "foretype/prompt": [lsp.TextDocumentPositionParams, Prompt, never];
   "foretype/inlineCompletion": [lsp.InlineCompletionParams, Suggestions, Suggestions];
+  "foretype/nextEdit": [NextEditParams, { edits: NextEdit[] }, never];
   "foretype/refactor": [RefactorParams, Refactored, RefactoredSoFar];
   "foretype/rebase": [RebaseParams, Rebased, never];
   "foretype/ask": [AskParams, Answer, AnswerPiece];
   "codeAction/resolve": [lsp.CodeAction, lsp.CodeAction, never];
+  "workspace/executeCommand": [lsp.ExecuteCommandParams, unknown, never];
 }
 
 export const statusChanged = new lsp.NotificationType<Status>("foretype/statusChanged");
 export const dismissSuggestion = new lsp.NotificationType<object>("foretype/dismissSuggestion");
+export const rejectNextEdit = new lsp.NotificationType<{ id: string }>("foretype/rejectNextEdit");

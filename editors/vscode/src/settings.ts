@@ -10,6 +10,8 @@ export interface Inspected {
 export type ServerSettings = Record<string, unknown>;
 
 const ownKeys = ["enabled", "path"];
+/** A workspace may turn these off, but not back on. */
+const narrowedSwitches = ["context.libraries", "nextEdit.enabled"];
 
 /** The keys under `foretype.` that belong to the server. */
 export const serverKeys = manifest.contributes.configuration
@@ -21,7 +23,8 @@ export function serverName(key: string): string {
   return key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 }
 
-function valueInForce({ globalValue, workspaceValue }: Inspected): unknown {
+function valueInForce(key: string, { globalValue, workspaceValue }: Inspected): unknown {
+  if (narrowedSwitches.includes(key) && workspaceValue !== false) return globalValue;
   if (!Array.isArray(workspaceValue)) return workspaceValue ?? globalValue;
   // Every list says what to leave out, and a workspace may only lengthen it.
   const added = workspaceValue.filter((entry) => typeof entry === "string" && !entry.trimStart().startsWith("!"));
@@ -29,7 +32,7 @@ function valueInForce({ globalValue, workspaceValue }: Inspected): unknown {
 }
 
 export function serverSettings(inspect: (key: string) => Inspected | undefined): ServerSettings {
-  const entries = serverKeys.map((key) => [serverName(key), valueInForce(inspect(key) ?? {})] as const);
+  const entries = serverKeys.map((key) => [serverName(key), valueInForce(key, inspect(key) ?? {})] as const);
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined && value !== null && value !== ""));
 }
 

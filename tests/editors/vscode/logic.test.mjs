@@ -12,6 +12,10 @@ import { TextDocument } from "vscode-languageserver-textdocument";
 import manifest from "../../../editors/vscode/package.json";
 import { findBinary } from "../../../editors/vscode/src/binary";
 import { listModels } from "../../../editors/vscode/src/hub";
+import { printable, rowsOf } from "../../../editors/vscode/src/next_edit/layout";
+import { newDiagnostics } from "../../../editors/vscode/src/next_edit/new_diagnostics";
+import { fits } from "../../../editors/vscode/src/next_edit/staleness";
+import { wordDiff } from "../../../editors/vscode/src/next_edit/word_diff";
 import { editsByFile } from "../../../editors/vscode/src/refactor/files";
 import { layOut } from "../../../editors/vscode/src/refactor/hunks";
 import { Proposal } from "../../../editors/vscode/src/refactor/proposal";
@@ -73,6 +77,12 @@ test("only what was set is sent, and a workspace can only lengthen a list", () =
   );
   const changes = changedSettings({ model: "a", threads: 2, list: ["x"] }, { threads: 4, list: ["x"] });
   assert.deepEqual(changes, { model: null, threads: 4 });
+});
+
+test("a workspace can turn next edits off, but not back on", () => {
+  const sent = (globalValue, workspaceValue) =>
+    serverSettings((key) => (key === "nextEdit.enabled" ? { globalValue, workspaceValue } : {}))["next_edit.enabled"];
+  assert.deepEqual([sent(true, false), sent(false, true), sent(undefined, true)], [false, false, undefined]);
 });
 
 test("the program is found by the setting, then in the extension, then on PATH", (t) => {
@@ -237,6 +247,90 @@ test("a proposal takes the server's answer only for the version that it asked ab
   assert.deepEqual(asked, ["first 4", "first 4", "first 4", "second 1"]);
   assert.deepEqual(conflicts, [1, 0]);
   assert.deepEqual([proposal.text, proposal.hunks], ["third", [{ id: 0, edit: at(5), accepted: true }]]);
+});
+
+/** The next edit that puts `text` in the place of what stands between « and ». */
+function nextEditOf(marked, text, version = null) {
+  const document = TextDocument.create("", "", 0, marked.replace(/[«»]/g, ""));
+  const [start, end] = [marked.indexOf("«"), marked.indexOf("»") - 1].map((offset) => document.positionAt(offset));
+  const oldLines = document
+    .getText()
+    .split("\n")
+    .slice(start.line, end.line + 1);
+  return { textDocument: { version }, range: { start, end }, text, oldLines };
+}
+
+/** A line with its changed words as [old|new], or after a - or a + if all of it goes or comes. */
+function drawn(marked, text) {
+  const { words, removedLines, added } = wordDiff(nextEditOf(marked, text));
+  const lines = marked.replace(/[«»]/g, "").split("\n");
+  for (const { line, start, end, text } of words.toReversed()) {
+    lines[line] = `${lines[line].slice(0, start)}[${lines[line].slice(start, end)}|${text}]${lines[line].slice(end)}`;
+  }
+  for (const line of removedLines) lines[line] = `-${lines[line]}`;
+  if (added) lines.splice(added.above, 0, ...added.lines.map((line) => `+${line}`));
+  return lines.join("\n");
+}
+
+test("a next edit is drawn by the word, and by the line where lines come or go", () => {
+  assert.equal(drawn("\n😀 = «größe(a) + größe»(b)", "höhe(a) + höhe"), "\n😀 = [größe|höhe](a) + [größe|höhe](b)");
+  assert.equal(drawn("f(a«»)", ", b"), "f(a[|, b])");
+  assert.equal(drawn("# «the old» sum", "a new"), "# [the old|a new] sum");
+  assert.equal(drawn("«  »x", "    "), "  [|  ]x");
+  assert.equal(drawn("import os\n«»\nx", "import re\n"), "import os\n+import re\n\nx");
+  assert.equal(drawn("import os«»", "\nimport re"), "import os\n+import re");
+  assert.equal(drawn("a\n«b\n»c", ""), "a\n-b\nc");
+  assert.equal(drawn("x = f(«a)»\ny", "b)\ncheck(x)"), "x = f([a|b])\n+check(x)\ny");
+  assert.equal(drawn("«run(a)»\ny", "if a:\n  run(a)"), "-run(a)\n+if a:\n+  run(a)\ny");
+});
+
+test("what is drawn of any next edit is what accepting it gives", () => {
+  const random = seeded(5);
+  const some = (most) =>
+    Array.from({ length: random(most) }, () => ["a", "bé", " ", "\n", "😀", "("][random(6)]).join("");
+  for (let round = 0; round < 3000; round++) {
+    const [head, old, tail, text] = [some(5), some(12), some(5), some(12)];
+    const lines = drawn(`${head}«${old}»${tail}`, text).split("\n");
+    const kept = lines.filter((line) => !line.startsWith("-")).map((line) => line.replace(/^\+|\[.*?\||\]/g, ""));
+    assert.equal(kept.join("\n"), head + text + tail, JSON.stringify([head, old, tail, text]));
+  }
+});
+
+test("new lines form a box beside the lines on the screen, however long or few those are", () => {
+  const boxed = (texts, above, lines) => {
+    const screen = texts.map((text, line) => ({ line, text }));
+    const shown = [...texts];
+    for (const { line, character, gap, text } of rowsOf({ added: { above, lines } }, screen, 4)) {
+      shown[line] = texts[line].slice(0, character) + " ".repeat(gap) + text.replaceAll("\u00a0", " ");
+    }
+    return shown;
+  };
+  assert.deepEqual(boxed(["a", "\tb", "名", "d"], 1, ["x", "\ty"]), ["a", "\tb  + x", "名     +     y", "d"]);
+  assert.deepEqual(boxed(["a", "", "c"], 1, ["x"]), ["a", "+ x", "c"]);
+  assert.deepEqual(boxed(["a", "b", "c"], 3, ["x", "y"]), ["a", "b  + x", "c  + y"]);
+  assert.deepEqual(boxed(["a", "b"], 1, ["x", "y", "z"]), ["a  + x", "b  + y + z"]);
+  assert.deepEqual(boxed(["😀".repeat(500)], 0, ["x".repeat(99)]), [`${"😀".repeat(8)}  + ${"x".repeat(99)}`]);
+});
+
+test("no character of a next edit can end a decoration's CSS string or reorder its text", () => {
+  assert.equal(printable("a\f}\r\0\u2028\u202e<b> \tc", 4), "a\ufffd}\ufffd\ufffd\ufffd\ufffd<b>\u00a0\u00a0c");
+});
+
+test("a next edit fits only its own version and lines", () => {
+  const document = (version, ...lines) => ({ version, lineCount: lines.length, lineAt: (at) => ({ text: lines[at] }) });
+  const [open, closed] = [3, null].map((version) => nextEditOf("a\n«b\nc»d", "x", version));
+  assert.ok(fits(open, document(3, "a", "b", "cd")));
+  assert.ok(!fits(open, document(4, "a", "b", "cd")));
+  assert.ok(fits(closed, document(1, "other", "b", "cd")));
+  assert.ok(!fits(closed, document(1, "a", "b", "cd ")));
+  assert.ok(!fits(closed, document(1, "a", "b")));
+});
+
+test("a diagnostic that has only moved is not new, but one more of its kind is", () => {
+  const at = (line, message, uri = "a") => ({ uri, message, range: { start: { line } } });
+  const before = [at(1, "unused"), at(5, "undefined")];
+  const fresh = [at(3, "undefined"), at(4, "too few arguments"), at(1, "unused", "b")];
+  assert.deepEqual(newDiagnostics(before, [at(2, "unused"), ...fresh, at(5, "undefined")]), fresh);
 });
 
 const linksIn = (html) => [...html.matchAll(/<a [^>]*>(.*?)<\/a>/g)].map((link) => link[1]);

@@ -37,6 +37,10 @@ export class Refactors implements vscode.Disposable {
     vscode.Disposable.from(...this.registrations, ...this.reviews.map((review) => review.preview)).dispose();
   }
 
+  get isReviewing(): boolean {
+    return this.reviews.length > 0;
+  }
+
   /** Asks for an instruction, for the selection or else the whole file. */
   async ask({ document, selection }: vscode.TextEditor): Promise<void> {
     const [first, last] = lineNumbers(selection);

@@ -191,6 +191,9 @@ function M.define()
   for _, name in ipairs({ "accept", "accept_word", "accept_line", "next", "previous", "dismiss", "suggest" }) do
     plug("i", name, require("foretype")[name])
   end
+  for _, name in ipairs({ "accept_edit", "reject_edit" }) do
+    plug({ "n", "i" }, name, require("foretype")[name])
+  end
   for _, name in ipairs({ "accept_hunk", "reject_hunk", "accept_all", "reject_all", "next_hunk", "previous_hunk" }) do
     plug("n", name, function()
       require("foretype.refactor").actions[name]()

@@ -69,12 +69,27 @@ local function check_suggestions()
   end
 end
 
+local function check_next_edits()
+  local key, is_chosen = config.key("accept_edit")
+  local is_off = vim.tbl_get(config.options.settings, "next_edit", "enabled") == false
+  if is_off or not config.options.auto_trigger then
+    health.info(("Next edits are off, since `%s` is false."):format(is_off and "next_edit.enabled" or "auto_trigger"))
+  elseif not key then
+    health.info("foretype has no key of its own to accept a next edit; see `:help foretype-next-edits`.")
+  elseif is_chosen or select(2, config.key("accept")) or not require("foretype.keys").is_taken(key) then
+    health.ok(key .. " jumps to a next edit, and accepts it.")
+  else
+    health.info(key .. " accepts a next edit in Normal mode only, since it is mapped in Insert mode.")
+  end
+end
+
 function M.check()
   health.start("Set-up")
   if not config.is_set then
     return health.error("setup() has not run.", 'Call `require("foretype").setup()`, in Neovim 0.11 or later.')
   end
   check_suggestions()
+  check_next_edits()
   if check_program() then
     health.start("Server")
     check_server()

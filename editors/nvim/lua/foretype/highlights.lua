@@ -7,6 +7,7 @@ local links = {
   ForetypeWarning = "DiagnosticWarn",
   ForetypeAdded = "DiffAdd",
   ForetypeRemoved = "DiffDelete",
+  ForetypeStruck = "DiagnosticDeprecated",
   ForetypeCitation = "Underlined",
 }
 

@@ -21,6 +21,7 @@ function M.setup(options)
   require("foretype.commands").define()
   local group = vim.api.nvim_create_augroup("foretype", {})
   require("foretype.suggest").listen(group)
+  require("foretype.next_edit").listen(group)
   require("foretype.server").listen(group)
 end
 
@@ -65,6 +66,25 @@ end
 --- Asks for suggestions now, even where they are turned off.
 function M.suggest()
   require("foretype.suggest").invoke()
+end
+
+--- Whether a next edit, or its marker, is showing.
+---@return boolean
+function M.is_edit_visible()
+  return require("foretype.next_edit").is_visible()
+end
+
+-- The next two suit an expr map, and say whether there was a next edit to act on.
+
+--- Jumps to the next edit, or applies it if the cursor is there.
+---@return boolean
+function M.accept_edit()
+  return require("foretype.next_edit").accept()
+end
+
+---@return boolean
+function M.reject_edit()
+  return require("foretype.next_edit").reject()
 end
 
 ---@return foretype.Status

@@ -20,16 +20,19 @@ end
 ---@param mode "i"|"n"
 ---@param actions table<string, fun(key: string)> By their names in the `keys` option.
 ---@return fun() give_back
+---@return table<string, string> borrowed The key of each action that got one.
 function M.borrow(mode, actions)
   local buf = api.nvim_get_current_buf()
   ---@type {key: string, callback: function, before: table}[]
   local loans = {}
+  local borrowed = {}
   for name, action in pairs(actions) do
     local key, is_chosen = config.key(name)
     if key and (mode == "n" or is_chosen or not M.is_taken(key)) then
       local function callback()
         action(key)
       end
+      borrowed[name] = key
       table.insert(loans, { key = key, callback = callback, before = vim.fn.maparg(key, mode, false, true) })
       vim.keymap.set(mode, key, callback, { buffer = buf, nowait = true, desc = "foretype: " .. name:gsub("_", " ") })
     end
@@ -46,11 +49,12 @@ function M.borrow(mode, actions)
       end
     end
   end
-  return function()
+  local function give_back_in_buffer()
     if api.nvim_buf_is_valid(buf) then
       api.nvim_buf_call(buf, give_back)
     end
   end
+  return give_back_in_buffer, borrowed
 end
 
 return M

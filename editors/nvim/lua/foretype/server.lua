@@ -18,6 +18,7 @@ local crash_memory_ms = 60000
 ---@class foretype.Request
 ---@field method string
 ---@field buf? integer Sent as `textDocument`.
+---@field is_versioned? boolean Whether `textDocument` has the buffer's version too.
 ---@field params? table<string, any>
 ---@field on_send? fun() Called once the server has the buffer.
 ---@field on_partial? fun(value: any)
@@ -228,6 +229,9 @@ function M.request(request)
     end
     local params = vim.tbl_extend("force", vim.empty_dict(), request.params or {})
     params.textDocument = request.buf and { uri = documents.open(client, request.buf) }
+    if request.is_versioned then
+      params.textDocument.version = documents.version(request.buf)
+    end
     params.partialResultToken = request.on_partial and token
     if request.on_send then
       request.on_send()

@@ -55,4 +55,18 @@ function M.append(lines, chunks, width)
   table.insert(lines, line)
 end
 
+--- Virtual lines above a window's top row stay out of sight until the window is scrolled up to them.
+---@param buf integer
+---@param row integer The row below the lines, from 0.
+---@param count integer
+function M.reveal_above(buf, row, count)
+  for _, window in ipairs(vim.fn.win_findbuf(buf)) do
+    api.nvim_win_call(window, function()
+      if vim.fn.line("w0") == row + 1 then
+        vim.fn.winrestview({ topfill = count })
+      end
+    end)
+  end
+end
+
 return M

@@ -217,6 +217,12 @@ function M.jump(step)
   end
 end
 
+---@param buf integer
+---@return boolean
+function M.is_reviewing(buf)
+  return reviews[buf] ~= nil
+end
+
 --- Stops every rewrite that is still being written.
 function M.cancel()
   for _, review in pairs(reviews) do

@@ -50,19 +50,6 @@ local function footer(review, index, placement)
   return { count .. hints, "ForetypeHint" }
 end
 
---- Lines above the first row stay out of sight until the window is scrolled up to them.
----@param buf integer
----@param count integer
-local function reveal_top(buf, count)
-  for _, window in ipairs(vim.fn.win_findbuf(buf)) do
-    api.nvim_win_call(window, function()
-      if vim.fn.line("w0") == 1 then
-        vim.fn.winrestview({ topfill = count })
-      end
-    end)
-  end
-end
-
 ---@param review foretype.Review
 ---@param index integer
 ---@param placement foretype.Placement
@@ -96,7 +83,7 @@ local function draw_hunk(review, index, placement)
     virt_lines_overflow = "scroll",
   })
   if last == 0 then
-    reveal_top(buf, #lines)
+    virtual_text.reveal_above(buf, 0, #lines)
   end
 end
 

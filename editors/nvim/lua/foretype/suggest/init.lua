@@ -26,6 +26,10 @@ local asked_at
 ---@type fun()?, fun()?
 local give_back_keys, give_back_suggest_key
 
+--- Called before ghost text borrows its keys and after it has given them back, for whatever else uses them.
+---@type fun()
+M.on_keys_change = function() end
+
 ---@return boolean
 local function is_inserting()
   return api.nvim_get_mode().mode:sub(1, 1) == "i"
@@ -49,6 +53,7 @@ local function hide()
   if give_back_keys then
     give_back_keys()
     give_back_keys = nil
+    M.on_keys_change()
   end
 end
 
@@ -63,6 +68,7 @@ local function borrow_keys()
       end
     end
   end
+  M.on_keys_change()
   give_back_keys = keys.borrow("i", actions)
 end
 

@@ -8,6 +8,7 @@ local links = {
   ForetypeAdded = "DiffAdd",
   ForetypeRemoved = "DiffDelete",
   ForetypeStruck = "DiagnosticDeprecated",
+  ForetypeMarker = "Pmenu",
   ForetypeCitation = "Underlined",
 }
 

@@ -102,12 +102,15 @@ end
 ---@param text string
 ---@param drawn_cells integer What the diff adds to the width of the line, at most.
 local function draw_hint(row, text, drawn_cells)
+  if text == "" then
+    return
+  end
   local room = api.nvim_win_get_width(0) - vim.fn.getwininfo(api.nvim_get_current_win())[1].textoff
-  local needed = vim.fn.strdisplaywidth(vim.fn.getline(row + 1)) + drawn_cells + api.nvim_strwidth(text) + 2
-  local chunks = { { " " .. text, "ForetypeHint" } }
+  local needed = vim.fn.strdisplaywidth(vim.fn.getline(row + 1)) + drawn_cells + api.nvim_strwidth(text) + 3
+  local chunks = { { " " .. text .. " ", "ForetypeMarker" } }
   hinted_buf = api.nvim_get_current_buf()
   -- The lowest priority comes first on the line, ahead of any diagnostic.
-  local beside = { virt_text = chunks, hl_mode = "combine", priority = 0 }
+  local beside = { virt_text = chunks, priority = 0 }
   api.nvim_buf_set_extmark(hinted_buf, hint_namespace, row, 0, needed <= room and beside or { virt_lines = { chunks } })
 end
 

@@ -51,6 +51,7 @@ export class GhostText implements vscode.Disposable {
   private readonly listeners: vscode.Disposable[];
   private memory: Memory | undefined;
   private inquiry: Inquiry | undefined;
+  private skipped: { document: vscode.TextDocument; version: number } | undefined;
   private readonly changed = new vscode.EventEmitter<void>();
   /** Fires when ghost text may have come or gone. */
   readonly onDidChange = this.changed.event;
@@ -90,6 +91,11 @@ export class GhostText implements vscode.Disposable {
     const { inquiry } = this;
     if (!inquiry?.items.length) return false;
     return inquiry.version === inquiry.document.version && this.isAtCursor(inquiry);
+  }
+
+  /** The document's coming change is not typing, and gets no suggestion unless the user asks for one. */
+  skipNextChange(document: vscode.TextDocument): void {
+    this.skipped = { document, version: document.version + 1 };
   }
 
   /** VS Code tells no provider of Escape, and the next key or the next line to arrive would bring the suggestion back. */
@@ -133,7 +139,8 @@ export class GhostText implements vscode.Disposable {
       inquiry.selected !== context.selectedCompletionInfo?.text ||
       (invoked && (!inquiry.invoked || inquiry.items.length === 0))
     ) {
-      if (!invoked && (!isEnabled(document) || !this.server.client)) return [];
+      const isSkipped = this.skipped?.document === document && this.skipped.version === document.version;
+      if (!invoked && (isSkipped || !isEnabled(document) || !this.server.client)) return [];
       inquiry = this.inquire(document, position, context.selectedCompletionInfo, invoked);
     }
     const listener = abandoned.onCancellationRequested(() => {

@@ -149,6 +149,7 @@ export class NextEdits implements vscode.Disposable {
     this.server.request("workspace/executeCommand", { command, arguments: values }).catch(() => null);
     const range = toRange(edit.range);
     const { version } = document;
+    this.ghostText.skipNextChange(document); // Or it would take the Tab that is meant for the edit after this one.
     // VS Code refuses the edit if a key got there first, and otherwise makes it an undo step of its own.
     const applied = await editor.edit((builder) => {
       builder.replace(range, edit.text);

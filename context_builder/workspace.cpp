@@ -20,18 +20,22 @@ void Workspace::open(Document document) {
   const std::scoped_lock lock(mutex_);
   const fs::path path = document.path;
   documents_[path] = std::move(document);
+  history_.forget(path);
   note_buffer(Event::Kind::edited, path);
 }
 
 void Workspace::change(const fs::path& path, SharedText text) {
   const std::scoped_lock lock(mutex_);
-  documents_.try_emplace(path, Document{path}).first->second.text = std::move(text);
+  SharedText& current = documents_.try_emplace(path, Document{path}).first->second.text;
+  if (current) history_.note(path, *current, *text);
+  current = std::move(text);
   note_buffer(Event::Kind::edited, path);
 }
 
 void Workspace::close(const fs::path& path) {
   const std::scoped_lock lock(mutex_);
   documents_.erase(path);
+  history_.forget(path);
   note_buffer(Event::Kind::closed, path);
 }
 
@@ -50,6 +54,21 @@ std::optional<Document> Workspace::document(const fs::path& path) const {
 Workspace::Snapshot Workspace::snapshot() const {
   const std::scoped_lock lock(mutex_);
   return documents_;
+}
+
+Workspace::Activity Workspace::activity() const {
+  const std::scoped_lock lock(mutex_);
+  return {documents_, history_.edits(), history_.was_interrupted()};
+}
+
+void Workspace::expect_suggestion(std::string text) {
+  const std::scoped_lock lock(mutex_);
+  history_.expect_suggestion(std::move(text));
+}
+
+void Workspace::expect_offer(std::string lines) {
+  const std::scoped_lock lock(mutex_);
+  history_.expect_offer(std::move(lines));
 }
 
 std::shared_ptr<Repository> Workspace::index() {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "context_builder/document.h"
+#include "context_builder/history/edit_history.h"
 #include "context_builder/repository.h"
 
 namespace context_builder {
@@ -43,6 +44,16 @@ class Workspace {
   // The open documents as they are now, for a job that takes a while.
   [[nodiscard]] Snapshot snapshot() const;
 
+  struct Activity {
+    Snapshot documents;
+    std::vector<UserEdit> edits;  // Of those versions, the latest first. They have yet to pass the exclusion rule.
+    bool was_interrupted = false;
+  };
+  // These three are those of EditHistory.
+  [[nodiscard]] Activity activity() const;
+  void expect_suggestion(std::string text);
+  void expect_offer(std::string lines);
+
   // It knows of every earlier event. After `configure` or `release_index` it is another one, and the old one is no
   // longer kept up to date.
   [[nodiscard]] std::shared_ptr<Repository> index();
@@ -64,6 +75,7 @@ class Workspace {
   mutable std::mutex mutex_;  // Guards what follows.
   WorkspaceOptions options_;
   Snapshot documents_;
+  EditHistory history_;
   std::list<Listener> listeners_;
   std::shared_ptr<Repository> index_;
   std::vector<std::filesystem::path> editing_order_;  // Of the open documents, the latest last.

@@ -22,15 +22,30 @@ CurrentFiles::CurrentFiles(std::shared_ptr<const Graph> graph, Exclusion& exclus
         SharedSource source = saved.current(buffer.place.file);
         if (source && *source->text == *buffer.text) return source;
         return std::make_shared<const Source>(buffer.place.file, buffer.place.path, buffer.text);
-      }) {
-  for (const SharedSource& source : overlay_.open()) {
-    entries_.push_back(
-        {unsaved_.emplace_back(std::make_shared<SkimmedFile>(source->file, *source->text)).get(), source->path});
+      }) {}
+
+void CurrentFiles::for_each(const std::function<void(const SkimmedFile&)>& visit) const {
+  std::vector<bool> is_open(graph_->file_count());
+  for (std::size_t at = 0; at < open().size(); ++at) {
+    const Source& source = *open()[at];
+    if (at == unsaved_.size()) unsaved_.push_back(std::make_shared<SkimmedFile>(source.file, *source.text));
+    visit(*unsaved_[at]);
   }
+  overlay_.for_each_name([&](const std::string& name) {
+    if (const std::optional<FileId> id = graph_->find_file(name)) is_open[*id] = true;
+  });
   for (FileId id = 0; id < graph_->file_count(); ++id) {
-    const SkimmedFile& file = (*graph_)[id];
-    if (!overlay_.is_open(file.file)) entries_.push_back({&file, exclusion.prompt_path(file.file)});
+    if (!is_open[id]) visit((*graph_)[id]);
   }
+}
+
+const std::vector<CurrentFiles::Entry>& CurrentFiles::entries() const {
+  if (!entries_.empty()) return entries_;
+  for_each([&](const SkimmedFile& file) {
+    const std::size_t at = entries_.size();
+    entries_.push_back({&file, at < open().size() ? open()[at]->path : exclusion_.prompt_path(file.file)});
+  });
+  return entries_;
 }
 
 SharedSource CurrentFiles::source_of(const std::filesystem::path& file) const {

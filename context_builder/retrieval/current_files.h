@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -35,7 +36,11 @@ class CurrentFiles {
     std::string path;  // As the prompt names it.
   };
   // Every file that is indexed or open. A file may have gone since.
-  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  [[nodiscard]] const std::vector<Entry>& entries() const;
+  // The same files, for a caller that is in a hurry and needs few of their names.
+  void for_each(const std::function<void(const SkimmedFile&)>& visit) const;
+  // The latest first.
+  [[nodiscard]] const std::vector<SharedSource>& open() const { return overlay_.open(); }
   // Reads the file, the first time for each version of it. Unlike the rest, it may be called from several threads.
   [[nodiscard]] const FileTerms& terms_of(const Entry& entry) const;
 
@@ -44,7 +49,8 @@ class CurrentFiles {
   Exclusion& exclusion_;
   SavedFiles& saved_;
   Overlay overlay_;
-  std::vector<std::shared_ptr<const SkimmedFile>> unsaved_;
-  std::vector<Entry> entries_;
+  // Both are filled at their first use.
+  mutable std::vector<std::shared_ptr<const SkimmedFile>> unsaved_;
+  mutable std::vector<Entry> entries_;
 };
 }  // namespace context_builder

@@ -1,0 +1,150 @@
+#include "context_builder/names/finder.h"
+
+#include <algorithm>
+
+#include "context_builder/index/graph.h"
+#include "context_builder/names/use_judge.h"
+
+namespace context_builder::names {
+namespace {
+// What one search may read, so that it answers within a few milliseconds.
+constexpr std::size_t most_files = 48;
+constexpr std::size_t most_bytes = 1024 * 1024;
+
+bool has_word(const std::vector<Word>& sorted, std::string_view name) {
+  return std::ranges::binary_search(sorted, word_of(name));
+}
+}  // namespace
+
+bool is_distinctive(std::string_view name) {
+  std::vector<Word> parts;
+  append_parts(name, parts);
+  return parts.size() > 1 || (name.size() > 3 && name.front() == '_');
+}
+
+void Finder::assume(const SharedSource& source, const languages::Language& language) {
+  if (!read_.contains(source.get())) read_[source.get()] = {source, std::make_unique<Blocks>(language, *source->text)};
+  sources_.emplace(source->file.native(), source);
+}
+
+const Blocks& Finder::blocks(const SharedSource& source) {
+  if (!read_.contains(source.get())) assume(source, languages::identify("", source->file));
+  return *read_.at(source.get()).blocks;
+}
+
+std::vector<SharedSource> Finder::nearest(const Source& near,
+                                          const std::function<bool(const SkimmedFile&)>& is_wanted) {
+  // A buffer from elsewhere serves only itself.
+  if (near.family().empty() || !files_.source_of(near.file)) return {};
+  std::vector<std::pair<std::size_t, const SkimmedFile*>> ranked;
+  files_.for_each([&](const SkimmedFile& file) {
+    if (file.family != near.family() || !is_wanted(file) || file.file == near.file.native()) return;
+    const Change apart = difference(file.file, near.file.native());
+    ranked.emplace_back(
+        std::count(file.file.begin() + static_cast<std::ptrdiff_t>(apart.before.begin), file.file.end(), '/') +
+            4 * (near.file.native().size() - apart.before.begin),
+        &file);
+  });
+  std::ranges::stable_sort(ranked, {}, [](const auto& each) { return each.first; });
+  std::vector<SharedSource> found;
+  std::size_t bytes = 0;
+  for (const auto& [distance, file] : ranked) {
+    if (found.size() == most_files) break;
+    if (bytes + file->bytes > most_bytes) continue;
+    bytes += file->bytes;
+    const auto [entry, is_new] = sources_.try_emplace(file->file);
+    if (is_new) entry->second = files_.source_of(file->file);
+    if (entry->second) found.push_back(entry->second);
+  }
+  return found;
+}
+
+std::vector<SharedSource> Finder::mentioning(const Source& near, std::span<const Spellings> any_of) {
+  return nearest(near, [&](const SkimmedFile& file) {
+    return std::ranges::any_of(any_of, [&](const Spellings& words) {
+      return std::ranges::all_of(words, [&](std::string_view word) { return has_word(file.mentioned, word); });
+    });
+  });
+}
+
+std::vector<Found> Finder::declarations(const SharedSource& near, const Spellings& names) {
+  const auto [entry, is_new] = declarations_.try_emplace({near.get(), names});
+  if (!is_new) return entry->second;
+  // The index knows no fields, so a rare name is sought wherever it is mentioned.
+  std::vector<SharedSource> sources =
+      nearest(*near, [&, is_rare = is_distinctive(names.front())](const SkimmedFile& file) {
+        return std::ranges::any_of(names, [&](std::string_view name) {
+          return has_word(is_rare && name == names.front() ? file.mentioned : file.declared, name);
+        });
+      });
+  sources.insert(sources.begin(), near);
+  for (const SharedSource& source : sources) {
+    for (const Occurrence& each : occurrences_of(blocks(source), names)) {
+      if (each.declares && each.declares->reach != Binding::Reach::local && !each.declares->is_import)
+        entry->second.push_back({source, each});
+    }
+  }
+  return entry->second;
+}
+
+bool Finder::has_rivals(const Found& declaration, const Spellings& names) {
+  const Binding& own = *declaration.occurrence.declares;
+  if (own.reach == Binding::Reach::local || own.is_import) return false;
+  return std::ranges::any_of(declarations(declaration.source, {names.front()}), [&](const Found& other) {
+    const Binding& theirs = *other.occurrence.declares;
+    if (theirs.reach != own.reach) return false;
+    if (own.reach == Binding::Reach::member) return theirs.owner != own.owner;
+    return other.source != declaration.source && !blocks(other.source).language.has(languages::Language::preprocessor);
+  });
+}
+
+std::optional<Found> Finder::declaration(const SharedSource& source, std::size_t offset, const Spellings& names) {
+  const std::vector<Occurrence> all = occurrences_of(blocks(source), names);
+  const auto site = std::ranges::find(all, offset, [](const Occurrence& each) { return each.range.begin; });
+  if (site == all.end() || site->role == Occurrence::Role::comment || site->role == Occurrence::Role::string)
+    return std::nullopt;
+  const bool is_bare = site->role == Occurrence::Role::plain || site->role == Occurrence::Role::shorthand;
+  const Occurrence* own = site->declares || is_bare ? declaration_of(*site, all) : nullptr;
+  if (own != nullptr && !own->declares->is_import) return Found{source, *own};
+
+  std::vector<Found> candidates = declarations(source, names);
+  if (site->role == Occurrence::Role::key && is_word_byte(site->qualifier.front())) {
+    for (const Found& function : declarations(source, {site->qualifier})) {
+      for (const Occurrence& each : occurrences_of(blocks(function.source), names)) {
+        if (each.declares && each.declares->is_parameter) candidates.push_back({function.source, each});
+      }
+    }
+  }
+  for (const Found& candidate : std::span(candidates).first(std::min<std::size_t>(candidates.size(), 8))) {
+    const std::vector<Occurrence> uses = uses_in(source, candidate, names);
+    if (std::ranges::count(uses, site->range, &Occurrence::range) > 0) return candidate;
+  }
+  return own != nullptr ? std::optional(Found{source, *own}) : std::nullopt;
+}
+
+std::vector<Occurrence> Finder::uses_in(const SharedSource& source, const Found& declaration, const Spellings& names) {
+  const std::vector<Occurrence> all = occurrences_of(blocks(source), names);
+  const Subject subject{.home = *declaration.source,
+                        .blocks = blocks(declaration.source),
+                        .declaration = declaration.occurrence,
+                        .name = names.front(),
+                        .has_rivals = has_rivals(declaration, names)};
+  return uses_among(all, subject, *source, blocks(source));
+}
+
+std::vector<SharedSource> Finder::users(const Found& declaration, std::string_view name) {
+  const Binding& binding = *declaration.occurrence.declares;
+  std::vector<Spellings> needed;
+  if (binding.is_parameter && !binding.owner.empty() && is_word_byte(binding.owner.front())) {
+    needed = {{name, binding.owner}};
+  } else if (binding.reach == Binding::Reach::member && !is_distinctive(name)) {
+    needed = {{name, binding.owner}};
+  } else if (binding.reach != Binding::Reach::local && !binding.is_import) {
+    needed = {{name}};
+  }
+  std::vector<SharedSource> found =
+      needed.empty() ? std::vector<SharedSource>() : mentioning(*declaration.source, needed);
+  found.insert(found.begin(), declaration.source);
+  return found;
+}
+}  // namespace context_builder::names

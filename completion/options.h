@@ -56,6 +56,7 @@ struct Options {
   std::vector<std::string> disabled_languages;  // As LSP names them.
   std::vector<std::string> disabled_paths;      // Patterns as in .gitignore. Such files may still enter other prompts.
   bool in_comments = true;
+  bool next_edits = true;
   // From 0 to 1. An automatic suggestion ends at the latest before its probability falls under this.
   double min_confidence = default_min_confidence;
   // Where the default budget, the order and the choice of packed files are remembered, so that a restart builds the

@@ -11,15 +11,25 @@
 #include "support/os/system.h"
 
 namespace host {
-std::optional<FoundModel> look_for_chat_model(const settings::Settings& settings, const FoundModel& completion) {
-  if (!settings::has_own_chat_engine(settings)) return std::nullopt;
-  FoundModel chat = FoundModel::look([&] { return settings::chat_engine_options(settings); });
+namespace {
+std::optional<FoundModel> unless_same(FoundModel other, const FoundModel& completion) {
   std::error_code ignored;
   const bool is_same =
-      chat.options && completion.options &&
-      (chat.options->remote ? chat.options == completion.options
-                            : std::filesystem::equivalent(chat.options->model, completion.options->model, ignored));
-  return is_same ? std::nullopt : std::optional(std::move(chat));
+      other.options && completion.options &&
+      (other.options->remote ? other.options == completion.options
+                             : std::filesystem::equivalent(other.options->model, completion.options->model, ignored));
+  return is_same ? std::nullopt : std::optional(std::move(other));
+}
+
+std::optional<FoundModel> look_for_next_edit_model(const settings::Settings& settings, const FoundModel& completion) {
+  if (!settings.next_edit_model) return std::nullopt;
+  return unless_same(FoundModel::look([&] { return settings::next_edit_engine_options(settings); }), completion);
+}
+}  // namespace
+
+std::optional<FoundModel> look_for_chat_model(const settings::Settings& settings, const FoundModel& completion) {
+  if (!settings::has_own_chat_engine(settings)) return std::nullopt;
+  return unless_same(FoundModel::look([&] { return settings::chat_engine_options(settings); }), completion);
 }
 
 struct ModelHost::Usage {
@@ -34,11 +44,13 @@ ModelHost::ModelHost(const support::Post& loop, const support::Post& loader, con
       loader_(loader),
       completion_(loop, loader, load, [this] { tell_listeners(); }),
       chat_(loop, loader, load, [this] { tell_listeners(); }),
+      next_edits_(loop, loader, load, [this] { tell_listeners(); }),
       remotes_(loop, loader, load, [this] { tell_listeners(); }),
       usage_(std::make_shared<Usage>()) {}
 
 ModelHost::~ModelHost() {
   remotes_.disconnect({});
+  next_edits_.clear();
   chat_.clear();
   completion_.clear();
 }
@@ -47,9 +59,11 @@ void ModelHost::configure(const settings::Settings& settings) {
   settings_ = settings;
   ++looks_under_way_;
   loader_([this, loop = loop_, settings, is_needed = !remotes_.serve_every_client()] {
-    if (!is_needed) return loop([this] { on_found(std::nullopt, std::nullopt); });
+    if (!is_needed)
+      return loop([this, own = look_for_next_edit_model(settings, {})] { on_found(std::nullopt, std::nullopt, own); });
     const FoundModel completion = FoundModel::look([&] { return settings::engine_options(settings); });
-    loop([this, completion, chat = look_for_chat_model(settings, completion)] { on_found(completion, chat); });
+    loop([this, completion, chat = look_for_chat_model(settings, completion),
+          next_edits = look_for_next_edit_model(settings, completion)] { on_found(completion, chat, next_edits); });
   });
 }
 
@@ -78,6 +92,10 @@ const ModelState& ModelHost::state(const void* owner) const {
 const ModelState& ModelHost::chat_state(const void* owner) const {
   if (const ModelState* remote = remotes_.chat_of(owner)) return *remote;
   return own_chat_model_ ? chat_.state() : completion_.state();
+}
+
+const ModelState& ModelHost::next_edit_state(const void* owner) const {
+  return own_next_edit_model_ ? next_edits_.state() : state(owner);
 }
 
 void ModelHost::follow_shared_settings() {
@@ -115,6 +133,11 @@ void ModelHost::need_chat(const void* owner) {
   if (!std::exchange(chat_needed_, true) && own_chat_model_ && !is_looking()) chat_.hold(*own_chat_model_);
 }
 
+void ModelHost::need_next_edits() {
+  if (rest_ != Rest::none || std::exchange(next_edits_needed_, true)) return;
+  if (own_next_edit_model_ && !is_looking()) next_edits_.hold(*own_next_edit_model_);
+}
+
 std::shared_ptr<void> ModelHost::use() {
   ++usage_->users;
   if (rest_ == Rest::idle) set_rest(Rest::none);
@@ -127,7 +150,8 @@ std::shared_ptr<void> ModelHost::use() {
 // The time counts from the end of loading too.
 void ModelHost::free_if_idle() {
   const Usage::Clock::time_point now = Usage::Clock::now();
-  if ((!state(local).engine && !chat_.state().engine && !remotes_.any_is_connected()) || usage_->users > 0) {
+  if ((!state(local).engine && !chat_.state().engine && !next_edits_.state().engine && !remotes_.any_is_connected()) ||
+      usage_->users > 0) {
     usage_->latest = now;
     return;
   }
@@ -147,7 +171,7 @@ void ModelHost::resume() {
 
 void ModelHost::set_rest(Rest rest) {
   rest_ = rest;
-  chat_needed_ = false;
+  chat_needed_ = next_edits_needed_ = false;
   usage_->latest = Usage::Clock::now();
   fill_slots();
   // The allocator would keep what the caches and the indexes have freed.
@@ -162,7 +186,9 @@ void ModelHost::discard(std::shared_ptr<void> user) {
   if (user) loader_([user = std::move(user)]() mutable { user.reset(); });
 }
 
-void ModelHost::on_found(const std::optional<FoundModel>& completion, const std::optional<FoundModel>& chat) {
+void ModelHost::on_found(const std::optional<FoundModel>& completion, const std::optional<FoundModel>& chat,
+                         const std::optional<FoundModel>& next_edits) {
+  own_next_edit_model_ = next_edits;
   completion_model_ = completion;
   own_chat_model_ = chat;
   fill_slots();
@@ -179,12 +205,15 @@ void ModelHost::fill_slots() {
   };
   const bool holds_chat = rest_ == Rest::none && own_chat_model_ && chat_needed_;
   if (!holds_chat) chat_.clear(empty(own_chat_model_));
+  const bool holds_next_edits = rest_ == Rest::none && own_next_edit_model_ && next_edits_needed_;
+  if (!holds_next_edits) next_edits_.clear(empty(own_next_edit_model_));
   if (rest_ == Rest::none && completion_model_) {
     completion_.hold(*completion_model_);
   } else {
     completion_.clear(empty(completion_model_));
   }
   if (holds_chat) chat_.hold(*own_chat_model_);
+  if (holds_next_edits) next_edits_.hold(*own_next_edit_model_);
   fill_remote_slots();
 }
 

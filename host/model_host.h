@@ -1,5 +1,5 @@
-// The process's models: one for completion and, once it is needed, one for chat if the settings name another. A client
-// whose own settings name a remote engine gets that instead.
+// The process's models: one for completion and, once needed, others for chat and next edits if the settings name them.
+// A client whose own settings name a remote engine gets that instead.
 #pragma once
 
 #include <functional>
@@ -51,6 +51,8 @@ class ModelHost {
   void retry_if_failed(const void* owner);
   // From now on a separate model for chat is kept loaded too.
   void need_chat(const void* owner);
+  // Likewise for next edits.
+  void need_next_edits();
 
   // Loads a model that is idle, and keeps it from going idle while the result is held. Any thread may drop that.
   [[nodiscard]] std::shared_ptr<void> use();
@@ -64,6 +66,8 @@ class ModelHost {
   [[nodiscard]] const ModelState& state(const void* owner) const;
   // The same as `state`, unless `chat.model` or `chat.url` names another.
   [[nodiscard]] const ModelState& chat_state(const void* owner) const;
+  // The same as `state`, unless `next_edit.model` names another.
+  [[nodiscard]] const ModelState& next_edit_state(const void* owner) const;
   // What a shortage of memory takes from these settings, with the models that are loaded.
   [[nodiscard]] std::vector<std::string> shortfalls(const settings::Settings& settings) const;
   // The URL that the owner's code is sent to, or both.
@@ -93,16 +97,19 @@ class ModelHost {
   void fill_slots();
   void fill_remote_slots();
   [[nodiscard]] ModelState resting_state() const;
-  void on_found(const std::optional<FoundModel>& completion, const std::optional<FoundModel>& chat);
+  void on_found(const std::optional<FoundModel>& completion, const std::optional<FoundModel>& chat,
+                const std::optional<FoundModel>& next_edits);
   void tell_listeners();
 
   support::Post loop_;
   support::Post loader_;
   ModelSlot completion_;
   ModelSlot chat_;
+  ModelSlot next_edits_;
   RemoteEngines remotes_;
   std::optional<FoundModel> completion_model_;
   std::optional<FoundModel> own_chat_model_;
+  std::optional<FoundModel> own_next_edit_model_;
   Rest rest_ = Rest::none;
   SharedSettings shared_settings_;
   std::optional<settings::Settings> settings_;
@@ -110,6 +117,7 @@ class ModelHost {
   std::shared_ptr<context_builder::SharedIndexes> indexes_ = std::make_shared<context_builder::SharedIndexes>();
   std::shared_ptr<Usage> usage_;
   bool chat_needed_ = false;
+  bool next_edits_needed_ = false;
   std::size_t looks_under_way_ = 0;
   std::list<std::function<void()>> listeners_;
 };

@@ -12,8 +12,8 @@ namespace {
 std::string_view group_of(std::string_view key) {
   if (key == "model" || key == "engine.mtp") return "model";
   if (key == "engine.url" || key == "engine.api_key" || key == "engine.timeout_seconds") return "";
-  const bool is_shared = key == "chat.model" || key == "threads" || key == "log.level" || key.starts_with("engine.") ||
-                         key.starts_with("server.");
+  const bool is_shared = key == "chat.model" || key == "next_edit.model" || key == "threads" || key == "log.level" ||
+                         key.starts_with("engine.") || key.starts_with("server.");
   return is_shared ? key : "";
 }
 

@@ -44,6 +44,8 @@ Assistant::Assistant(host::ModelHost& host, support::Post loop, const Transport&
 
 Assistant::~Assistant() {
   host_.unsubscribe(subscription_);
+  if (next_editor_) next_editor_->cancel();
+  host_.discard(std::move(next_editor_));
   host_.discard(std::move(completer_));
   host_.discard(std::move(workspace_));
   host_.withdraw(this);
@@ -97,9 +99,52 @@ std::function<void(completion::Answer)> Assistant::await_answer(
       loop_, [this, use, on_answer = std::move(on_answer)](const completion::Answer& answer) {
         use->reset();
         if (answer.kind == completion::Answer::Kind::failed) notices_.set(Topic::completion, {answer.error});
+        if (!answer.suggestion.text.empty()) workspace_->expect_suggestion(answer.suggestion.text);
         on_answer(answer);
         record_job(answer.kind == completion::Answer::Kind::done ? answer.stats : std::nullopt);
       });
+}
+
+std::optional<completion::Options> Assistant::next_edit_options(const std::filesystem::path& file) {
+  if (!settings_ || host_.is_paused()) return std::nullopt;
+  const std::shared_ptr<const completion::Options> own = options_for(file);
+  completion::Options options = own ? *own : settings::completion_options(settings_->values);
+  return options.next_edits ? std::optional(std::move(options)) : std::nullopt;
+}
+
+void Assistant::find_next_edit(completion::next_edit::Request request, const std::stop_token& answered,
+                               std::function<void(const std::optional<completion::next_edit::Offer>&)> on_answer) {
+  using namespace completion::next_edit;
+  const auto use = std::make_shared<std::shared_ptr<void>>(host_.use());
+  host_.need_next_edits();
+  const host::ModelState& state = host_.next_edit_state(this);
+  next_editors_engine_ = state.engine.get();
+  const bool is_own = &state != &model();
+  if (is_own)
+    notices_.set(Notices::Topic::next_edit,
+                 state.error ? std::vector{"for next_edit.model, " + *state.error} : std::vector<std::string>());
+
+  ModelSource source;
+  if (completer_ || state.engine) {
+    source = [engine = std::weak_ptr(state.engine),
+              completer = std::weak_ptr(is_own ? nullptr : completer_)]() -> std::optional<Model> {
+      const std::shared_ptr<completion::Completer> warmer = completer.lock();
+      Model found{engine.lock(), warmer ? warmer->warm_pack() : engine::Prompt()};
+      return found.engine ? std::optional(std::move(found)) : std::nullopt;
+    };
+  }
+  const auto conclude = [this, use, answered, on_answer = std::move(on_answer)](const Answer& answer) {
+    use->reset();
+    if (!answer.error.empty()) notices_.set(Topic::next_edit, {answer.error});
+    if (answer.stats) record_job(answer.stats);
+    if (!answered.stop_requested()) on_answer(answer.offer);
+  };
+  next_editor().find(std::move(request), std::move(source), answered, support::on_thread<Answer>(loop_, conclude));
+}
+
+completion::next_edit::NextEditor& Assistant::next_editor() {
+  if (!next_editor_) next_editor_ = std::make_shared<completion::next_edit::NextEditor>(workspace_);
+  return *next_editor_;
 }
 
 void Assistant::record_job(const std::optional<engine::Stats>& stats) {
@@ -120,6 +165,9 @@ void Assistant::report_status(std::function<void(const Status::Result&)> report)
 void Assistant::follow_model() {
   const host::ModelState& model = host_.state(this);
   const bool is_serving = settings_ && !stopped_;
+  if (next_editor_ && (!is_serving || (next_editors_engine_ != nullptr &&
+                                       host_.next_edit_state(this).engine.get() != next_editors_engine_)))
+    next_editor_->cancel();
   if (completer_ && (model.engine.get() != completers_engine_ || !is_serving)) {
     host_.discard(std::move(completer_));
     ++completers_retired_;

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "completion/next_edit/next_editor.h"
 #include "completion/suggest/completer.h"
 #include "host/model_host.h"
 #include "lsp/connection.h"
@@ -62,6 +63,13 @@ class Assistant {
   // Keeps the model loaded until the result is called, on any thread. That has `on_answer` run on the loop.
   [[nodiscard]] std::function<void(completion::Answer)> await_answer(
       std::function<void(const completion::Answer&)> on_answer);
+  // Nothing if next edits are off for this file, or foretype is paused.
+  [[nodiscard]] std::optional<completion::Options> next_edit_options(const std::filesystem::path& file);
+  // With whatever model is loaded for the purpose. `on_answer` runs on the loop, unless the request is `answered`.
+  void find_next_edit(completion::next_edit::Request request, const std::stop_token& answered,
+                      std::function<void(const std::optional<completion::next_edit::Offer>&)> on_answer);
+  [[nodiscard]] completion::next_edit::NextEditor& next_editor();
+
   // Call it when a job ends, with its figures if it has finished.
   void record_job(const std::optional<engine::Stats>& stats);
 
@@ -92,6 +100,8 @@ class Assistant {
   FolderOptions folder_options_{window_};
   std::shared_ptr<context_builder::Workspace> workspace_;
   std::shared_ptr<completion::Completer> completer_;
+  std::shared_ptr<completion::next_edit::NextEditor> next_editor_;  // Made at its first use.
+  const engine::Engine* next_editors_engine_ = nullptr;
   const engine::Engine* completers_engine_ = nullptr;
   std::size_t completers_retired_ = 0;  // Tells what a former completer posted from what the present one did.
   bool model_error_shown_ = false;

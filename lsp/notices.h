@@ -21,6 +21,7 @@ class Notices {
     memory,
     warming,
     completion,
+    next_edit,
     protocol
   };
 

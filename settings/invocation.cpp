@@ -25,6 +25,7 @@ LoadedSettings Invocation::settings(SettingSources sources) const {
   LoadedSettings loaded = load_settings(sources);
   Settings& values = loaded.values;
   anchor(values.model, folder, values.engine_url.has_value());
+  anchor(values.next_edit_model, folder, false);
   anchor(values.chat_model, folder, values.engine_url || values.chat_url);
   if (values.engine_mtp) values.engine_mtp = (folder / *values.engine_mtp).lexically_normal().string();
   return loaded;

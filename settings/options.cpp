@@ -91,6 +91,15 @@ engine::EngineOptions chat_engine_options(const Settings& settings) {
   return engine_options(own);
 }
 
+engine::EngineOptions next_edit_engine_options(const Settings& settings) {
+  constexpr std::size_t context_tokens = 2048;
+  Settings own = settings;
+  own.model = settings.next_edit_model;
+  own.engine_url = own.engine_mtp = std::nullopt;
+  own.context_tokens = own.chat_context_tokens = context_tokens;
+  return engine_options(own);
+}
+
 context_builder::WorkspaceOptions workspace_options(const Settings& settings,
                                                     std::vector<std::filesystem::path> folders) {
   context_builder::WorkspaceOptions workspace{std::move(folders), settings.context_exclude};
@@ -118,6 +127,7 @@ completion::Options completion_options(const Settings& settings) {
       .disabled_languages = settings.completion_disabled_languages,
       .disabled_paths = settings.completion_disabled_paths,
       .in_comments = settings.completion_in_comments.value(),
+      .next_edits = settings.next_edit_enabled.value(),
       .min_confidence = settings.completion_min_confidence.value_or(completion::default_min_confidence),
       .state_folder = folder_for_state(settings, "prompts"),
   };

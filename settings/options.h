@@ -16,6 +16,8 @@ namespace settings {
 [[nodiscard]] engine::EngineOptions engine_options(const Settings& settings);
 // Likewise, for refactors and questions.
 [[nodiscard]] engine::EngineOptions chat_engine_options(const Settings& settings);
+// For `next_edit.model`, which always runs on this machine.
+[[nodiscard]] engine::EngineOptions next_edit_engine_options(const Settings& settings);
 // If not, both give the same.
 [[nodiscard]] bool has_own_chat_engine(const Settings& settings);
 

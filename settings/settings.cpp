@@ -115,7 +115,8 @@ class Layers {
       if (changed.context_tokens > most_tokens) {
         return refuse(*row, origin, "raise", fmt::format("ask for at most {} there", most_tokens));
       }
-      if (changed.context_libraries > loaded_.values.context_libraries)
+      if (changed.context_libraries > loaded_.values.context_libraries ||
+          changed.next_edit_enabled > loaded_.values.next_edit_enabled)
         return refuse(*row, origin, "turn on", "remove it there");
       const auto* list = std::get_if<ListSetting>(&row->type);
       if (list != nullptr && drop_negations(changed.*list->member, (loaded_.values.*list->member).size())) {

@@ -28,6 +28,8 @@ struct Settings {
   std::optional<bool> completion_in_comments;
   std::optional<double> completion_min_confidence;
   std::optional<std::string> completion_menu;
+  std::optional<bool> next_edit_enabled;
+  std::optional<std::string> next_edit_model;
   std::optional<std::string> chat_model;
   std::optional<std::string> chat_url;
   std::optional<std::string> chat_api_key;

@@ -12,6 +12,7 @@
 namespace completion {
 namespace {
 constexpr Family::Infill qwen_infill{"<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>", false, "<|fim_pad|>"};
+constexpr Family::Infill seed_infill{"<[fim-prefix]>", "<[fim-suffix]>", "<[fim-middle]>", true};
 constexpr Family::Files qwen_files{"<|repo_name|>", "<|file_sep|>"};
 constexpr Family::Turns chatml{.start = "<|im_start|>", .end = "<|im_end|>", .before_text = "\n", .after_end = "\n"};
 // Qwen's advice. Greedy answers tend to go round in circles.
@@ -20,6 +21,13 @@ constexpr engine::Sampling qwen_thinking{.temperature = 0.6F, .top_p = 0.95F, .t
 
 // Of rows that fit equally well, the first is taken.
 constexpr std::array families{
+    Family{.name = "Sweep",
+           .architecture = "qwen2",
+           .model_name = "sweep",
+           .infill = qwen_infill,
+           .files = qwen_files,
+           .edits = Family::Edits::sweep},
+    Family{.name = "Zeta 2", .model_name = "zeta", .infill = seed_infill, .edits = Family::Edits::zeta2},
     Family{.name = "Qwen3.5",
            .architecture = "qwen35",
            .infill = qwen_infill,
@@ -57,10 +65,9 @@ constexpr std::array families{
            .infill = {"<fim_prefix>", "<fim_suffix>", "<fim_middle>", true, "<fim_pad>"},
            .files = {.file = "<filename>"}},
     Family{.name = "Seed-Coder",
-           .infill = {"<[fim-prefix]>", "<[fim-suffix]>", "<[fim-middle]>", true},
+           .infill = seed_infill,
            .turns = {.start = "<[begin▁of▁sentence]>", .end = "<[end▁of▁sentence]>", .before_text = "\n"},
-           .sampling = qwen_sampling,
-           .base_names = "base zeta"},
+           .sampling = qwen_sampling},
 };
 
 bool is_named(const engine::ModelInfo& model, std::string_view lower_case_words) {
@@ -93,6 +100,8 @@ std::size_t turn_markers(const Family& family, const engine::Tokenizer& tokenize
 const Family& family_of(const engine::ModelInfo& model, const engine::Tokenizer& tokenizer) {
   return *std::ranges::max_element(families, {}, [&](const Family& family) -> std::size_t {
     if (!model.architecture.starts_with(family.architecture)) return 0;
+    if (!family.model_name.empty())
+      return is_named(model, family.model_name) && infill_markers(family, tokenizer) > 0 ? SIZE_MAX : 0;
     return 1 + infill_markers(family, tokenizer) + turn_markers(family, tokenizer) +
            count_if_complete(tokenizer, {family.files.repository, family.files.file});
   });

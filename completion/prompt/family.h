@@ -33,9 +33,12 @@ struct Family {
     std::string_view except_names;  // Models with one of these words in their name were never shown a think block.
     engine::Sampling sampling;
   };
+  // How it is asked for a next edit: as any model of code, or in a format that it was trained on.
+  enum class Edits { diff, sweep, zeta2 };
 
   std::string_view name;
   std::string_view architecture;  // How the architecture's name begins, where the markers alone do not tell.
+  std::string_view model_name;    // A word of the model's name, where neither of those tells.
   Infill infill;
   Files files;
   Turns turns;
@@ -44,6 +47,7 @@ struct Family {
   // Words that mark a base model, unless its name also says "instruct" or "chat".
   std::string_view base_names = "base";
   bool bases_say_so = false;  // Every base model has such a word.
+  Edits edits = Edits::diff;
 };
 
 // The family that has the most markers in this vocabulary.

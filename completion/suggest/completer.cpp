@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <future>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -209,6 +210,19 @@ void Completer::describe_prompt(Cursor cursor, std::function<void(PromptAnswer)>
         }
         reply(std::move(answer));
       });
+}
+
+engine::Prompt Completer::warm_pack() {
+  const auto promise = std::make_shared<std::promise<engine::Prompt>>();
+  std::future<engine::Prompt> result = promise->get_future();
+  worker_->call([&worker = *worker_, promise] {
+    try {
+      promise->set_value(worker.context ? worker.context->warm_pack() : engine::Prompt());
+    } catch (const std::exception&) {
+      promise->set_exception(std::current_exception());
+    }
+  });
+  return result.get();
 }
 
 Status Completer::status() const { return worker_->status(); }

@@ -49,6 +49,9 @@ class Completer {
   void dismiss();
   // The prompt that a request at this cursor would use now. It disturbs no request. `reply` is called exactly once.
   void describe_prompt(Cursor cursor, std::function<void(PromptAnswer)> reply);
+  // As much of the pack as the engine has computed, for another job's prompt to begin with. Unlike the other methods it
+  // waits for the thread, so never call it from a callback.
+  [[nodiscard]] engine::Prompt warm_pack();
   // Says `warming` from the moment that a method above is called, or the workspace changes, until all that follows from
   // it is done.
   [[nodiscard]] Status status() const;

@@ -117,6 +117,16 @@ PromptReport WarmContext::describe_prompt(const Document& document, std::size_t 
   return found.chain->report(found.tail, spot, engine_.tokenizer());
 }
 
+engine::Prompt WarmContext::warm_pack() {
+  // That of a chat prompt lies inside an open turn.
+  if (builder_->format().opens_fence()) return {};
+  repository_->recheck_rules();
+  follow_disk();
+  const PackPart part = packs_.warmest(engine_);
+  return {.tokens = {part.tokens().begin(), part.tokens().end()},
+          .checkpoints = part.layer->checkpoints(part.stretches, false)};
+}
+
 Fit WarmContext::find_or_build(const Spot& spot) {
   if (std::optional<Fit> found = chains_.find(spot, engine_)) return std::move(*found);
   const PackPart part = packs_.warmest(engine_);

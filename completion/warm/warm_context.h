@@ -49,6 +49,8 @@ class WarmContext {
   [[nodiscard]] std::optional<Fit> cached_prompt_for(const Spot& spot);
   // What `prompt_for` would give, without disturbing anything. Throws support::Error for an excluded file.
   [[nodiscard]] PromptReport describe_prompt(const Document& document, std::size_t offset);
+  // The first layer alone, as far as it is warm.
+  [[nodiscard]] engine::Prompt warm_pack();
   // Compares the exclusion rules with the disk, and drops whatever they now forbid.
   void recheck_rules();
   // Rises whenever what the model wrote from earlier prompts should be forgotten.

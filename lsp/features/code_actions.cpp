@@ -111,7 +111,7 @@ void show_answer(Router& router, const ClientCapabilities& editor, AnswerFiles& 
 }
 }  // namespace
 
-void add_code_actions(Router& router, Window& window, Questions& questions, ChatJobs& jobs) {
+void add_code_actions(Router& router, Window& window, Assistant& assistant, Questions& questions, ChatJobs& jobs) {
   router.on<CodeActions>([&](const CodeActions::Params& params, Reply<CodeActions> reply) {
     std::move(reply).send(actions_for(params, window.documents.at(params.uri), window.capabilities));
   });
@@ -127,6 +127,10 @@ void add_code_actions(Router& router, Window& window, Questions& questions, Chat
 
   const auto files = std::make_shared<AnswerFiles>();
   router.on<ExecuteCommand>([&, files](const ExecuteCommand::Params& params, Reply<ExecuteCommand> given) {
+    if (params.accepted_edit) {
+      assistant.next_editor().accept(*params.accepted_edit);
+      return std::move(given).send({});
+    }
     const auto reply = shared(std::move(given));
     if (params.refactor) {
       const auto send = [&router, reply](const WorkspaceEdit& edit) { apply(router, edit, reply); };

@@ -26,8 +26,9 @@ void add_lifecycle(Router& router, Lifecycle& lifecycle, Window& window, Assista
 void add_text_sync(Router& router, Window& window, Assistant& assistant, ChatJobs& jobs);
 void add_workspace_events(Router& router, Window& window, Assistant& assistant);
 void add_suggestions(Router& router, Documents& documents, Assistant& assistant);
+void add_next_edits(Router& router, Window& window, Assistant& assistant);
 void add_chat(Router& router, Window& window, Questions& questions, ChatJobs& jobs);
-void add_code_actions(Router& router, Window& window, Questions& questions, ChatJobs& jobs);
+void add_code_actions(Router& router, Window& window, Assistant& assistant, Questions& questions, ChatJobs& jobs);
 void add_server_control(Router& router, host::ModelHost& host, const std::function<void()>& restart);
 void add_rebase(Router& router, Window& window);
 void add_pull(Router& router, Assistant& assistant);

@@ -127,8 +127,10 @@ struct ExecuteCommand {
   // Editors register these beside their plugins' own commands, so they must not share a name with one.
   static constexpr std::string_view refactor_command = "foretype.server.refactor";
   static constexpr std::string_view ask_command = "foretype.server.ask";
-  // Has one of the two.
+  static constexpr std::string_view accept_command = "foretype.server.acceptNextEdit";
+  // Has one of the three.
   struct Params {
+    std::optional<std::string> accepted_edit;
     std::optional<Refactor::Params> refactor;
     std::optional<Ask::Params> ask;
   };

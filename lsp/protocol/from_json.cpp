@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lsp/protocol/chat_methods.h"
+#include "lsp/protocol/next_edit_methods.h"
 #include "lsp/rpc/rpc_error.h"
 #include "support/json_field.h"
 
@@ -26,6 +27,11 @@ Range range_of(const Field& range) { return {position_of(range["start"]), positi
 
 std::optional<Range> range_if_given(const Field& range) {
   return range.is_given() ? std::optional(range_of(range)) : std::nullopt;
+}
+
+std::string message_of(const Field& diagnostic) {
+  const Field message = diagnostic["message"];  // Text, or markup.
+  return (message.json().is_object() ? message["value"] : message).text();
 }
 
 Refactor::Params action_data_of(const Field& data) {
@@ -127,6 +133,16 @@ void from_json(const nlohmann::json& json, InlineCompletion::Params& params) {
   }
 }
 
+void from_json(const nlohmann::json& json, NextEdit::Params& params) {
+  from_json(json, static_cast<PositionParams&>(params));
+  for (const Field& diagnostic : params_in(json)["context"]["diagnostics"].elements_if_any()) {
+    params.diagnostics.push_back({diagnostic["uri"].text_if_given().value_or(params.uri), range_of(diagnostic["range"]),
+                                  message_of(diagnostic)});
+  }
+}
+
+void from_json(const nlohmann::json& json, RejectNextEdit::Params& params) { params.id = params_in(json)["id"].text(); }
+
 void from_json(const nlohmann::json& json, CancelProgress::Params& params) {
   params.token = params_in(json)["token"].text();
 }
@@ -162,10 +178,7 @@ void from_json(const nlohmann::json& json, CodeActions::Params& params) {
   params.range = range_of(root["range"]);
   const Field context = root["context"];
   for (const Field& diagnostic : context["diagnostics"].elements_if_any()) {
-    const Field message = diagnostic["message"];  // Text, or markup.
-    params.diagnostics.push_back({range_of(diagnostic["range"]),
-                                  (message.json().is_object() ? message["value"] : message).text(),
-                                  {diagnostic.json().dump()}});
+    params.diagnostics.push_back({range_of(diagnostic["range"]), message_of(diagnostic), {diagnostic.json().dump()}});
   }
   for (const Field& kind : context["only"].elements_if_any()) params.only.push_back(kind.text());
   params.automatic = context["triggerKind"].json() == automatic_trigger;
@@ -182,11 +195,15 @@ void from_json(const nlohmann::json& json, ExecuteCommand::Params& params) {
   const Field root = params_in(json);
   const std::string command = root["command"].text();
   const bool is_question = command == ExecuteCommand::ask_command;
-  root["command"].require(is_question || command == ExecuteCommand::refactor_command, "one that the capabilities name");
+  const bool is_acceptance = command == ExecuteCommand::accept_command;
+  root["command"].require(is_question || is_acceptance || command == ExecuteCommand::refactor_command,
+                          "one that the capabilities name");
   const std::vector<Field> arguments = root["arguments"].elements();
-  root["arguments"].require(arguments.size() == 1, "an array of one object");
+  root["arguments"].require(arguments.size() == 1, is_acceptance ? "an array of one id" : "an array of one object");
   const Field& data = arguments.front();
-  if (is_question) {
+  if (is_acceptance) {
+    params.accepted_edit = data.text();
+  } else if (is_question) {
     params.ask = {data["question"].text(), data["uri"].text_if_given(), range_if_given(data["range"])};
   } else {
     params.refactor = action_data_of(data);

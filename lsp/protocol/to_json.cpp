@@ -3,8 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "lsp/protocol/chat_methods.h"
+#include "lsp/protocol/next_edit_methods.h"
 #include "lsp/protocol/stats_json.h"
 #include "lsp/rpc/json_body.h"
+#include "support/text/ascii.h"
 
 namespace lsp {
 namespace {
@@ -77,7 +79,7 @@ void to_json(Json& json, const Initialize::Result& result) {
       {"codeActionKinds", Json::array({"refactor.rewrite", "refactor.extract", "quickfix", "source"})},
       {"resolveProvider", true}};
   capabilities["executeCommandProvider"]["commands"] =
-      Json::array({ExecuteCommand::refactor_command, ExecuteCommand::ask_command});
+      Json::array({ExecuteCommand::refactor_command, ExecuteCommand::ask_command, ExecuteCommand::accept_command});
   capabilities["workspace"]["workspaceFolders"] = {{"supported", true}, {"changeNotifications", true}};
   json["serverInfo"] = {{"name", "foretype"}, {"version", FORETYPE_VERSION}};
 }
@@ -101,6 +103,21 @@ void to_json(Json& json, const MenuCompletion::Result& result) {
                              {"insertTextMode", indented_as_is},
                              {"textEdit", json_of(edit)}});
   }
+}
+
+void to_json(Json& json, const NextEdit::Result& result) {
+  json["edits"] = Json::array();
+  if (!result.item) return;
+  const NextEdit::Item& item = *result.item;
+  const Json command{{"title", "Accept the next edit"},
+                     {"command", ExecuteCommand::accept_command},
+                     {"arguments", Json::array({item.id})}};
+  json["edits"].push_back({{"text", item.edit.text},
+                           {"range", json_of(item.edit.range)},
+                           {"textDocument", {{"uri", item.uri}, {"version", or_null(item.version)}}},
+                           {"oldLines", support::split(item.old_lines, '\n')},
+                           {"source", item.source},
+                           {"command", command}});
 }
 
 void to_json(Json& json, const Prompt::Result& result) {

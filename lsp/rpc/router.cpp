@@ -58,7 +58,12 @@ struct Router::State {
     std::weak_ptr<OpenRequest> request;
     std::string subject;
     JsonWriter empty_result;
-  } latest;
+
+    void answer() const {
+      if (const std::shared_ptr<OpenRequest> open = request.lock()) UntypedReply(open).send_json(empty_result);
+    }
+  };
+  std::map<Lane, Latest> latest;
 };
 
 struct OpenRequest {
@@ -207,14 +212,15 @@ void Router::reject(const RpcError& error) {
   state_->send_error(json(), error.code(), error.what());
 }
 
-void Router::set_latest(const UntypedReply& reply, std::string subject, JsonWriter empty_result) {
-  supersede(state_->latest.subject);
-  state_->latest = {reply.request_, std::move(subject), std::move(empty_result)};
+void Router::set_latest(Lane lane, const UntypedReply& reply, std::string subject, JsonWriter empty_result) {
+  state_->latest[lane].answer();
+  state_->latest[lane] = {reply.request_, std::move(subject), std::move(empty_result)};
 }
 
 void Router::supersede(const std::string& subject) {
-  const std::shared_ptr<OpenRequest> request = state_->latest.request.lock();
-  if (request && subject == state_->latest.subject) UntypedReply(request).send_json(state_->latest.empty_result);
+  for (const auto& [lane, latest] : state_->latest) {
+    if (latest.subject == subject) latest.answer();
+  }
 }
 
 void Router::cancel_all() {

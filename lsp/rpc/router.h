@@ -126,12 +126,13 @@ class Router {
   void receive(std::string body);
   // Answers input from which no request could be read.
   void reject(const RpcError& error);
-  // For requests of which only the latest matters. This one takes the place of the one before it, and is itself
-  // answered with an empty result at the next, or at `supersede` with its subject. Whoever works on it needs only its
-  // stop token.
+  enum class Lane { suggestion, next_edit };
+  // For requests of which only the latest matters. This one takes the place of the one before it in its lane, and is
+  // itself answered with an empty result at the next, or at `supersede` with its subject. Whoever works on it needs
+  // only its stop token.
   template <class Method>
-  void make_latest(const Reply<Method>& reply, std::string subject) {
-    set_latest(reply, std::move(subject), [](nlohmann::json& json) { to_json(json, typename Method::Result()); });
+  void make_latest(const Reply<Method>& reply, std::string subject, Lane lane = Lane::suggestion) {
+    set_latest(lane, reply, std::move(subject), [](nlohmann::json& json) { to_json(json, typename Method::Result()); });
   }
   void supersede(const std::string& subject);
 
@@ -153,7 +154,7 @@ class Router {
     return params;
   }
 
-  void set_latest(const UntypedReply& reply, std::string subject, JsonWriter empty_result);
+  void set_latest(Lane lane, const UntypedReply& reply, std::string subject, JsonWriter empty_result);
   void add_request(std::string_view method, RequestHandler handler);
   void add_notification(std::string_view method, NotificationHandler handler);
   void send_notification(std::string_view method, const JsonWriter& params);

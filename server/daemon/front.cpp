@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "lsp/protocol/chat_methods.h"
+#include "lsp/protocol/next_edit_methods.h"
 #include "lsp/rpc/framing.h"
 #include "lsp/rpc/json_body.h"
 #include "lsp/rpc/json_text.h"
@@ -285,6 +286,8 @@ class Front {
       reply["result"] = nullptr;
     } else if (method == lsp::InlineCompletion::method || method == lsp::StreamedInlineCompletion::method) {
       reply["result"] = lsp::InlineCompletion::Result();
+    } else if (method == lsp::NextEdit::method || method == lsp::CopilotInlineEdit::method) {
+      reply["result"] = lsp::NextEdit::Result();
     } else if (method == lsp::MenuCompletion::method) {
       reply["result"] = lsp::MenuCompletion::Result();
     } else if (method == lsp::Status::method) {

@@ -126,10 +126,10 @@ void Assistant::find_next_edit(completion::next_edit::Request request, const std
 
   ModelSource source;
   if (completer_ || state.engine) {
-    source = [engine = std::weak_ptr(state.engine),
+    source = [engine = std::weak_ptr(state.engine), file_name = state.file.filename().string(),
               completer = std::weak_ptr(is_own ? nullptr : completer_)]() -> std::optional<Model> {
       const std::shared_ptr<completion::Completer> warmer = completer.lock();
-      Model found{engine.lock(), warmer ? warmer->warm_pack() : engine::Prompt()};
+      Model found{engine.lock(), warmer ? warmer->warm_pack() : engine::Prompt(), file_name};
       return found.engine ? std::optional(std::move(found)) : std::nullopt;
     };
   }

@@ -33,6 +33,10 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
     {"qwen3.5-4b", "hf:unsloth/Qwen3.5-4B-MTP-GGUF:Q4_K_M", 2'800 * megabyte, needs_gpu, "instruct, 262k context, MTP"},
     {"qwen3.5-0.8b-base", "hf:Qwen/Qwen3.5-0.8B-Base", 830 * megabyte, 4, "262k context, MTP; converted from 1.8 GB"},
     {"qwen3.5-0.8b", "hf:unsloth/Qwen3.5-0.8B-MTP-GGUF:Q8_0", 850 * megabyte, 4, "instruct, 262k context, MTP"},
+    {"sweep-next-edit-1.5b", "hf:sweepai/sweep-next-edit-1.5B", 1'537 * megabyte, 6, "for next_edit.model", true},
+    {"sweep-next-edit-0.5b", "hf:sweepai/sweep-next-edit-0.5B", 530 * megabyte, 1, "for next_edit.model", true},
+    {"zeta-2", "hf:bartowski/zed-industries_zeta-2-GGUF:Q4_K_M", 5'071 * megabyte, needs_gpu, "for next_edit.model",
+     true},
     {"starter", "hf:HuggingFaceTB/SmolLM2-135M-Instruct", 145 * megabyte, 1,
      "SmolLM2-135M-Instruct, left to right only, 8k context"},
 });
@@ -91,7 +95,7 @@ Fit fit(const CatalogueEntry& entry, const Machine& machine) {
 
 const CatalogueEntry& default_model(const Machine& machine) {
   for (const CatalogueEntry& entry : entries) {
-    if (fit(entry, machine) == Fit::quick) return entry;
+    if (!entry.is_for_next_edits && fit(entry, machine) == Fit::quick) return entry;
   }
   return starter();
 }

@@ -14,6 +14,7 @@ struct CatalogueEntry {
   // The cores with which it keeps up with typing. Nothing if that takes a GPU.
   std::optional<std::size_t> quick_with_cores;
   std::string_view summary;
+  bool is_for_next_edits = false;  // Then it is never chosen for completion by default.
 };
 
 // Best at completing code first. The starter is last.

@@ -112,6 +112,7 @@ Fit fit(const StoredModel& model, const Machine& machine) {
 std::optional<StoredModel> best_stored_model(const Machine& machine, const support::Environment& environment) {
   std::vector<StoredModel> models = named_and_sorted(gather(is_ours_or_catalogued, environment));
   std::erase_if(models, [&](const StoredModel& model) {
+    if (model.entry != nullptr && model.entry->is_for_next_edits) return true;
     return model.owner == Owner::foretype ? !is_model(model.variant) : fit(model, machine) != Fit::quick;
   });
   if (models.empty()) return std::nullopt;

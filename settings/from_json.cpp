@@ -40,7 +40,8 @@ std::vector<Assignment> read_json(const nlohmann::json& settings) {
 
   // Clients that were written for Copilot's server send these to any.
   std::erase_if(assignments, [](const Assignment& each) {
-    return is_within(each.key, "editorInfo") || is_within(each.key, "editorPluginInfo") || is_within(each.key, "nextEditSuggestions");
+    return is_within(each.key, "editorInfo") || is_within(each.key, "editorPluginInfo") ||
+           is_within(each.key, "nextEditSuggestions");
   });
 
   const auto is_ours = [](const Assignment& assignment) { return is_within(assignment.key, section); };

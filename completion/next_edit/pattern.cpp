@@ -36,6 +36,19 @@ std::optional<std::size_t> callee_in(const Words& lead) {
   return std::nullopt;
 }
 
+// Where the example left the blanks at either end of a change as they were, so does this edit.
+void keep_own_blanks(Edit& edit, std::string_view old_text, std::string_view example) {
+  const auto trailing = [](std::string_view text) { return text.substr(text.find_last_not_of(" \t") + 1); };
+  if (indentation(example) == indentation(edit.text) && (edit.begin == 0 || !is_blank(example))) {
+    edit.begin += indentation(old_text).size();
+    edit.text.erase(0, indentation(example).size());
+  }
+  if (!is_blank(example) && !is_blank(edit.text) && trailing(example) == trailing(edit.text)) {
+    edit.end -= trailing(old_text).size();
+    edit.text.resize(edit.text.size() - trailing(example).size());
+  }
+}
+
 Step step_of(const RecentEdit& edit, std::span<const support::Change> changes) {
   const std::string_view before = edit.before;
   Step step{&edit, std::min(edit.range.begin + changes.front().after.begin, edit.range.end)};
@@ -44,6 +57,7 @@ Step step_of(const RecentEdit& edit, std::span<const support::Change> changes) {
     step.kept.push_back(tokens_of(before.substr(from, change.before.begin - from)));
     step.removed.push_back(edit.removed(change));
     step.gaps.push_back(change.after.of(edit.after));
+    step.old_gaps.push_back(change.before.of(before));
     from = change.before.end;
   }
   step.kept.push_back(tokens_of(before.substr(from, line_end(before, from) - from)));
@@ -105,6 +119,7 @@ std::optional<Pattern> Pattern::of(std::span<const Step* const> steps) {
   const Step& first = *steps.front();
   Pattern pattern;
   pattern.gaps_ = first.gaps;
+  pattern.old_gaps_ = first.old_gaps;
   pattern.is_sharp_ = std::ranges::any_of(first.removed.front(), is_own_name);
   pattern.add_lead(steps);
   for (std::size_t change = 0; change < first.gaps.size(); ++change) {
@@ -183,16 +198,9 @@ std::vector<Edit> Pattern::edits_in(std::string_view text) const {
     for (std::size_t change = 0; change < gaps_.size(); ++change) {
       Edit own{end_of(marks[2 * change] - 1) - begin, start_of(marks[(2 * change) + 1]) - begin,
                std::string(gaps_[change])};
-      // Around a replacement, and at the start of a line, this place keeps its own blanks.
-      const std::string_view old = lines.substr(own.begin, own.end - own.begin);
-      if (!is_blank(old) && !is_blank(own.text)) {
-        own.begin += indentation(old).size();
-        own.end = own.begin + trim(old).size();
-        own.text = std::string(trim(gaps_[change]));
-      } else if (own.begin == 0) {
-        own.text = std::string(indentation(old)) + own.text.substr(indentation(own.text).size());
-      }
+      keep_own_blanks(own, lines.substr(own.begin, own.end - own.begin), old_gaps_[change]);
       if (!changes.empty()) own.begin = std::max(own.begin, changes.back().end);
+      own.end = std::max(own.begin, own.end);
       changes.push_back(std::move(own));
     }
     Edit edit = trimmed_edit(lines, apply_edits(lines, changes));

@@ -17,6 +17,7 @@ struct Step {
   std::vector<Words> kept;             // Around and between the changes. The first and last reach to line ends.
   std::vector<Words> removed;          // For each change.
   std::vector<std::string_view> gaps;  // What each change puts between the kept tokens, blanks included.
+  std::vector<std::string_view> old_gaps;
   bool is_whole = true;  // It is all that happened to its line, and the line did not change along with others.
 
   // Whether it removes and adds the same tokens.
@@ -52,6 +53,7 @@ class Pattern {
 
   std::vector<Element> elements_;
   std::vector<std::string_view> gaps_;
+  std::vector<std::string_view> old_gaps_;
   Words names_;
   bool is_sharp_ = false;
   Words insertion_;  // The longest run that a change adds where it removes nothing.

@@ -98,8 +98,10 @@ bool offer_next(Situation& situation, const Repetition& repetition, const Take& 
 std::vector<Repetition> within_lines(const Situation& situation, std::span<const Rename> renames) {
   std::vector<Step> steps;
   for (const RecentEdit& edit : situation.edits) {
-    if (!is_blank(edit.before) && !is_blank(edit.after) &&
-        context_builder::fingerprint(edit.before) != context_builder::fingerprint(edit.after))
+    const auto wraps = [&](const support::Change& change) {
+      return is_blank(change.before.of(edit.before)) && is_blank(change.after.of(edit.after));
+    };
+    if (!is_blank(edit.before) && !is_blank(edit.after) && !std::ranges::all_of(edit.changes, wraps))
       std::ranges::move(steps_of(edit), back_inserter(steps));
   }
   std::erase_if(steps, [&](const Step& step) {

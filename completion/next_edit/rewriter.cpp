@@ -21,6 +21,12 @@ constexpr std::size_t most_replies = 256;
 constexpr std::size_t most_hunks = 2;
 constexpr std::size_t most_hunks_if_trained = 4;
 
+engine::ModelInfo described(const Model& model) {
+  engine::ModelInfo info = model.engine->info();
+  info.name += ' ' + model.file_name;
+  return info;
+}
+
 // Over a half, the new text is likelier than all others together, the old one among them. Where the old text is known
 // to be broken, less will do. A trained model copies a longer window, and has learnt when to change nothing.
 double least_probability(Family::Edits format, Site::Kind kind) {
@@ -35,8 +41,8 @@ Rewriter::Rewriter(Situation& situation, Model model, Replies& replies, std::sto
       model_(std::move(model)),
       replies_(replies),
       stop_(std::move(stop)),
-      format_(family_of(model_.engine->info(), model_.engine->tokenizer()).edits),
-      spelling_(model_.engine->tokenizer(), model_.engine->info(), "", Order::psm),
+      format_(family_of(described(model_), model_.engine->tokenizer()).edits),
+      spelling_(model_.engine->tokenizer(), described(model_), "", Order::psm),
       sites_(find_sites(situation)),
       tokens_left_(most_prompt_tokens) {
   if (format_ != Family::Edits::diff)

@@ -28,6 +28,10 @@ std::size_t filled_lines(std::string_view text) {
 
 // A formatter may also sort lines, as it does imports, and change the quotes.
 bool is_reformatted(std::string_view before, std::string_view after) {
+  const auto quotes_in = [](std::string_view text) {
+    return std::ranges::count(text, '"') + std::ranges::count(text, '\'');
+  };
+  if (quotes_in(before) != quotes_in(after) && std::ranges::count(before, '\n') < 2) return false;
   if (fingerprint(before) == fingerprint(after)) return true;
   const auto sorted_lines = [](std::string_view text) {
     std::vector<std::uint64_t> lines;

@@ -130,7 +130,7 @@ class ImportWriter {
       const std::string_view rest = blocks_.between(list, statement.begin + code.rfind(';'));
       if (rest.find("::") != std::string_view::npos || rest.empty()) return std::nullopt;
       if (rest.front() == '{') return added_to_list({list + 1, list + rest.size() - 1});
-      const auto [one, other] = std::minmax(rest, std::string_view(origin_.clause));
+      const auto [one, other] = std::minmax({rest, std::string_view(origin_.clause)});
       return Edit{list, list + rest.size(), fmt::format("{{{}, {}}}", one, other)};
     }
     if (module != module_ && (origin_.file.empty() || relative_module(source_, module) != origin_.file))

@@ -608,6 +608,154 @@ describe("with a refactor of several files", () => {
   });
 });
 
+describe("with next edits", () => {
+  const sources = {
+    "weights.py": `def gross(box):\n    return box.kg\n\n\nEMPTY = gross(None)\n${"\n".repeat(60)}FULL = gross(1)\n`,
+    "parcel.py": 'from weights import gross\r\n\r\nprint("😀 größe", gross(2))\r\n',
+    "fees.py": "def fee(cost):\n    low = cost * 2\n    return low\n",
+    "zones.py": "def zone_of(town):\n    return town.zone\n",
+    "route.py": "from zones import zone_of\n",
+    "depot.py": "def nearest_depot(town):\n    return town.depot\n",
+    "van.py": "import os\n\nstart = ",
+    "limits.json": '{"old": 1 "kg": 2}',
+  };
+  const program = path.join(code.home, "overheard");
+  // The device must stay the same, because a change of it cancels the request that finds it.
+  const complete = (text) => code.script({ device: "cpu (next edits)", replies: [{ when: "", say: text }] });
+  const wire = path.join(code.home, "wire.log");
+  before(() => {
+    for (const [name, text] of Object.entries(sources)) writeFileSync(path.join(code.folder, name), text);
+    writeFileSync(program, `#!/bin/bash\nexec '${SCRIPTED_SERVER}' lsp < <(tee -a '${wire}')\n`, { mode: 0o755 });
+    complete("");
+  });
+  use({ ...scripted, path: program }, "next edits");
+
+  /** What the extension has sent to the server, oldest first. */
+  function sent(pattern) {
+    const [, ...bodies] = readFileSync(wire, "utf8").split(/Content-Length: \d+\r\n\r\n/);
+    return bodies.map((body) => JSON.parse(body)).filter(({ method }) => pattern.test(method));
+  }
+
+  async function expectLastSent(pattern, ...methods) {
+    const last = () =>
+      sent(pattern)
+        .slice(-methods.length)
+        .map(({ method }) => method);
+    await eventually(() => assert.deepEqual(last(), methods));
+  }
+
+  async function press(...keys) {
+    for (const key of keys) await code.keys.press(key);
+  }
+
+  /** Types over the word that starts in that column of the first line. */
+  async function rename(name, column, word) {
+    await startAfresh(name);
+    await press("Control+Home", ...Array(column).fill("ArrowRight"), "Control+Shift+ArrowRight");
+    await code.keys.type(word);
+  }
+
+  async function jumpAndAccept(...diff) {
+    await press("Tab");
+    await code.expectNextEdit(...diff, "Tab to accept");
+    await press("Tab");
+  }
+
+  scenario("Tab leads through a rename in two files, and each edit is one undo step", async () => {
+    const renamed = (name) => sources[name].replaceAll("gross", "laden");
+    await rename("weights.py", 4, "laden");
+    await code.expectNextEdit("-gross", "laden", "Tab to jump");
+    await code.photograph("next-edit-rename");
+    await jumpAndAccept("-gross", "laden");
+    await code.expectNextEdit("Tab to next edit ↓ line 66");
+    const order = ["workspace/executeCommand", "textDocument/didChange", "foretype/nextEdit"];
+    await expectLastSent(/didChange$|executeCommand|nextEdit/, ...order);
+    await jumpAndAccept("-gross", "laden");
+    await code.expectNextEdit("Tab to next edit → parcel.py:1");
+    await code.photograph("next-edit-marker");
+    await jumpAndAccept("-gross", "laden");
+    await code.expectNextEdit("-gross", "laden", "Tab to jump");
+    await jumpAndAccept("-gross", "laden");
+    await code.expectSaved("parcel.py", renamed("parcel.py"));
+    await code.expectNextEdit();
+    await press("Tab");
+    await eventually(async () => assert.match(await code.editor.innerText(), /laden\s+\(2/));
+
+    await press("Control+z", "Control+z");
+    await code.expectSaved("parcel.py", sources["parcel.py"].replace("gross", "laden"));
+    await code.open("weights.py");
+    await code.expectSaved("weights.py", renamed("weights.py"));
+    await press("Control+z");
+    await code.expectSaved("weights.py", renamed("weights.py").replace("laden(1)", "gross(1)"));
+    await expectLastSent(/didChange$|nextEdit/, "textDocument/didChange");
+  });
+
+  scenario("a selection or ghost text hides the offer, Escape rejects it, and Tab still indents", async () => {
+    await rename("fees.py", 8, "price");
+    await code.expectNextEdit("-cost", "price", "Tab to jump");
+    await press("Shift+End");
+    await code.expectNextEdit();
+    await press("Escape", "ArrowDown", "End");
+    await code.expectNextEdit("-cost", "price", "Tab to accept");
+    complete(" + 1\n");
+    await code.insistOnGhost(askForGhost, " + 1");
+    await code.expectNextEdit();
+    complete("");
+    await press("Escape");
+    await code.expectNextEdit("-cost", "price", "Tab to accept");
+    await press("Escape");
+    await code.expectNextEdit();
+    await expectLastSent(/[nN]extEdit/, "foretype/rejectNextEdit");
+
+    await rename("fees.py", 8, "amount");
+    await code.expectNextEdit("-cost", "amount", "Tab to jump");
+    await press("ArrowDown", "Home");
+    await code.expectNextEdit("-cost", "amount");
+    await press("Tab");
+    await code.expectSaved("fees.py", sources["fees.py"].replace("cost", "amount").replace("low", "    low"));
+    await press("End");
+    await code.expectNextEdit("-cost", "amount", "Tab to accept");
+    await press("Escape");
+    await code.expectNextEdit();
+  });
+
+  scenario("an edit to a file that has changed since is dropped", async () => {
+    await rename("zones.py", 4, "area_of");
+    await code.expectNextEdit("Tab to next edit → route.py:1");
+    writeFileSync(path.join(code.folder, "route.py"), "from towns import town_of\n");
+    await press("Tab");
+    await code.page.locator(".statusbar").getByText("that file has changed").waitFor();
+    await code.expectNextEdit();
+    await code.expectSaved("zones.py", sources["zones.py"].replace("zone_of", "area_of"));
+  });
+
+  scenario("an import is shown as a new line, and accepting it asks for no ghost text", async () => {
+    await startAfresh("van.py");
+    await press("Control+End");
+    await code.keys.type("nearest_depot(home)");
+    const line = "from depot import nearest_depot";
+    await code.expectNextEdit(`+ ${line}`, "Tab to jump");
+    await code.photograph("next-edit-import");
+    await jumpAndAccept(`+ ${line}`);
+    await code.expectSaved("van.py", `import os\n${line}\n\nstart = nearest_depot(home)`);
+    await expectLastSent(/inlineCompletion|executeCommand/, "workspace/executeCommand");
+  });
+
+  scenario("only the diagnostics that an edit brings are passed on", async () => {
+    await startAfresh("limits.json");
+    await code.editor.locator(".squiggly-error").waitFor();
+    await press("Control+End", "ArrowLeft", ",");
+    await eventually(() => {
+      const { diagnostics } = sent(/nextEdit/).at(-1).params.context;
+      assert.deepEqual(
+        diagnostics.map(({ message }) => message),
+        ["Trailing comma"],
+      );
+    });
+    await code.expectSaved("limits.json", sources["limits.json"].replace("}", ",}"));
+  });
+});
+
 describe("with a base model for chat", () => {
   use({ ...real, "chat.model": path.resolve("tests/goldens/qwen2/model.gguf") }, "1 thread");
 

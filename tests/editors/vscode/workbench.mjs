@@ -331,6 +331,21 @@ export class Workbench {
     await insist(act, async () => (await this.ghost()) === text);
   }
 
+  /** What is drawn of a next edit: struck text as -text, and then the new text and the label. */
+  nextEdit() {
+    return this.editor.evaluate((editor) => {
+      const spans = [...editor.querySelectorAll('.view-line [class*="ced-"]')];
+      const struck = spans.filter((span) => getComputedStyle(span).textDecorationLine === "line-through");
+      const added = spans.map((span) => /^"(.*)"$/.exec(getComputedStyle(span, "::after").content)?.[1]);
+      const texts = [...struck.map((span) => `-${span.textContent}`), ...added.filter(Boolean)];
+      return texts.map((text) => text.replaceAll("\u00a0", " ").trim());
+    });
+  }
+
+  async expectNextEdit(...texts) {
+    await eventually(async () => assert.deepEqual(await this.nextEdit(), texts));
+  }
+
   /** Saves the file until its bytes on disk are right. */
   async expectSaved(name, text) {
     await eventually(async () => {
@@ -364,6 +379,7 @@ export class Workbench {
       focus: await this.page.evaluate(focus),
       editor: await this.editor.locator(".view-lines > .view-line").evaluateAll(linesFromTheTop),
       ghost: await this.ghost(),
+      nextEdit: await this.nextEdit().catch(String),
       lenses: await texts(".codelens-decoration"),
       popUps: await texts(".quick-input-widget, .action-widget, .suggest-widget, .monaco-dialog-box"),
       status: (await texts(".statusbar-item")).join(" | ").replace(/\s+/g, " "),

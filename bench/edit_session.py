@@ -1,5 +1,6 @@
 """A user who edits files and is offered next edits, over LSP."""
 
+import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,6 +44,15 @@ class EditSession:
             self.client.set_text(self.uri(path), self.text(path), LANGUAGES.get(Path(path).suffix, ""))
         self.texts[path] = text
         self.client.set_text(self.uri(path), text)
+
+    def type_lines(self, path: str, text: str) -> None:
+        """New lines come one by one, or they would be taken for a paste."""
+        old, new = self.text(path).split("\n"), text.split("\n")
+        start = len(os.path.commonprefix([old, new]))
+        kept = len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))
+        for count in range(len(old) - kept, len(new) - kept):
+            self.set_text(path, "\n".join(new[:count] + new[len(new) - kept :]))
+        self.set_text(path, text)
 
     def close_all(self) -> None:
         for path in self.texts:

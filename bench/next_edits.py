@@ -77,12 +77,9 @@ class Replay:
             first = line_of(hunk)
             return hunk.path == offer.path and first <= offer.last_line and offer.first_line < first + max(len(hunk.old), 1)
 
-        hunk, was_accepted = commit.hunks[0], False
+        hunk = commit.hunks[0]
         while True:
-            # New lines come one by one, or they would be taken for a paste.
-            for count in range(len(hunk.new) if was_accepted else min(len(hunk.old), len(hunk.new)), len(hunk.new) + 1):
-                typed = Hunk(hunk.path, hunk.start, hunk.old, hunk.new[:count])
-                session.set_text(hunk.path, text_with(hunk.path, [*done, typed]))
+            session.type_lines(hunk.path, text_with(hunk.path, [*done, hunk]))
             offer = self.ask(hunk.path, line_of(hunk) + max(len(hunk.new) - 1, 0))
             done.append(hunk)
             left = [each for each in commit.hunks if each not in done]

@@ -18,8 +18,10 @@ namespace {
 bool offer_by_rule(Situation& situation, const Take& take) {
   const std::vector<Rename> renames = find_renames(situation);
   const auto offers = [&](const Rename& rename) { return offer_stale_use(situation, rename, take); };
-  return std::ranges::any_of(renames, offers) || offer_import(situation, renames, take) ||
-         offer_repeat(situation, renames, take) || offer_unused_import(situation, take);
+  const auto drops = [&](const RecentEdit& edit) { return offer_dropped_argument(situation, edit, take); };
+  return std::ranges::any_of(renames, offers) || std::ranges::any_of(situation.edits, drops) ||
+         offer_import(situation, renames, take) || offer_repeat(situation, renames, take) ||
+         offer_unused_import(situation, take);
 }
 }  // namespace
 

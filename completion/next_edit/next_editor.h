@@ -15,7 +15,7 @@ namespace completion::next_edit {
 struct Model {
   std::shared_ptr<engine::Engine> engine;
   engine::Prompt warm_start;  // What the engine has computed already, for the prompt to begin with.
-  std::string file_name;  // A tuned model often says only there what it is.
+  std::string file_name;      // A tuned model often says only there what it is.
 };
 
 // Runs on the next editor's thread, and only if no rule has an offer. It may wait briefly. Without one, nothing else

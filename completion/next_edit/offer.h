@@ -14,7 +14,7 @@
 #include "support/text/edits.h"
 
 namespace completion::next_edit {
-enum class Origin { rename, repeat, import, model };
+enum class Origin { rename, repeat, import, argument, model };
 
 struct Problem {
   std::filesystem::path file;  // An open document's path.

@@ -31,7 +31,7 @@ engine::ModelInfo described(const Model& model) {
 // to be broken, less will do. A trained model copies a longer window, and has learnt when to change nothing.
 double least_probability(Family::Edits format, Site::Kind kind) {
   if (format != Family::Edits::diff) return 0.3;
-  if (kind == Site::Kind::sibling) return 0.65;
+  if (kind == Site::Kind::sibling || kind == Site::Kind::user) return 0.65;
   return kind == Site::Kind::caller ? 0.15 : 0.4;
 }
 }  // namespace
@@ -46,7 +46,7 @@ Rewriter::Rewriter(Situation& situation, Model model, Replies& replies, std::sto
       sites_(find_sites(situation)),
       tokens_left_(most_prompt_tokens) {
   if (format_ != Family::Edits::diff)
-    sites_.insert(sites_.begin() + (sites_.empty() || sites_.front().kind == Site::Kind::sibling ? 0 : 1),
+    sites_.insert(sites_.begin() + (sites_.empty() || sites_.front().kind >= Site::Kind::sibling ? 0 : 1),
                   site_at_cursor(situation));
   if (replies_.size() > most_replies) replies_.clear();
 }

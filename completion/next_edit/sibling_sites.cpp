@@ -30,7 +30,7 @@ double likeness(const Words& one, Words other) {
 struct ChangedLine {
   Words line;     // As it was.
   Words removed;  // Words that a sibling must have.
-  Words shared;   // It must have one of these.
+  Words shared;   // It must have one of these, unless it follows at once.
   Words added;    // Names that show the change to be there already.
 };
 
@@ -74,7 +74,9 @@ void add_siblings(Situation& situation, const RecentEdit& edit, std::vector<Site
         const std::string_view code = source->lines[line];
         const auto is_in_line = [&](std::string_view name) { return code.find(name) != std::string_view::npos; };
         const ByteRange range{source->lines.start_of(line), source->lines.start_of(line + 1)};
-        if (code.size() > longest_line || std::ranges::none_of(changed.shared, is_in_line) ||
+        const bool is_next_to_it = source == edit.source && range.begin >= edit.range.end &&
+                                   range.begin < lines_down(*source->text, edit.range.end, 2);
+        if (code.size() > longest_line || (!is_next_to_it && std::ranges::none_of(changed.shared, is_in_line)) ||
             situation.is_edited(source, range.begin))
           continue;
         const Words tokens = tokens_of(code);

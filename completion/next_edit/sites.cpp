@@ -40,6 +40,7 @@ std::vector<Site> find_sites(Situation& situation) {
     }
   }
   add_siblings(situation, situation.edits.front(), found);
+  std::ranges::stable_sort(found, {}, &Site::kind);
   std::vector<Site> sites;
   for (Site& site : found) {
     const auto is_same = [&](const Site& other) {

@@ -12,7 +12,8 @@
 
 namespace completion::next_edit {
 struct Site {
-  enum class Kind { problem, caller, orphan, sibling, cursor };
+  // A caller is known to be broken, and a user may be.
+  enum class Kind { problem, caller, orphan, sibling, user, cursor };
 
   Kind kind;
   SharedSource source;

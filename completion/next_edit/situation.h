@@ -1,8 +1,10 @@
 // What the rules and the model know at one request: the cursor and the recent edits, masked and not excluded.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +30,10 @@ struct RecentEdit {
 
   // No later edit has changed its lines.
   [[nodiscard]] bool is_intact() const { return range.of(*source->text) == after; }
+  // Of the whole source.
+  [[nodiscard]] std::string undone_text() const {
+    return apply_edits(*source->text, std::array{Edit{range.begin, range.end, before}});
+  }
   [[nodiscard]] Words removed(const support::Change& change) const { return tokens_of(change.before.of(before)); }
   [[nodiscard]] Words added(const support::Change& change) const { return tokens_of(change.after.of(after)); }
   [[nodiscard]] bool holds(const SharedSource& other, std::size_t offset) const {

@@ -3,12 +3,16 @@
 
 #include <cstddef>
 #include <optional>
+#include <vector>
 
 #include "context_builder/names/blocks.h"
 
 namespace context_builder::names {
 // From the opener to the closer. Nothing if the name that ends here is not called.
 [[nodiscard]] std::optional<ByteRange> arguments_after(const Blocks& blocks, std::size_t name_end);
+
+// What stands between the commas, less `self` and the blanks at either end.
+[[nodiscard]] std::vector<ByteRange> items_in(const Blocks& blocks, ByteRange list);
 
 struct Arity {
   std::size_t required = 0;
@@ -21,6 +25,5 @@ struct Arity {
   bool operator==(const Arity&) const = default;
 };
 
-// `self` does not count.
 [[nodiscard]] Arity arity_of(const Blocks& blocks, ByteRange list);
 }  // namespace context_builder::names

@@ -27,7 +27,7 @@ next_edit::Request next_edit_request(Window& window, const NextEdit::Params& par
 
 // Nothing if the file no longer has the lines that the offer was made for.
 std::optional<NextEdit::Item> item_of(const Window& window, const next_edit::Offer& offer, bool by_whole_lines) {
-  constexpr std::array origins{"rename", "repeat", "import", "model"};
+  constexpr std::array origins{"rename", "repeat", "import", "argument", "model"};
   const OpenDocument* open = window.documents.with_path(offer.file);
   const std::optional<TextBuffer> saved =
       open != nullptr ? std::nullopt : saved_text(offer.file, window.capabilities.encoding);

@@ -41,6 +41,13 @@ TEST(NextEditModel, IsNotAskedWhileEveryCallIsStillRight) {
   }
 }
 
+TEST(NextEditModel, IsNotNeededToDropAnArgument) {
+  Editing editing(Files{
+      {"a.py", "def send(url, debug, body=0):\n    pass\n\n\nsend(a, f(b, c), d)\nsend(a, debug=1)\nsend(*all)\n"}});
+  editing.replace("a.py", " debug,", "");
+  EXPECT_THAT(editing.accept_all().at("a.py"), EndsWith("send(a, d)\nsend(a)\nsend(*all)\n"));
+}
+
 TEST(NextEditModel, IsNotBelievedIfItsCallIsBrokenOrInvented) {
   for (const char* reply :
        {" rate)\n ", " rate, x))\n ", " vat_rate))\n ", " rate +))\n ", " MASKED_SECRET))\n ", "))\n "}) {
@@ -131,7 +138,7 @@ std::string spelled_prompt(Family::Edits format) {
   return text;
 }
 
-// These two are what sweep-autocomplete 0.1.1 and zed-zeta-bindings 1.10.2 print for the same edit.
+// These two are what the formatting code of sweep-autocomplete 0.1.1 and zed-zeta-bindings 1.10.2 gives for this edit.
 TEST(NextEditFormat, IsSweeps) {
   EXPECT_EQ(spelled_prompt(Family::Edits::sweep),
             "<|file_sep|>a.py\n# top\na = 1\nb = 2\nc = 3\n# end\n\n<|file_sep|>a.py:2:4\noriginal:\na = 1\nb = 2\nc = "

@@ -188,6 +188,11 @@ std::vector<Edit> Pattern::edits_in(std::string_view text) const {
   std::vector<std::size_t> marks;
   for (std::size_t at = 0; at < tokens.size(); ++at, marks.clear()) {
     if (!matches(tokens, at, 0, marks) || marks.front() == 0) continue;
+    const std::span all(tokens);
+    const bool is_there = !insertion_.empty() && gaps_.size() == 1 &&
+        (std::ranges::equal(all.first(marks.front()).last(std::min(marks.front(), insertion_.size())), insertion_) ||
+         std::ranges::mismatch(insertion_, all.subspan(marks.front())).in1 == insertion_.end());
+    if (is_there) continue;
     // A further argument needs one before it.
     if (trim(gaps_.front()).starts_with(',') && is_listed(tokens[marks.front() - 1], "( [ { ,")) continue;
     const std::size_t begin = line_start(text, end_of(marks.front() - 1));

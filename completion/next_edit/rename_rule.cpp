@@ -29,11 +29,9 @@ std::vector<Substitution> substitutions_in(const std::vector<RecentEdit>& edits)
       const Words removed = edit.removed(change);
       const Words added = edit.added(change);
       if (removed.size() != 1 || added.size() != 1 || !is_own_name(removed[0]) || !is_own_name(added[0])) continue;
-      // The old name has only moved down, behind a new line.
-      const auto adds_it = [&](const support::Change& other) {
-        return has_run(edit.added(other), removed) && edit.removed(other) != added;
-      };
-      if (std::ranges::any_of(edit.changes, adds_it)) continue;
+      // Lines that were written anew, and still have the old name, mean it.
+      const auto is_swap = [&](const support::Change& other) { return edit.removed(other).size() == edit.added(other).size(); };
+      if (has_run(tokens_of(edit.after), removed) && !std::ranges::all_of(edit.changes, is_swap)) continue;
       Substitution found{removed[0], added[0], &edit, edit.range.begin + (added[0].data() - edit.after.data())};
       // After `a` became `b`, and then `b` became `c` there, what is left of `a` should become `c`.
       for (const Substitution& later : all) {
@@ -94,6 +92,7 @@ class RenameJudge {
     for (const Occurrence& each : declared) {
       // The new name was there before, so the user has switched to it.
       if (!is_old(home, each) && !is_renamed(home, each)) return false;
+      if (is_old(home, each) && is_declared_anew(home, each)) return false;
       (is_old(home, each) ? has_old : has_new) = true;
       (is_old(home, each) ? has_sole_old : has_sole_new) |= each.declares->is_sole;
     }
@@ -106,6 +105,12 @@ class RenameJudge {
     };
     return has_old && !binding.is_import && std::ranges::all_of(own_.edit->changes, is_substitution) &&
            is_unknown(binding.reach);
+  }
+
+  [[nodiscard]] bool is_declared_anew(const SharedSource& source, const Occurrence& old) const {
+    return std::ranges::any_of(situation_.edits, [&](const RecentEdit& edit) {
+      return edit.id > own_.edit->id && edit.holds(source, old.range.begin) && !has_run(tokens_of(edit.before), {&own_.old_name, 1});
+    });
   }
 
   // The new name already means something else there.

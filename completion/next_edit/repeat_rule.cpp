@@ -12,38 +12,43 @@
 namespace completion::next_edit {
 namespace {
 constexpr std::size_t most_patterns = 4;
-// A pattern that is not sharp is trusted only this far below its last example.
+// A pattern that is not sharp, and has only two examples, is trusted only this far from them.
 constexpr std::size_t reach_in_lines = 40;
+// A user who works downwards has mostly seen what lies above.
+constexpr std::size_t examples_to_turn_back = 5;
 
 struct Place {
   SharedSource source;
   std::size_t offset;
+  std::uint64_t edit = 0;
 };
 
 struct Repetition {
-  std::vector<Place> done;
+  std::vector<Place> done;  // The latest first.
   Words names;  // That every match has.
   std::function<std::vector<Edit>(std::string_view text)> edits_in;
   std::string cause;
   bool is_sharp = false;
 };
 
-// Code, a comment or a string; and whether it is the line that declares one of the names.
-int setting_of(Situation& situation, const Place& place, const Words& sought) {
+// An edit is repeated only in the kind of place where it was made.
+enum class Setting { code, comment, string, member, declaration };
+
+Setting setting_of(Situation& situation, const Place& place, const Words& sought) {
   const names::Blocks& blocks = situation.finder.blocks(place.source);
   const std::size_t at = blocks.text.find_first_not_of(" \t", place.offset);
-  if (at == std::string_view::npos) return 0;
-  if (!languages::is_code(blocks.mask[at]) && blocks.mask[at] != languages::string_start)
-    return blocks.mask[at] >= languages::comment_body ? 1 : 2;
+  if (at == std::string_view::npos) return Setting::code;
+  const char masked = blocks.mask[at];
+  if (!languages::is_code(masked) && masked != languages::string_start) return masked >= languages::comment_body ? Setting::comment : Setting::string;
+  if (is_word_byte(masked) && blocks.token_before(at) == ".") return Setting::member;
   const auto declared = context_builder::skim_line(place.source->lines[place.source->lines.line_at(at)]);
-  return declared && declared->kind == context_builder::Kind::function && std::ranges::count(sought, declared->name) > 0
-             ? 3
-             : 0;
+  const bool declares = declared && declared->kind == context_builder::Kind::function && std::ranges::count(sought, declared->name) > 0;
+  return declares ? Setting::declaration : Setting::code;
 }
 
 bool offer_next(Situation& situation, const Repetition& repetition, const Take& take) {
   std::vector<SharedSource> sources;
-  std::vector<int> settings;
+  std::vector<Setting> settings;
   for (const Place& place : repetition.done) {
     if (std::ranges::count(sources, place.source) == 0) sources.push_back(place.source);
     settings.push_back(setting_of(situation, place, repetition.names));
@@ -71,6 +76,7 @@ bool offer_next(Situation& situation, const Repetition& repetition, const Take& 
       return false;
   }
 
+  const bool goes_up = repetition.done[0].source == repetition.done[1].source && repetition.done[0].offset < repetition.done[1].offset && repetition.done[0].edit != repetition.done[1].edit;
   const auto offer_in = [&](const SharedSource& source) {
     std::vector<Edit> edits = matches_in(source);
     std::ranges::sort(edits, {}, [&](const Edit& edit) { return situation.turn_of(source, edit.begin); });
@@ -80,8 +86,10 @@ bool offer_next(Situation& situation, const Repetition& repetition, const Take& 
                edit.begin >= lines_up(*source->text, place.offset, reach_in_lines / 4);
       };
       const names::Blocks& blocks = situation.finder.blocks(source);
-      const bool is_trusted =
-          repetition.is_sharp || repetition.done.size() > 2 || std::ranges::any_of(repetition.done, is_near);
+      const auto is_above = [&](const Place& place) { return place.source == source && place.offset <= edit.begin; };
+      const bool is_behind = std::ranges::count(repetition.done, source, &Place::source) > 0 && std::ranges::none_of(repetition.done, is_above);
+      const bool is_trusted = (!is_behind || goes_up || repetition.done.size() >= examples_to_turn_back) &&
+          (repetition.is_sharp || repetition.done.size() > 2 || std::ranges::any_of(repetition.done, is_near));
       return is_trusted && stays_in_scope(blocks, edit) && parses_as_well(blocks, edit) &&
              take({source, edit, Origin::repeat, repetition.cause});
     });
@@ -118,7 +126,7 @@ std::vector<Repetition> within_lines(const Situation& situation, std::span<const
       if (is_used[other] || !steps[first].is_like(steps[other])) continue;
       is_used[other] = true;
       like.push_back(&steps[other]);
-      repetition.done.push_back({steps[other].edit->source, steps[other].offset});
+      repetition.done.push_back({steps[other].edit->source, steps[other].offset, steps[other].edit->id});
     }
     const auto is_on_other_line = [&](const Step* step) {
       return step->edit != like.front()->edit ||
@@ -221,7 +229,7 @@ std::vector<Repetition> by_whole_lines(const Situation& situation) {
     }
     // Whether a file needs an import depends on its code, and not on its other imports.
     if (!repetition || is_listed(languages::first_word(trim(edit.before + edit.after)), "import from use")) continue;
-    for (const RecentEdit* each : like) repetition->done.push_back({each->source, each->range.begin});
+    for (const RecentEdit* each : like) repetition->done.push_back({each->source, each->range.begin, each->id});
     repetition->cause = "repeat " + edit.before + edit.after;
     found.push_back(std::move(*repetition));
   }

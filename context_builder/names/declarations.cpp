@@ -192,6 +192,7 @@ class DeclarationReader {
     if (!is_listed(next_, "= ; , ( { [ : in") || after_.starts_with("::") || after_.starts_with(" =="))
       return std::nullopt;
     if (is_listed(previous_, ": ? extends implements throws instanceof")) return std::nullopt;
+    if (is_listed(previous_, "public private protected virtual") && next_ != "(") return std::nullopt;
     if (before_.ends_with(" && ") || before_.ends_with(" & ") || before_.ends_with(" * ")) return std::nullopt;
     if (!type.is_in(before_)) return std::nullopt;
     if (is_inside('(')) {

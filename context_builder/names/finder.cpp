@@ -9,6 +9,7 @@ namespace context_builder::names {
 namespace {
 // What one search may read, so that it answers within a few milliseconds.
 constexpr std::size_t most_files = 48;
+constexpr std::size_t few_files = 6;
 constexpr std::size_t most_bytes = 1024 * 1024;
 
 bool has_word(const std::vector<Word>& sorted, std::string_view name) {
@@ -32,7 +33,7 @@ const Blocks& Finder::blocks(const SharedSource& source) {
   return *read_.at(source.get()).blocks;
 }
 
-std::vector<SharedSource> Finder::nearest(const Source& near,
+std::vector<SharedSource> Finder::nearest(const Source& near, std::size_t most,
                                           const std::function<bool(const SkimmedFile&)>& is_wanted) {
   // A buffer from elsewhere serves only itself.
   if (near.family().empty() || !files_.source_of(near.file)) return {};
@@ -49,7 +50,7 @@ std::vector<SharedSource> Finder::nearest(const Source& near,
   std::vector<SharedSource> found;
   std::size_t bytes = 0;
   for (const auto& [distance, file] : ranked) {
-    if (found.size() == most_files) break;
+    if (found.size() == most) break;
     if (bytes + file->bytes > most_bytes) continue;
     bytes += file->bytes;
     const auto [entry, is_new] = sources_.try_emplace(file->file);
@@ -60,7 +61,7 @@ std::vector<SharedSource> Finder::nearest(const Source& near,
 }
 
 std::vector<SharedSource> Finder::mentioning(const Source& near, std::span<const Spellings> any_of) {
-  return nearest(near, [&](const SkimmedFile& file) {
+  return nearest(near, most_files, [&](const SkimmedFile& file) {
     return std::ranges::any_of(any_of, [&](const Spellings& words) {
       return std::ranges::all_of(words, [&](std::string_view word) { return has_word(file.mentioned, word); });
     });
@@ -70,13 +71,14 @@ std::vector<SharedSource> Finder::mentioning(const Source& near, std::span<const
 std::vector<Found> Finder::declarations(const SharedSource& near, const Spellings& names) {
   const auto [entry, is_new] = declarations_.try_emplace({near.get(), names});
   if (!is_new) return entry->second;
-  // The index knows no fields, so a rare name is sought wherever it is mentioned.
-  std::vector<SharedSource> sources =
-      nearest(*near, [&, is_rare = is_distinctive(names.front())](const SkimmedFile& file) {
-        return std::ranges::any_of(names, [&](std::string_view name) {
-          return has_word(is_rare && name == names.front() ? file.mentioned : file.declared, name);
-        });
-      });
+  std::vector<SharedSource> sources = nearest(*near, most_files, [&](const SkimmedFile& file) {
+    return std::ranges::any_of(names, [&](std::string_view name) { return has_word(file.declared, name); });
+  });
+  // The index knows no fields, so the nearest files that mention the name are read too.
+  const auto mentions_it = [&](const SkimmedFile& file) { return has_word(file.mentioned, names.front()); };
+  for (SharedSource& source : nearest(*near, is_distinctive(names.front()) ? most_files : few_files, mentions_it)) {
+    if (std::ranges::count(sources, source) == 0) sources.push_back(std::move(source));
+  }
   sources.insert(sources.begin(), near);
   for (const SharedSource& source : sources) {
     for (const Occurrence& each : occurrences_of(blocks(source), names)) {

@@ -53,7 +53,7 @@ class Finder {
     std::unique_ptr<Blocks> blocks;
   };
 
-  [[nodiscard]] std::vector<SharedSource> nearest(const Source& near,
+  [[nodiscard]] std::vector<SharedSource> nearest(const Source& near, std::size_t most,
                                                   const std::function<bool(const SkimmedFile&)>& is_wanted);
   [[nodiscard]] bool has_rivals(const Found& declaration, const Spellings& names);
 

@@ -67,6 +67,13 @@ TEST(NextEditImport, LeavesWhatNeedsNoneOrIsInDoubt) {
     EXPECT_EQ(imported("a.py", "x = HERE\n", use, others), "x = HERE\n") << use;
 }
 
+TEST(NextEditImport, ComesBeforeWhatIsLeftOfAnEarlierRename) {
+  Editing editing(Files{{"a.py", "def f(cost):\n    return cost\n"}, {"b.py", "x = 0\n"}});
+  editing.replace("a.py", "cost", "amount");
+  editing.replace("b.py", "0", "os.sep");
+  EXPECT_EQ(editing.offered(), "import os\n\nx = os.sep");
+}
+
 TEST(NextEditImport, RemovesOneWhoseLastUseHasGone) {
   const auto without = [](const std::string& name, const std::string& text, const std::string& use) {
     Editing editing(Files{{name, text + use}});

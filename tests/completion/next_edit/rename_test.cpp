@@ -103,6 +103,8 @@ const std::vector<RenameCase> rename_cases{
        "class Box {\n public:\n  int size() const { return ¤; }\n\n private:\n  int § = 0;\n};\n\nclass Bag {\n  int "
        "size_;\n  int f() { return size_; }\n};\n"},
       {"a.cpp", "void Box::grow() {\n  ++¤;\n}\n"}}},
+    {"a C++ member, from a use", "log_", {{"a.h", "struct Book {\n  Log ¤;\n};\n"}, {"a.cc", "void Book::add() {\n  §.add();\n  ¤.end();\n}\n"}}},
+    {"a C++ base class", "Base", {{"a.h", "struct § {\n};\n"}, {"a.cc", "struct A : public B,\n           public ¤ {\n};\n"}}},
     {"a Java parameter that hides a field",
      "name",
      {{"A.java",

@@ -65,7 +65,9 @@ def hunks_in(patch: str) -> list[Hunk]:
 def commits(repository: Path, suffix: str, *filters: str) -> Iterator[Commit]:
     """From the newest back, those that change source files and neither add, delete nor move any."""
     files = ["--", f"*{suffix}", *(["*.h"] if suffix == ".cc" else []), ":!vendor"]
-    for line in git(repository, "log", "--no-merges", "--min-parents=1", "--format=%H %s", *filters, *files).split("\n"):
+    for line in git(repository, "log", "--no-merges", "--min-parents=1", "--format=%H %s", *filters, *files).split(
+        "\n"
+    ):
         commit, _, subject = line.partition(" ")
         patch = git(repository, "show", "--format=", "--no-renames", "-U0", commit, *files) if commit else ""
         if patch and not re.search(r"^(new file|deleted file|\\ No newline)|[\r\ufffd]", patch, re.MULTILINE):

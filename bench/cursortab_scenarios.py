@@ -28,7 +28,9 @@ def chrf(candidate: str, reference: str) -> float:
     """The mean F2 score of character n-grams up to 6 (Popović, 2015)."""
     scores = []
     for size in range(1, 7):
-        own, wanted = (Counter(text[at : at + size] for at in range(len(text) - size + 1)) for text in (candidate, reference))
+        own, wanted = (
+            Counter(text[at : at + size] for at in range(len(text) - size + 1)) for text in (candidate, reference)
+        )
         if own or wanted:
             scores.append(5 * (own & wanted).total() / (4 * wanted.total() + own.total()))
     return 100 * mean(scores or [1])
@@ -60,22 +62,35 @@ def main() -> None:
     quality: dict[str, list[float | None]] = {label: [] for label in labels}
     quiet: dict[str, list[bool]] = {label: [] for label in labels}
     settings = {"model": options.model, "context": {"tokens": 1024, "libraries": False}, "log": {"level": "off"}}
-    with tempfile.TemporaryDirectory() as folder, LspClient([options.program, "lsp", "--standalone"], Path(folder), settings) as client:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        LspClient([options.program, "lsp", "--standalone"], Path(folder), settings) as client,
+    ):
         session = EditSession(client, Path(folder))
         client.wait_until_ready()
         for file in sorted(options.scenarios.glob("*.txtar")):
             head, *rest = re.split(r"^-- (\S+) --\n", file.read_text(), flags=re.MULTILINE)
-            parts, fields = dict(zip(rest[::2], rest[1::2], strict=True)), dict(re.findall(r"^([\w-]+): (.*)", head, re.MULTILINE))
+            parts, fields = (
+                dict(zip(rest[::2], rest[1::2], strict=True)),
+                dict(re.findall(r"^([\w-]+): (.*)", head, re.MULTILINE)),
+            )
             path, buffer = Path(fields["file"]).name, parts["buffer.txt"]
             type_scenario(session, path, buffer, parts.get("history", ""), int(fields["row"]) - 1)
             now = session.text(path)
             above = now.removesuffix(buffer)
-            for row, column in [(fields["row"], fields["col"]), *re.findall(r"(\d+):(\d+)", fields.get("cursor-positions", ""))]:
+            for row, column in [
+                (fields["row"], fields["col"]),
+                *re.findall(r"(\d+):(\d+)", fields.get("cursor-positions", "")),
+            ]:
                 position = {"line": min(above.count("\n") + int(row) - 1, now.count("\n")), "character": int(column)}
                 offer = session.ask(path, position["line"], position["character"])
                 results = [offer and offer.text] * 2
                 for item in client.suggest(session.uri(path), now[: offset_in(now, position)], AUTOMATIC)[:1]:
-                    results[1] = now[: offset_in(now, item["range"]["start"])] + item["insertText"] + now[offset_in(now, item["range"]["end"]) :]
+                    results[1] = (
+                        now[: offset_in(now, item["range"]["start"])]
+                        + item["insertText"]
+                        + now[offset_in(now, item["range"]["end"]) :]
+                    )
                 for label, result in zip(labels, results, strict=True):
                     if "expected" in parts:
                         wanted = changed_part(now, above + parts["expected"])
@@ -89,7 +104,8 @@ def main() -> None:
         shown, silent = mean(each is not None for each in quality[label]), mean(quiet[label])
         delta = mean(each or 0 for each in quality[label])
         score = delta / 100 * 2 * shown * silent / (shown + silent)
-        print(f"{label}: score {score:.2f}, deltaChrF {delta:.1f}, shown {shown:.0%} of {len(quality[label])}, quiet {silent:.0%} of {len(quiet[label])}")
+        print(f"{label}: score {score:.2f}, deltaChrF {delta:.1f}", end=", ")
+        print(f"shown {shown:.0%} of {len(quality[label])}, quiet {silent:.0%} of {len(quiet[label])}")
 
 
 if __name__ == "__main__":

@@ -48,7 +48,8 @@ def main() -> None:
                 path, line = offer.path, offer.first_line
     for label, each in times.items():
         cuts = quantiles(each, n=20)
-        print(f"{len(each)} {label} in {len(files)} files: p50 {cuts[9]:.1f} ms, p95 {cuts[18]:.1f} ms, longest {max(each):.0f} ms")
+        print(f"{len(each)} {label} in {len(files)} files", end=": ")
+        print(f"p50 {cuts[9]:.1f} ms, p95 {cuts[18]:.1f} ms, longest {max(each):.0f} ms")
 
 
 if __name__ == "__main__":

@@ -75,7 +75,11 @@ class Replay:
 
         def holds(hunk: Hunk, offer: Offer) -> bool:
             first = line_of(hunk)
-            return hunk.path == offer.path and first <= offer.last_line and offer.first_line < first + max(len(hunk.old), 1)
+            return (
+                hunk.path == offer.path
+                and first <= offer.last_line
+                and offer.first_line < first + max(len(hunk.old), 1)
+            )
 
         hunk = commit.hunks[0]
         while True:
@@ -84,7 +88,9 @@ class Replay:
             done.append(hunk)
             left = [each for each in commit.hunks if each not in done]
             kind = "model" if offer and offer.source == "model" else "rules"
-            was_accepted = bool(offer and matches(session.text(offer.path), offer.text, text_with(offer.path, commit.hunks)))
+            was_accepted = bool(
+                offer and matches(session.text(offer.path), offer.text, text_with(offer.path, commit.hunks))
+            )
             if offer:
                 counts.update([f"{kind} offers", *[f"{kind} matches"] * was_accepted, *[f"{kind} noise"] * (not left)])
                 self.show("right" if was_accepted else "wrong" if left else "noise", commit, offer)
@@ -176,7 +182,11 @@ def report(counts: Counter[str]) -> None:
         print(" and ".join(kinds))
         row("  Offers that match the commit", total["matches"], total["offers"])
         row("  Found: hunks that have a name of an earlier one", total["found related"], counts["related"])
-        row("  Found: hunks that change a name that an earlier one did", total["found closely related"], counts["closely related"])
+        row(
+            "  Found: hunks that change a name that an earlier one did",
+            total["found closely related"],
+            counts["closely related"],
+        )
         row("  Silent after the finished commit", counts["commits"] - total["noise"], counts["commits"])
     print(f"At most {counts['most tokens computed']} prompt tokens were computed for an offer")
 

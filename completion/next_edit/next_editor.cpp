@@ -17,7 +17,8 @@ namespace {
 // What follows from the latest edit comes before what is left of earlier ones.
 bool offer_by_rule(Situation& situation, const Take& take) {
   const std::vector<Rename> renames = find_renames(situation);
-  const auto earlier = std::ranges::find_if(renames, [&](const Rename& each) { return each.latest_edit != situation.edits.front().id; });
+  const auto earlier =
+      std::ranges::find_if(renames, [&](const Rename& each) { return each.latest_edit != situation.edits.front().id; });
   const auto offers = [&](const Rename& rename) { return offer_stale_use(situation, rename, take); };
   const auto drops = [&](const RecentEdit& edit) { return offer_dropped_argument(situation, edit, take); };
   return std::any_of(renames.begin(), earlier, offers) || offer_import(situation, renames, take) ||

@@ -189,7 +189,8 @@ std::vector<Edit> Pattern::edits_in(std::string_view text) const {
   for (std::size_t at = 0; at < tokens.size(); ++at, marks.clear()) {
     if (!matches(tokens, at, 0, marks) || marks.front() == 0) continue;
     const std::span all(tokens);
-    const bool is_there = !insertion_.empty() && gaps_.size() == 1 &&
+    const bool is_there =
+        !insertion_.empty() && gaps_.size() == 1 &&
         (std::ranges::equal(all.first(marks.front()).last(std::min(marks.front(), insertion_.size())), insertion_) ||
          std::ranges::mismatch(insertion_, all.subspan(marks.front())).in1 == insertion_.end());
     if (is_there) continue;

@@ -30,7 +30,9 @@ std::vector<Substitution> substitutions_in(const std::vector<RecentEdit>& edits)
       const Words added = edit.added(change);
       if (removed.size() != 1 || added.size() != 1 || !is_own_name(removed[0]) || !is_own_name(added[0])) continue;
       // Lines that were written anew, and still have the old name, mean it.
-      const auto is_swap = [&](const support::Change& other) { return edit.removed(other).size() == edit.added(other).size(); };
+      const auto is_swap = [&](const support::Change& other) {
+        return edit.removed(other).size() == edit.added(other).size();
+      };
       if (has_run(tokens_of(edit.after), removed) && !std::ranges::all_of(edit.changes, is_swap)) continue;
       Substitution found{removed[0], added[0], &edit, edit.range.begin + (added[0].data() - edit.after.data())};
       // After `a` became `b`, and then `b` became `c` there, what is left of `a` should become `c`.
@@ -81,9 +83,10 @@ class RenameJudge {
   [[nodiscard]] bool is_rename_of(const names::Found& declaration) const {
     const SharedSource& home = declaration.source;
     const names::Binding& binding = *declaration.occurrence.declares;
-    std::vector<Occurrence> declared = finder_.uses_in(home, declaration, names_);
+    std::vector<Occurrence> declared = occurrences_of(finder_.blocks(home), names_);
     std::erase_if(declared, [&](const Occurrence& each) {
-      return !each.declares || each.declares->reach != binding.reach || each.declares->block != binding.block;
+      return !each.declares || each.declares->reach != binding.reach || each.declares->block != binding.block ||
+             (binding.reach == Reach::member && each.declares->owner != binding.owner);
     });
     bool has_old = false;
     bool has_new = false;
@@ -109,7 +112,8 @@ class RenameJudge {
 
   [[nodiscard]] bool is_declared_anew(const SharedSource& source, const Occurrence& old) const {
     return std::ranges::any_of(situation_.edits, [&](const RecentEdit& edit) {
-      return edit.id > own_.edit->id && edit.holds(source, old.range.begin) && !has_run(tokens_of(edit.before), {&own_.old_name, 1});
+      return edit.id > own_.edit->id && edit.holds(source, old.range.begin) &&
+             !has_run(tokens_of(edit.before), {&own_.old_name, 1});
     });
   }
 
@@ -137,8 +141,7 @@ class RenameJudge {
     if (explains(own_.edit->source)) return false;
     const bool may_be_elsewhere = reach != Reach::local || !names::is_distinctive(own_.new_name);
     return !may_be_elsewhere ||
-           std::ranges::none_of(finder_.mentioning(*own_.edit->source, std::array{names::Spellings{own_.new_name}}),
-                                explains);
+           std::ranges::none_of(finder_.mentioning(*own_.edit->source, std::array{own_.new_name}), explains);
   }
 
   const Situation& situation_;

@@ -12,6 +12,7 @@
 namespace completion::next_edit {
 namespace {
 constexpr std::size_t most_patterns = 4;
+constexpr std::size_t most_matches_to_check = 12;  // In one file.
 // A pattern that is not sharp, and has only two examples, is trusted only this far from them.
 constexpr std::size_t reach_in_lines = 40;
 // A user who works downwards has mostly seen what lies above.
@@ -25,7 +26,7 @@ struct Place {
 
 struct Repetition {
   std::vector<Place> done;  // The latest first.
-  Words names;  // That every match has.
+  Words names;              // That every match has.
   std::function<std::vector<Edit>(std::string_view text)> edits_in;
   std::string cause;
   bool is_sharp = false;
@@ -39,10 +40,12 @@ Setting setting_of(Situation& situation, const Place& place, const Words& sought
   const std::size_t at = blocks.text.find_first_not_of(" \t", place.offset);
   if (at == std::string_view::npos) return Setting::code;
   const char masked = blocks.mask[at];
-  if (!languages::is_code(masked) && masked != languages::string_start) return masked >= languages::comment_body ? Setting::comment : Setting::string;
+  if (!languages::is_code(masked) && masked != languages::string_start)
+    return masked >= languages::comment_body ? Setting::comment : Setting::string;
   if (is_word_byte(masked) && blocks.token_before(at) == ".") return Setting::member;
   const auto declared = context_builder::skim_line(place.source->lines[place.source->lines.line_at(at)]);
-  const bool declares = declared && declared->kind == context_builder::Kind::function && std::ranges::count(sought, declared->name) > 0;
+  const bool declares =
+      declared && declared->kind == context_builder::Kind::function && std::ranges::count(sought, declared->name) > 0;
   return declares ? Setting::declaration : Setting::code;
 }
 
@@ -76,10 +79,13 @@ bool offer_next(Situation& situation, const Repetition& repetition, const Take& 
       return false;
   }
 
-  const bool goes_up = repetition.done[0].source == repetition.done[1].source && repetition.done[0].offset < repetition.done[1].offset && repetition.done[0].edit != repetition.done[1].edit;
+  const bool goes_up = repetition.done[0].source == repetition.done[1].source &&
+                       repetition.done[0].offset < repetition.done[1].offset &&
+                       repetition.done[0].edit != repetition.done[1].edit;
   const auto offer_in = [&](const SharedSource& source) {
     std::vector<Edit> edits = matches_in(source);
     std::ranges::sort(edits, {}, [&](const Edit& edit) { return situation.turn_of(source, edit.begin); });
+    edits.resize(std::min(edits.size(), most_matches_to_check));
     return std::ranges::any_of(edits, [&](const Edit& edit) {
       const auto is_near = [&](const Place& place) {
         return place.source == source && edit.begin < lines_down(*source->text, place.offset, reach_in_lines) &&
@@ -87,8 +93,10 @@ bool offer_next(Situation& situation, const Repetition& repetition, const Take& 
       };
       const names::Blocks& blocks = situation.finder.blocks(source);
       const auto is_above = [&](const Place& place) { return place.source == source && place.offset <= edit.begin; };
-      const bool is_behind = std::ranges::count(repetition.done, source, &Place::source) > 0 && std::ranges::none_of(repetition.done, is_above);
-      const bool is_trusted = (!is_behind || goes_up || repetition.done.size() >= examples_to_turn_back) &&
+      const bool is_behind = std::ranges::count(repetition.done, source, &Place::source) > 0 &&
+                             std::ranges::none_of(repetition.done, is_above);
+      const bool is_trusted =
+          (!is_behind || goes_up || repetition.done.size() >= examples_to_turn_back) &&
           (repetition.is_sharp || repetition.done.size() > 2 || std::ranges::any_of(repetition.done, is_near));
       return is_trusted && stays_in_scope(blocks, edit) && parses_as_well(blocks, edit) &&
              take({source, edit, Origin::repeat, repetition.cause});
@@ -97,8 +105,7 @@ bool offer_next(Situation& situation, const Repetition& repetition, const Take& 
   if (offer_in(situation.here)) return true;
   // It leads into further files only once the user has taken it from one file to another.
   if (sources.size() > 1 && !repetition.names.empty())
-    std::ranges::copy(situation.finder.mentioning(*situation.here, std::array{repetition.names}),
-                      back_inserter(sources));
+    std::ranges::copy(situation.finder.mentioning(*situation.here, repetition.names), back_inserter(sources));
   return std::ranges::any_of(situation.in_visiting_order(sources),
                              [&](const SharedSource& source) { return source != situation.here && offer_in(source); });
 }

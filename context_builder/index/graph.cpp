@@ -38,6 +38,14 @@ SkimmedFile::SkimmedFile(const std::filesystem::path& location, std::string_view
   sort_distinct(declared);
 }
 
+// Words are hashes, so one lies near its share of the list. A binary search would miss the cache at each step.
+bool SkimmedFile::mentions(Word word) const {
+  auto at = mentioned.begin() + static_cast<std::ptrdiff_t>(range_of(word, mentioned.size()));
+  while (at != mentioned.begin() && at[-1] >= word) --at;
+  while (at != mentioned.end() && *at < word) ++at;
+  return at != mentioned.end() && *at == word;
+}
+
 Graph::Graph(std::vector<std::shared_ptr<const SkimmedFile>> files) : files_(std::move(files)) {
   std::ranges::sort(files_, {}, &SkimmedFile::file);
   for (FileId id = 0; id < files_.size(); ++id) {

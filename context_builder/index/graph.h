@@ -21,6 +21,8 @@ namespace context_builder {
 struct SkimmedFile {
   SkimmedFile(const std::filesystem::path& location, std::string_view text);
 
+  [[nodiscard]] bool mentions(Word word) const;
+
   std::string file;
   std::string_view family;  // of its language; empty if it has no grammar
   bool is_code;

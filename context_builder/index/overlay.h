@@ -27,10 +27,6 @@ class Overlay {
   // The latest first.
   [[nodiscard]] const std::vector<SharedSource>& open() const { return open_; }
   [[nodiscard]] bool is_open(const std::string& canonical_file) const { return by_file_.contains(canonical_file); }
-  // Of the excluded ones too.
-  void for_each_name(const auto& visit) const {
-    for (const auto& [name, source] : by_file_) visit(name);
-  }
 
   // Null if the file is gone or excluded. While its buffer is excluded, its saved text stays out too.
   [[nodiscard]] SharedSource source_of(const std::string& canonical_file) const {

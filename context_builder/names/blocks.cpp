@@ -19,6 +19,7 @@ Blocks::Blocks(const languages::Language& source_language, std::string_view sour
     : language(source_language), text(source_text), mask(languages::code_mask(language, text)), lines_(mask) {
   std::optional<std::uint32_t> open;
   for (std::size_t at = 0; at < mask.size(); ++at) {
+    if (is_word_byte(mask[at])) continue;
     if (languages::is_opener(mask[at])) {
       pairs_.push_back({{at, mask.size()}, open});
       open = pairs_.size() - 1;

@@ -9,12 +9,9 @@ namespace context_builder::names {
 namespace {
 // What one search may read, so that it answers within a few milliseconds.
 constexpr std::size_t most_files = 48;
+constexpr std::size_t some_files = 16;
 constexpr std::size_t few_files = 6;
 constexpr std::size_t most_bytes = 1024 * 1024;
-
-bool has_word(const std::vector<Word>& sorted, std::string_view name) {
-  return std::ranges::binary_search(sorted, word_of(name));
-}
 }  // namespace
 
 bool is_distinctive(std::string_view name) {
@@ -33,19 +30,20 @@ const Blocks& Finder::blocks(const SharedSource& source) {
   return *read_.at(source.get()).blocks;
 }
 
-std::vector<SharedSource> Finder::nearest(const Source& near, std::size_t most,
+std::vector<SharedSource> Finder::nearest(const Source& near, std::string_view word, std::size_t most,
                                           const std::function<bool(const SkimmedFile&)>& is_wanted) {
   // A buffer from elsewhere serves only itself.
   if (near.family().empty() || !files_.source_of(near.file)) return {};
+  const auto [mentions, is_first] = mentions_.try_emplace(word_of(word));
+  if (is_first) mentions->second = files_.mentioning(word_of(word));
+  const std::string_view own = near.file.native();
   std::vector<std::pair<std::size_t, const SkimmedFile*>> ranked;
-  files_.for_each([&](const SkimmedFile& file) {
-    if (file.family != near.family() || !is_wanted(file) || file.file == near.file.native()) return;
-    const Change apart = difference(file.file, near.file.native());
-    ranked.emplace_back(
-        std::count(file.file.begin() + static_cast<std::ptrdiff_t>(apart.before.begin), file.file.end(), '/') +
-            4 * (near.file.native().size() - apart.before.begin),
-        &file);
-  });
+  for (const SkimmedFile* file : mentions->second) {
+    if (file->family != near.family() || !is_wanted(*file) || file->file == own) continue;
+    const std::size_t common = std::ranges::mismatch(own, file->file).in1 - own.begin();
+    const std::size_t steps_down = std::ranges::count(std::string_view(file->file).substr(common), '/');
+    ranked.emplace_back((4 * (own.size() - common)) + steps_down, file);
+  }
   std::ranges::stable_sort(ranked, {}, [](const auto& each) { return each.first; });
   std::vector<SharedSource> found;
   std::size_t bytes = 0;
@@ -60,26 +58,27 @@ std::vector<SharedSource> Finder::nearest(const Source& near, std::size_t most,
   return found;
 }
 
-std::vector<SharedSource> Finder::mentioning(const Source& near, std::span<const Spellings> any_of) {
-  return nearest(near, most_files, [&](const SkimmedFile& file) {
-    return std::ranges::any_of(any_of, [&](const Spellings& words) {
-      return std::ranges::all_of(words, [&](std::string_view word) { return has_word(file.mentioned, word); });
-    });
+std::vector<SharedSource> Finder::mentioning(const Source& near, std::span<const std::string_view> words) {
+  return nearest(near, words.front(), most_files, [&](const SkimmedFile& file) {
+    return std::ranges::all_of(words.subspan(1), [&](std::string_view word) { return file.mentions(word_of(word)); });
   });
 }
 
 std::vector<Found> Finder::declarations(const SharedSource& near, const Spellings& names) {
   const auto [entry, is_new] = declarations_.try_emplace({near.get(), names});
   if (!is_new) return entry->second;
-  std::vector<SharedSource> sources = nearest(*near, most_files, [&](const SkimmedFile& file) {
-    return std::ranges::any_of(names, [&](std::string_view name) { return has_word(file.declared, name); });
-  });
-  // The index knows no fields, so the nearest files that mention the name are read too.
-  const auto mentions_it = [&](const SkimmedFile& file) { return has_word(file.mentioned, names.front()); };
-  for (SharedSource& source : nearest(*near, is_distinctive(names.front()) ? most_files : few_files, mentions_it)) {
-    if (std::ranges::count(sources, source) == 0) sources.push_back(std::move(source));
+  std::vector<SharedSource> sources{near};
+  const auto add = [&](const std::vector<SharedSource>& more) {
+    std::ranges::copy_if(more, back_inserter(sources),
+                         [&](const SharedSource& each) { return std::ranges::count(sources, each) == 0; });
+  };
+  for (const std::string_view name : names) {
+    add(nearest(*near, name, some_files,
+                [&](const SkimmedFile& file) { return std::ranges::binary_search(file.declared, word_of(name)); }));
   }
-  sources.insert(sources.begin(), near);
+  // The index knows no fields, so the nearest files that mention the name are read too.
+  add(nearest(*near, names.front(), is_distinctive(names.front()) ? some_files : few_files,
+              [](const SkimmedFile&) { return true; }));
   for (const SharedSource& source : sources) {
     for (const Occurrence& each : occurrences_of(blocks(source), names)) {
       if (each.declares && each.declares->reach != Binding::Reach::local && !each.declares->is_import)
@@ -110,7 +109,7 @@ std::optional<Found> Finder::declaration(const SharedSource& source, std::size_t
   if (own != nullptr && !own->declares->is_import) return Found{source, *own};
 
   std::vector<Found> candidates = declarations(source, names);
-  if (site->role == Occurrence::Role::key && is_word_byte(site->qualifier.front())) {
+  if (site->role == Occurrence::Role::key && !site->qualifier.empty() && is_word_byte(site->qualifier.front())) {
     for (const Found& function : declarations(source, {site->qualifier})) {
       for (const Occurrence& each : occurrences_of(blocks(function.source), names)) {
         if (each.declares && each.declares->is_parameter) candidates.push_back({function.source, each});
@@ -126,26 +125,25 @@ std::optional<Found> Finder::declaration(const SharedSource& source, std::size_t
 
 std::vector<Occurrence> Finder::uses_in(const SharedSource& source, const Found& declaration, const Spellings& names) {
   const std::vector<Occurrence> all = occurrences_of(blocks(source), names);
-  const Subject subject{.home = *declaration.source,
-                        .blocks = blocks(declaration.source),
-                        .declaration = declaration.occurrence,
-                        .name = names.front(),
-                        .has_rivals = has_rivals(declaration, names)};
+  std::optional<bool> rivals;
+  const Subject subject{
+      .home = *declaration.source,
+      .blocks = blocks(declaration.source),
+      .declaration = declaration.occurrence,
+      .name = names.front(),
+      .has_rivals = [&] { return rivals ? *rivals : rivals.emplace(has_rivals(declaration, names)); }};
   return uses_among(all, subject, *source, blocks(source));
 }
 
 std::vector<SharedSource> Finder::users(const Found& declaration, std::string_view name) {
   const Binding& binding = *declaration.occurrence.declares;
-  std::vector<Spellings> needed;
-  if (binding.is_parameter && !binding.owner.empty() && is_word_byte(binding.owner.front())) {
-    needed = {{name, binding.owner}};
-  } else if (binding.reach == Binding::Reach::member && !is_distinctive(name)) {
-    needed = {{name, binding.owner}};
+  const bool has_owner = !binding.owner.empty() && is_word_byte(binding.owner.front());
+  std::vector<SharedSource> found;
+  if (has_owner && (binding.is_parameter || !is_distinctive(name))) {
+    found = mentioning(*declaration.source, std::array{binding.owner, name});
   } else if (binding.reach != Binding::Reach::local && !binding.is_import) {
-    needed = {{name}};
+    found = mentioning(*declaration.source, std::array{name});
   }
-  std::vector<SharedSource> found =
-      needed.empty() ? std::vector<SharedSource>() : mentioning(*declaration.source, needed);
   found.insert(found.begin(), declaration.source);
   return found;
 }

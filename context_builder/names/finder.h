@@ -32,8 +32,8 @@ class Finder {
   void assume(const SharedSource& source, const languages::Language& language);
   [[nodiscard]] const Blocks& blocks(const SharedSource& source);
 
-  // Other files of the same family that have all the words of one of the lists, the nearest first.
-  [[nodiscard]] std::vector<SharedSource> mentioning(const Source& near, std::span<const Spellings> any_of);
+  // Other files of the same family that have all these words, the nearest first.
+  [[nodiscard]] std::vector<SharedSource> mentioning(const Source& near, std::span<const std::string_view> words);
   // Those that are not local or imports, in `near` and in the files that seem to declare the name.
   [[nodiscard]] std::vector<Found> declarations(const SharedSource& near, const Spellings& names);
 
@@ -53,13 +53,14 @@ class Finder {
     std::unique_ptr<Blocks> blocks;
   };
 
-  [[nodiscard]] std::vector<SharedSource> nearest(const Source& near, std::size_t most,
+  [[nodiscard]] std::vector<SharedSource> nearest(const Source& near, std::string_view word, std::size_t most,
                                                   const std::function<bool(const SkimmedFile&)>& is_wanted);
   [[nodiscard]] bool has_rivals(const Found& declaration, const Spellings& names);
 
   const CurrentFiles& files_;
   std::map<const Source*, Read> read_;
   std::map<std::string, SharedSource> sources_;
+  std::map<Word, std::vector<const SkimmedFile*>> mentions_;
   std::map<std::pair<const Source*, Spellings>, std::vector<Found>> declarations_;
 };
 

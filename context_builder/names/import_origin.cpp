@@ -145,7 +145,7 @@ std::optional<Origin> origin_of(Finder& finder, const SharedSource& source, Byte
   std::vector<Origin> precedents;
   std::vector<Found> declarations;
   std::size_t ambient = 0;  // Files that use it with no import.
-  for (const SharedSource& other : finder.mentioning(*source, std::array{names})) {
+  for (const SharedSource& other : finder.mentioning(*source, names)) {
     const Blocks& blocks = finder.blocks(other);
     const std::vector<Occurrence> all = occurrences_of(blocks, names);
     std::optional<Origin> origin = family == "go" ? go_precedent(blocks, name) : std::nullopt;

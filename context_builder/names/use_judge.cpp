@@ -61,8 +61,7 @@ class UseJudge {
         source_(source),
         blocks_(blocks),
         is_home_(&source == &subject.home),
-        module_(last_part_of(module_path(subject.home.file.native()))),
-        is_unmistakable_(!subject.has_rivals && is_distinctive(subject.name)) {}
+        module_(last_part_of(module_path(subject.home.file.native()))) {}
 
   [[nodiscard]] bool is_use(const Occurrence& each) const {
     if (binding_.reach == Reach::local || binding_.is_import) return is_local_use(each);
@@ -94,7 +93,7 @@ class UseJudge {
       const Occurrence* meant = is_home_ ? declaration_of(each, all_) : nullptr;
       return meant != nullptr && is_same_variable(*meant) && (is_marked || is_distinctive(subject_.name));
     }
-    return is_unmistakable_ || (is_home_ && is_marked && !subject_.has_rivals);
+    return is_unmistakable() || (is_home_ && is_marked && !subject_.has_rivals());
   }
 
   // `__all__`, and a type's name in quotes.
@@ -112,6 +111,8 @@ class UseJudge {
   [[nodiscard]] static bool is_bare(const Occurrence& each) {
     return each.role == Role::plain || each.role == Role::shorthand;
   }
+
+  [[nodiscard]] bool is_unmistakable() const { return is_distinctive(subject_.name) && !subject_.has_rivals(); }
 
   [[nodiscard]] bool is_same_variable(const Occurrence& declaration) const {
     return declaration.declares->reach == binding_.reach && declaration.declares->block == binding_.block;
@@ -133,7 +134,7 @@ class UseJudge {
       if (language.family == "go") return each.qualifier == module_;
       const bool is_path = blocks_.between(0, each.range.begin).ends_with("::");
       return each.qualifier == module_ ||
-             (!subject_.has_rivals && (is_path ? each.qualifier != "std" : is_package(each)));
+             ((is_path ? each.qualifier != "std" : is_package(each)) && !subject_.has_rivals());
     }
     if (!is_bare(each)) return false;
     const Occurrence* meant = declaration_of(each, all_);
@@ -165,14 +166,14 @@ class UseJudge {
   [[nodiscard]] bool imports_it(ByteRange statement) const {
     const std::string_view text = statement.of(blocks_.text);
     if (has_whole_word(text, module_) || text.find('/' + std::string(module_)) != std::string_view::npos) return true;
-    if (subject_.has_rivals) return false;
+    if (subject_.has_rivals()) return false;
     // Through a package that exports it again, and not from a library that has the same name.
     bool names_own_folder = false;
     for_each_word(folder_of(subject_.home.path), [&](std::string_view folder) {
       names_own_folder = names_own_folder || has_whole_word(text, folder);
     });
     static const Regex relative(R"( from \ ['"]? [.~] | \b (?: crate | super | self ) :: | require \( ['"] \. )");
-    return is_unmistakable_ || names_own_folder || relative.is_in(text);
+    return is_unmistakable() || names_own_folder || relative.is_in(text);
   }
 
   [[nodiscard]] bool is_visible_without_import() const {
@@ -184,7 +185,7 @@ class UseJudge {
     if (language.has(languages::Language::preprocessor))
       return !statement.starts_with("static ") || is_listed(subject_.home.file.extension().native(), ".h .hh .hpp");
     if (language.modules.folder_is_scope && source_.file.parent_path() == subject_.home.file.parent_path()) return true;
-    if (subject_.has_rivals || language.family == "go" || language.family == "js") return false;
+    if (subject_.has_rivals() || language.family == "go" || language.family == "js") return false;
     return !is_listed(language.family, "python rust java") || wildcard.is_in(blocks_.mask);
   }
 
@@ -235,22 +236,22 @@ class UseJudge {
     }
     if (each.role == Role::member) {
       if (is_listed(each.qualifier, "self this cls Self super"))
-        return is_in_owner(at).value_or(false) || is_unmistakable_;
+        return is_in_owner(at).value_or(false) || is_unmistakable();
       if (is_path) return each.qualifier == binding_.owner;
-      return is_unmistakable_ || is_only_bearer() || seems_an_owner(each.qualifier) ||
+      return seems_an_owner(each.qualifier) || is_unmistakable() || is_only_bearer() ||
              (each.qualifier == ")" && is_on_line_with_owner(at));
     }
     if (each.role == Role::key || each.role == Role::shorthand) {
       if (each.qualifier == binding_.owner)
         return !is_listed(blocks_.language.family, "python") || is_class_attribute();
       if (each.qualifier == "Self") return is_in_owner(at).value_or(false);
-      return is_unmistakable_ && blocks_.language.family != "python";
+      return is_unmistakable() && blocks_.language.family != "python";
     }
     const Occurrence* meant = declaration_of(each, all_);
     if (meant != nullptr) return meant->declares->reach == Reach::member && meant->declares->owner == binding_.owner;
     if (blocks_.language.family == "python") return blocks_.token_before(at) == "@" && is_in_owner(at).value_or(false);
     return !is_listed(blocks_.language.family, "js go rust php") &&
-           (is_in_owner(at).value_or(false) || is_unmistakable_);
+           (is_in_owner(at).value_or(false) || is_unmistakable());
   }
 
   // Of a plain word: no other type here has it, and libraries seldom do.
@@ -258,8 +259,8 @@ class UseJudge {
     const auto is_rival = [&](const Occurrence& each) {
       return each.declares && each.declares->reach == Reach::member && each.declares->owner != binding_.owner;
     };
-    return !subject_.has_rivals && std::ranges::none_of(all_, is_rival) && subject_.name.size() > 3 &&
-           !is_listed(support::lower_case(subject_.name), library_members);
+    return std::ranges::none_of(all_, is_rival) && subject_.name.size() > 3 &&
+           !is_listed(support::lower_case(subject_.name), library_members) && !subject_.has_rivals();
   }
 
   [[nodiscard]] bool is_on_line_with_owner(std::size_t position) const {
@@ -281,7 +282,6 @@ class UseJudge {
   const Blocks& blocks_;
   bool is_home_;
   std::string_view module_;
-  bool is_unmistakable_;
 };
 }  // namespace
 

@@ -1,6 +1,7 @@
 // Decides which occurrences of a name, in one file, mean a given declaration.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -14,7 +15,8 @@ struct Subject {
   const Blocks& blocks;  // Of its home.
   const Occurrence& declaration;
   std::string_view name;
-  bool has_rivals = false;  // Another file or type declares the same name.
+  // Whether another file or type declares the same name. It reads files, and most uses are clear without it.
+  std::function<bool()> has_rivals;
 };
 
 [[nodiscard]] std::vector<Occurrence> uses_among(std::span<const Occurrence> all, const Subject& subject,

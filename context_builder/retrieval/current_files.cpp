@@ -1,6 +1,7 @@
 #include "context_builder/retrieval/current_files.h"
 
 #include <algorithm>
+#include <span>
 
 #include "context_builder/index/graph.h"
 
@@ -24,28 +25,37 @@ CurrentFiles::CurrentFiles(std::shared_ptr<const Graph> graph, Exclusion& exclus
         return std::make_shared<const Source>(buffer.place.file, buffer.place.path, buffer.text);
       }) {}
 
-void CurrentFiles::for_each(const std::function<void(const SkimmedFile&)>& visit) const {
-  std::vector<bool> is_open(graph_->file_count());
-  for (std::size_t at = 0; at < open().size(); ++at) {
-    const Source& source = *open()[at];
-    if (at == unsaved_.size()) unsaved_.push_back(std::make_shared<SkimmedFile>(source.file, *source.text));
-    visit(*unsaved_[at]);
-  }
-  overlay_.for_each_name([&](const std::string& name) {
-    if (const std::optional<FileId> id = graph_->find_file(name)) is_open[*id] = true;
-  });
-  for (FileId id = 0; id < graph_->file_count(); ++id) {
-    if (!is_open[id]) visit((*graph_)[id]);
-  }
+const std::vector<std::shared_ptr<const SkimmedFile>>& CurrentFiles::unsaved() const {
+  for (const SharedSource& source : std::span(overlay_.open()).subspan(unsaved_.size()))
+    unsaved_.push_back(std::make_shared<SkimmedFile>(source->file, *source->text));
+  return unsaved_;
 }
 
 const std::vector<CurrentFiles::Entry>& CurrentFiles::entries() const {
   if (!entries_.empty()) return entries_;
-  for_each([&](const SkimmedFile& file) {
-    const std::size_t at = entries_.size();
-    entries_.push_back({&file, at < open().size() ? open()[at]->path : exclusion_.prompt_path(file.file)});
-  });
+  for (const SharedSource& source : overlay_.open())
+    entries_.push_back({unsaved()[entries_.size()].get(), source->path});
+  for (FileId id = 0; id < graph_->file_count(); ++id) {
+    const SkimmedFile& file = (*graph_)[id];
+    if (!overlay_.is_open(file.file)) entries_.push_back({&file, exclusion_.prompt_path(file.file)});
+  }
   return entries_;
+}
+
+std::vector<const SkimmedFile*> CurrentFiles::mentioning(Word word) const {
+  std::vector<const SkimmedFile*> files;
+  if (const std::optional<NameId> name = graph_->find_name(word)) {
+    for (const FileId id : graph_->mentioning(*name)) files.push_back(&(*graph_)[id]);
+  } else {
+    for (FileId id = 0; id < graph_->file_count(); ++id) {
+      if ((*graph_)[id].mentions(word)) files.push_back(&(*graph_)[id]);
+    }
+  }
+  std::erase_if(files, [&](const SkimmedFile* file) { return overlay_.is_open(file->file); });
+  for (const auto& file : unsaved()) {
+    if (file->mentions(word)) files.push_back(file.get());
+  }
+  return files;
 }
 
 SharedSource CurrentFiles::source_of(const std::filesystem::path& file) const {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -37,14 +36,14 @@ class CurrentFiles {
   };
   // Every file that is indexed or open. A file may have gone since.
   [[nodiscard]] const std::vector<Entry>& entries() const;
-  // The same files, for a caller that is in a hurry and needs few of their names.
-  void for_each(const std::function<void(const SkimmedFile&)>& visit) const;
-  // The latest first.
-  [[nodiscard]] const std::vector<SharedSource>& open() const { return overlay_.open(); }
+  // Those of them that have this word in their code or comments. It is quick, and does not need `entries`.
+  [[nodiscard]] std::vector<const SkimmedFile*> mentioning(Word word) const;
   // Reads the file, the first time for each version of it. Unlike the rest, it may be called from several threads.
   [[nodiscard]] const FileTerms& terms_of(const Entry& entry) const;
 
  private:
+  [[nodiscard]] const std::vector<std::shared_ptr<const SkimmedFile>>& unsaved() const;
+
   std::shared_ptr<const Graph> graph_;
   Exclusion& exclusion_;
   SavedFiles& saved_;

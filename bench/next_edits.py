@@ -9,6 +9,7 @@ Each request is one case.
 
 `renames` takes the newest commits whose message speaks of a rename. The user changes one occurrence, the declaration if
 a keyword shows it, and then follows the offers. Whenever there is none, they change the next occurrence themselves.
+Any other offer counts as wrong, unless the commit rewrites or deletes its line anyway.
 """
 
 import argparse
@@ -119,6 +120,11 @@ class Replay:
         def declares(use: Use) -> bool:
             return bool(re.search(rf"{DECLARES}{old}\b", session.text(use.path).split("\n")[use.line]))
 
+        def is_rewritten(offer: Offer) -> bool:
+            same = (hunk for hunk in commit.hunks if hunk.path == offer.path)
+            keeps_lines = offer.text.count("\n") == session.text(offer.path).count("\n")
+            return keeps_lines and any(0 <= offer.first_line - hunk.start < len(hunk.old) for hunk in same)
+
         left = sorted(uses, key=lambda use: not declares(use))
         counts.update({"renames": 1, "stale uses": len(uses) - 1})
         use = left.pop(0)
@@ -126,6 +132,9 @@ class Replay:
         while left:
             offer = self.ask(use.path, use.line)
             meant = [each for each in left if offer and each.path == offer.path and renamed(each) == offer.text]
+            if offer and not meant and is_rewritten(offer):
+                session.accept(offer)
+                continue
             if offer and not meant:
                 counts["other offers"] += 1
                 self.show("wrong", commit, offer)
@@ -151,10 +160,11 @@ def renames_in(clone: Path, suffix: str) -> Iterator[tuple[Commit, str, str, lis
 
 
 @contextmanager
-def session_in(clone: Path, options: argparse.Namespace) -> Iterator[EditSession]:
+def session_in(clone: Path, suffix: str, options: argparse.Namespace) -> Iterator[EditSession]:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder).resolve() / "project"
         git(clone, "clone", "--quiet", "--shared", "--no-checkout", ".", str(root))
+        git(root, "sparse-checkout", "set", "--no-cone", f"*{suffix}", "*.h", ".gitignore", "!vendor/**")
         settings = {
             "model": options.model or str(root / "none.gguf"),
             "context": {"tokens": options.context_tokens, "libraries": False},
@@ -204,7 +214,7 @@ def main() -> None:
     counts = Counter[str]()
     for folder, _, suffix in (each.rpartition(":") for each in options.clones):
         clone = Path(folder)
-        with session_in(clone, options) as session:
+        with session_in(clone, suffix, options) as session:
             replay = Replay(session, options, counts)
             if options.mode == "commits":
                 for commit in itertools.islice(filter(is_small, commits(clone, suffix)), options.count):

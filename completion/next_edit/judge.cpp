@@ -70,8 +70,10 @@ bool is_fit(Situation& situation, const Site& site, const Edit& edit, bool is_tr
     if (text.find(context_builder::secret_placeholder) != std::string_view::npos) return false;
   }
   const names::Blocks& blocks = situation.finder.blocks(site.source);
+  // It may pass the new parameter on by its name, which shows the user what this function needs in turn.
+  const bool is_broken_call = site.kind == Site::Kind::caller;
   return valid_utf8_prefix(edit.text).size() == edit.text.size() &&
-         (is_trained || follows_cause(situation, site, edit)) && stays_in_scope(blocks, edit) &&
+         (is_trained || follows_cause(situation, site, edit)) && (is_broken_call || stays_in_scope(blocks, edit)) &&
          parses_as_well(blocks, edit);
 }
 }  // namespace completion::next_edit

@@ -21,9 +21,11 @@ bool offer_by_rule(Situation& situation, const Take& take) {
       std::ranges::find_if(renames, [&](const Rename& each) { return each.latest_edit != situation.edits.front().id; });
   const auto offers = [&](const Rename& rename) { return offer_stale_use(situation, rename, take); };
   const auto drops = [&](const RecentEdit& edit) { return offer_dropped_argument(situation, edit, take); };
-  return std::any_of(renames.begin(), earlier, offers) || offer_import(situation, renames, take) ||
-         std::ranges::any_of(situation.edits, drops) || offer_repeat(situation, renames, take) ||
-         std::any_of(earlier, renames.end(), offers) || offer_unused_import(situation, take);
+  const auto sweeps = [&](const Rename& rename) { return offer_namesake(situation, rename, take); };
+  return std::any_of(renames.begin(), earlier, offers) || std::any_of(renames.begin(), earlier, sweeps) ||
+         offer_import(situation, renames, take) || std::ranges::any_of(situation.edits, drops) ||
+         offer_repeat(situation, renames, take) || std::any_of(earlier, renames.end(), offers) ||
+         offer_unused_import(situation, take);
 }
 }  // namespace
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "completion/next_edit/rules.h"
+#include "languages/mask.h"
 
 namespace completion::next_edit {
 namespace {
@@ -151,6 +152,19 @@ class RenameJudge {
   names::Spellings names_;
 };
 
+bool goes_beyond(Situation& situation, const Rename& rename, const std::vector<Substitution>& all) {
+  return std::ranges::any_of(all, [&](const Substitution& each) {
+    if (each.old_name != rename.old_name || each.new_name != rename.new_name || each.edit->was_offered ||
+        !each.edit->is_intact())
+      return false;
+    const SharedSource& source = each.edit->source;
+    if (!languages::is_code(situation.finder.blocks(source).mask[each.offset])) return false;
+    const std::vector<Occurrence> uses =
+        situation.finder.uses_in(source, rename.declaration, {rename.old_name, rename.new_name});
+    return std::ranges::none_of(uses, [&](const Occurrence& use) { return use.range.begin == each.offset; });
+  });
+}
+
 // `{ name }` is a key and a variable, of which only one is renamed. Where the two come to agree, one is enough.
 Edit respelled(const names::Blocks& blocks, const Occurrence& use, const Rename& rename) {
   const auto [begin, end] = use.range;
@@ -194,6 +208,7 @@ std::vector<Rename> find_renames(Situation& situation) {
     if (declaration && std::ranges::none_of(renames, is_known))
       renames.push_back({each.old_name, each.new_name, *declaration, std::ranges::find_if(all, is_same)->edit->id});
   }
+  for (Rename& rename : renames) rename.is_sweeping = goes_beyond(situation, rename, all);
   std::ranges::stable_sort(renames, std::greater{}, &Rename::latest_edit);
   return renames;
 }
@@ -212,5 +227,29 @@ bool offer_stale_use(Situation& situation, const Rename& rename, const Take& tak
   if (offer_in(situation.here)) return true;
   return std::ranges::any_of(situation.in_visiting_order(situation.finder.users(rename.declaration, rename.old_name)),
                              [&](const SharedSource& source) { return source != situation.here && offer_in(source); });
+}
+
+bool offer_namesake(Situation& situation, const Rename& rename, const Take& take) {
+  if (!rename.is_sweeping) return false;
+  const std::array name{rename.old_name};
+  const bool is_rare = names::is_distinctive(rename.old_name);
+  std::vector<SharedSource> sources;
+  for (const RecentEdit& edit : situation.edits) {
+    if (edit.before.find(rename.old_name) != std::string::npos && std::ranges::count(sources, edit.source) == 0)
+      sources.push_back(edit.source);
+  }
+  // A plain word is followed only where the user has been, and only in code.
+  if (is_rare) std::ranges::copy(situation.finder.mentioning(*situation.here, name), back_inserter(sources));
+  const std::string cause = fmt::format("sweep {} {}", rename.old_name, rename.new_name);
+  return std::ranges::any_of(situation.in_visiting_order(sources), [&](const SharedSource& source) {
+    const names::Blocks& blocks = situation.finder.blocks(source);
+    if (!is_rare && std::ranges::count(sources, source) == 0) return false;
+    std::vector<Occurrence> all = occurrences_of(blocks, name);
+    std::ranges::sort(all, {}, [&](const Occurrence& each) { return situation.turn_of(source, each.range.begin); });
+    return std::ranges::any_of(all, [&](const Occurrence& each) {
+      return (is_rare || languages::is_code(blocks.mask[each.range.begin])) &&
+             take({source, {each.range.begin, each.range.end, std::string(rename.new_name)}, Origin::repeat, cause});
+    });
+  });
 }
 }  // namespace completion::next_edit

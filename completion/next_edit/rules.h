@@ -14,11 +14,15 @@ struct Rename {
   std::string_view new_name;
   names::Found declaration;
   std::uint64_t latest_edit = 0;
+  // The user has made the same change where the name means something else, so they are after the word itself.
+  bool is_sweeping = false;
 };
 
 // The latest first.
 [[nodiscard]] std::vector<Rename> find_renames(Situation& situation);
 bool offer_stale_use(Situation& situation, const Rename& rename, const Take& take);
+// The other occurrences of the old name, if the rename is sweeping.
+bool offer_namesake(Situation& situation, const Rename& rename, const Take& take);
 
 // The next match of an edit that was made twice. A rename has a scope, so it is no such edit.
 bool offer_repeat(Situation& situation, std::span<const Rename> renames, const Take& take);

@@ -71,7 +71,7 @@ class UseJudge {
   // A plain word in a comment is usually just English.
   [[nodiscard]] bool is_mention(const Occurrence& each) const {
     static const Regex marked(
-        R"( (?: ` [\w.:]* | [@\\:] (?: param | arg | type | link | see | var | ivar ) \b [^\n:]{0,40}? [\ \]}] ) \z )");
+        R"( (?: ` [\w.:]* | \ \[ | [@\\:] (?: param | arg | type | link | see | var | ivar ) \b [^\n:]{0,40}? [\ \]}] ) \z )");
     const std::string_view text = blocks_.text;
     const std::size_t line = support::line_start(text, each.range.begin);
     const bool is_marked =
@@ -96,9 +96,11 @@ class UseJudge {
     return is_unmistakable() || (is_home_ && is_marked && !subject_.has_rivals());
   }
 
-  // `__all__`, and a type's name in quotes.
+  // `__all__`, a type's name in quotes, and a message in its own file that names it.
   [[nodiscard]] bool is_quoted_name(const Occurrence& each) const {
-    if (binding_.reach != Reach::global || blocks_.language.family != "python" || binding_.is_import) return false;
+    if (binding_.reach != Reach::global || binding_.is_import) return false;
+    if (is_home_ && is_capital(subject_.name.front()) && binding_.is_sole && is_unmistakable()) return true;
+    if (blocks_.language.family != "python") return false;
     if (blocks_.mask[each.range.begin - 1] != languages::string_start ||
         blocks_.mask[each.range.end] != languages::string_end)
       return false;

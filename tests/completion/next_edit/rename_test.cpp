@@ -142,6 +142,16 @@ TEST(NextEditRename, FollowsASecondRenameOfTheSameName) {
   EXPECT_EQ(editing.accept_all().at("a.py"), "def f(three):\n    g(three)\n    h(three)\n");
 }
 
+TEST(NextEditRename, ReachesNamesakesOnceTheUserHasChangedOne) {
+  Editing editing(
+      Files{{"a.py",
+             "def f(row_no):\n    g(row_no)\n\n\ndef h(row_no):\n    pass\n\n\ndef i(row_no):\n    return row_no\n"}});
+  editing.replace("a.py", "row_no", "line");
+  EXPECT_THAT(editing.accept_all().at("a.py"), testing::HasSubstr("g(line)\n\n\ndef h(row_no)"));
+  editing.replace("a.py", "row_no", "line");
+  EXPECT_THAT(editing.accept_all().at("a.py"), testing::Not(testing::HasSubstr("row_no")));
+}
+
 TEST(NextEditRename, KeepsTheKeyOfAShorthand) {
   Editing editing(Files{{"a.js", "function f(id) {\n  return { id, x };\n}\n"}});
   editing.replace("a.js", "id", "key");

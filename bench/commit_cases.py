@@ -123,3 +123,9 @@ def matches(now: str, offered: str, final: str) -> bool:
     """Whether the commit makes every change of a token that the offer makes."""
     own = distance(now, offered)
     return own > 0 and own + distance(offered, final) == distance(now, final)
+
+
+def matches_elsewhere(now: str, offered: str, final: str) -> bool:
+    """Whether the commit adds and removes the same whole lines, wherever it puts them."""
+    old, new, last = (Counter(line for line in text.split("\n") if line.strip()) for text in (now, offered, final))
+    return new - old <= last - old and old - new <= old - last

@@ -22,7 +22,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from commit_cases import Commit, Hunk, Use, commits, git, is_small, matches, substitutions
+from commit_cases import Commit, Hunk, Use, commits, git, is_small, matches, matches_elsewhere, substitutions
 from edit_session import EditSession, Offer
 from lsp_client import LspClient
 
@@ -89,10 +89,13 @@ class Replay:
             done.append(hunk)
             left = [each for each in commit.hunks if each not in done]
             kind = "model" if offer and offer.source == "model" else "rules"
-            was_accepted = bool(
-                offer and matches(session.text(offer.path), offer.text, text_with(offer.path, commit.hunks))
-            )
+            was_accepted = False
             if offer:
+                texts = session.text(offer.path), offer.text, text_with(offer.path, commit.hunks)
+                was_accepted = matches(*texts)
+                if not was_accepted and offer.source == "import" and matches_elsewhere(*texts):
+                    was_accepted = True
+                    counts["imports elsewhere"] += 1
                 counts.update([f"{kind} offers", *[f"{kind} matches"] * was_accepted, *[f"{kind} noise"] * (not left)])
                 self.show("right" if was_accepted else "wrong" if left else "noise", commit, offer)
                 session.accept(offer) if was_accepted else session.reject(offer)
@@ -198,6 +201,7 @@ def report(counts: Counter[str]) -> None:
             counts["closely related"],
         )
         row("  Silent after the finished commit", counts["commits"] - total["noise"], counts["commits"])
+    print(f"{counts['imports elsewhere']} of the matches are imports that the commit puts on another line")
     print(f"At most {counts['most tokens computed']} prompt tokens were computed for an offer")
 
 

@@ -23,6 +23,18 @@ struct Substitution {
   std::size_t offset;  // In the edit's source, if it is intact.
 };
 
+// Most of the line is new too, so another variable has taken the place of the old one.
+bool is_rewritten(const RecentEdit& edit, std::string_view new_name) {
+  const std::size_t at = new_name.data() - edit.after.data();
+  const ByteRange line{line_start(edit.after, at), line_end(edit.after, at)};
+  std::size_t added = 0;
+  for (const support::Change& change : edit.changes) {
+    if (change.after.begin >= at + new_name.size() && change.after.begin <= line.end)
+      added += edit.added(change).size();
+  }
+  return edit.after.compare(at + new_name.size(), 3, " = ") == 0 && 2 * added > tokens_of(line.of(edit.after)).size();
+}
+
 std::vector<Substitution> substitutions_in(const std::vector<RecentEdit>& edits) {
   std::vector<Substitution> all;
   for (const RecentEdit& edit : edits) {
@@ -35,6 +47,7 @@ std::vector<Substitution> substitutions_in(const std::vector<RecentEdit>& edits)
         return edit.removed(other).size() == edit.added(other).size();
       };
       if (has_run(tokens_of(edit.after), removed) && !std::ranges::all_of(edit.changes, is_swap)) continue;
+      if (is_rewritten(edit, added[0])) continue;
       Substitution found{removed[0], added[0], &edit, edit.range.begin + (added[0].data() - edit.after.data())};
       // After `a` became `b`, and then `b` became `c` there, what is left of `a` should become `c`.
       for (const Substitution& later : all) {

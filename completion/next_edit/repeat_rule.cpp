@@ -30,6 +30,7 @@ struct Repetition {
   std::function<std::vector<Edit>(std::string_view text)> edits_in;
   std::string cause;
   bool is_sharp = false;
+  bool is_within_imports = false;  // It mends a module's path, and leaves what is imported.
 };
 
 // An edit is repeated only in the kind of place where it was made.
@@ -60,7 +61,10 @@ bool offer_next(Situation& situation, const Repetition& repetition, const Take& 
     std::vector<Edit> edits = repetition.edits_in(*source->text);
     std::erase_if(edits, [&](const Edit& edit) {
       const bool changes_nothing = tokens_of(edit.text) == tokens_of(ByteRange{edit.begin, edit.end}.of(*source->text));
-      return changes_nothing ||
+      // Whether a file needs an import depends on its code, and not on its other imports.
+      const bool is_import =
+          import_around(situation.finder.blocks(source), edit.begin).has_value() && !repetition.is_within_imports;
+      return changes_nothing || is_import ||
              std::ranges::count(settings, setting_of(situation, {source, edit.begin}, repetition.names)) == 0;
     });
     return edits;
@@ -110,7 +114,7 @@ bool offer_next(Situation& situation, const Repetition& repetition, const Take& 
                              [&](const SharedSource& source) { return source != situation.here && offer_in(source); });
 }
 
-std::vector<Repetition> within_lines(const Situation& situation, std::span<const Rename> renames) {
+std::vector<Repetition> within_lines(Situation& situation, std::span<const Rename> renames) {
   std::vector<Step> steps;
   for (const RecentEdit& edit : situation.edits) {
     const auto wraps = [&](const support::Change& change) {
@@ -145,6 +149,9 @@ std::vector<Repetition> within_lines(const Situation& situation, std::span<const
     if (!pattern) continue;
     repetition.names = pattern->names();
     repetition.is_sharp = pattern->is_sharp();
+    const Place& place = repetition.done.front();
+    const names::Blocks& blocks = situation.finder.blocks(place.source);
+    repetition.is_within_imports = blocks.language.family != "go" && import_around(blocks, place.offset);
     repetition.edits_in = [pattern = *pattern](std::string_view text) { return pattern.edits_in(text); };
     repetition.cause =
         fmt::format("repeat {} {}", fmt::join(like.front()->removed.front(), " "), trim(like.front()->gaps.front()));
@@ -234,8 +241,7 @@ std::vector<Repetition> by_whole_lines(const Situation& situation) {
       repetition = insertions(like, true);
       if (!repetition) repetition = insertions(like, false);
     }
-    // Whether a file needs an import depends on its code, and not on its other imports.
-    if (!repetition || is_listed(languages::first_word(trim(edit.before + edit.after)), "import from use")) continue;
+    if (!repetition) continue;
     for (const RecentEdit* each : like) repetition->done.push_back({each->source, each->range.begin, each->id});
     repetition->cause = "repeat " + edit.before + edit.after;
     found.push_back(std::move(*repetition));

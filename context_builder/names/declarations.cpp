@@ -50,10 +50,11 @@ class DeclarationReader {
   [[nodiscard]] bool is_inside(char opener) const { return around_ && blocks_.mask[around_->begin] == opener; }
 
   [[nodiscard]] std::optional<Binding> imported() const {
-    if (next_ == "as" || after_.starts_with("::") || after_.starts_with('.')) return std::nullopt;
-    if (previous_ == "from" || before_.starts_with("from .")) {
-      if (before_.find(" import ") == std::string_view::npos) return std::nullopt;
-    }
+    // Python's `import a.b` binds `a`.
+    const bool is_top = is_python() && previous_ == "import" && after_.find(" as ") == std::string_view::npos;
+    if (next_ == "as" || after_.starts_with("::") || (after_.starts_with('.') && !is_top)) return std::nullopt;
+    const bool is_in_module = before_.starts_with("from ") && before_.find(" import ") == std::string_view::npos;
+    if (is_python() && (is_in_module || previous_ == ".")) return std::nullopt;
     return Binding{.scope = {0, blocks_.mask.size()}, .is_import = true};
   }
 

@@ -91,7 +91,9 @@ std::optional<Origin> precedent(const Source& source, const Blocks& blocks, cons
   if (family == "python") {
     origin.is_member = code.starts_with("from ");
     if (!origin.is_member) origin.module = origin.clause = blocks.between(blocks.offset_of(code) + 7, bound.range.end);
-    if (!origin.is_member && (origin.module.find(',') != std::string::npos || (previous == "."))) return std::nullopt;
+    if (!origin.is_member && origin.module.find(',') != std::string::npos) return std::nullopt;
+    // Which of a package's modules is needed is not known.
+    if (blocks.token_from(bound.range.end) == ".") return std::nullopt;
   } else {
     origin.is_member = blocks.brackets_around(bound.range.begin).has_value();
     origin.is_type = code.starts_with("import type ") || previous == "type";

@@ -240,7 +240,7 @@ class UseJudge {
       if (is_listed(each.qualifier, "self this cls Self super"))
         return is_in_owner(at).value_or(false) || is_unmistakable();
       if (is_path) return each.qualifier == binding_.owner;
-      return seems_an_owner(each.qualifier) || is_unmistakable() || is_only_bearer() ||
+      return seems_an_owner(each.qualifier) || is_unmistakable() || is_only_bearer(each) ||
              (each.qualifier == ")" && is_on_line_with_owner(at));
     }
     if (each.role == Role::key || each.role == Role::shorthand) {
@@ -257,7 +257,8 @@ class UseJudge {
   }
 
   // Of a plain word: no other type here has it, and libraries seldom do.
-  [[nodiscard]] bool is_only_bearer() const {
+  [[nodiscard]] bool is_only_bearer(const Occurrence& use) const {
+    if (is_called(blocks_, use) != is_called(subject_.blocks, subject_.declaration)) return false;
     const auto is_rival = [&](const Occurrence& each) {
       return each.declares && each.declares->reach == Reach::member && each.declares->owner != binding_.owner;
     };
@@ -266,7 +267,7 @@ class UseJudge {
   }
 
   [[nodiscard]] bool is_on_line_with_owner(std::size_t position) const {
-    return has_whole_word(blocks_.between(blocks_.line_of(position), position), binding_.owner);
+    return blocks_.between(blocks_.line_of(position), position).find(binding_.owner) != std::string_view::npos;
   }
 
   // As a dataclass has them, whose constructor takes the same names.

@@ -26,6 +26,10 @@ TEST(NextEditImport, FollowsThePythonFilesStyle) {
 TEST(NextEditImport, CopiesALibrarysImportFromAnotherFile) {
   EXPECT_EQ(imported("a.py", "import math\nimport os\n\nx = HERE\n", "np.zeros(3)", {{"b.py", "import numpy as np\n"}}),
             "import math\nimport numpy as np\nimport os\n\nx = HERE\n");
+  EXPECT_EQ(imported("a.py", "x = HERE\n", "mock.patch(t)",
+                     {{"b.py", "from unittest.mock import Mock\n"}, {"c.py", "from unittest import mock\n"}}),
+            "from unittest import mock\n\nx = HERE\n");
+  EXPECT_EQ(imported("a.py", "import os.path\nx = HERE\n", "os.sep"), "import os.path\nx = HERE\n");
   EXPECT_EQ(imported("a.py", "x = HERE\n", "json.loads(t)"), "import json\n\nx = HERE\n");
   EXPECT_EQ(imported("src/A.java", "package a;\n\nimport java.util.Map;\n\nclass A {\n  Object o = HERE;\n}\n",
                      "List.of()", {{"src/B.java", "import java.util.List;\n"}}),

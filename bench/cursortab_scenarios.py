@@ -84,7 +84,7 @@ def main() -> None:
             ]:
                 position = {"line": min(above.count("\n") + int(row) - 1, now.count("\n")), "character": int(column)}
                 offer = session.ask(path, position["line"], position["character"])
-                results = [offer and offer.text] * 2
+                results = [offer.text if offer else None] * 2
                 for item in client.suggest(session.uri(path), now[: offset_in(now, position)], AUTOMATIC)[:1]:
                     results[1] = (
                         now[: offset_in(now, item["range"]["start"])]

@@ -44,7 +44,7 @@ std::string_view without_line_end(std::string_view text) {
   return text.substr(0, text.size() - (text.ends_with('\n') ? 1 : 0));
 }
 
-std::string ended(std::string text) { return text.empty() || text.ends_with('\n') ? text : text + '\n'; }
+std::string ended(const std::string& text) { return text.empty() || text.ends_with('\n') ? text : text + '\n'; }
 
 EditPrompt as_diff(const Question& question) {
   std::string text;

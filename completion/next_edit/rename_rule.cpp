@@ -126,8 +126,7 @@ class RenameJudge {
 
   [[nodiscard]] bool is_declared_anew(const SharedSource& source, const Occurrence& old) const {
     return std::ranges::any_of(situation_.edits, [&](const RecentEdit& edit) {
-      return edit.id > own_.edit->id && edit.holds(source, old.range.begin) &&
-             !has_run(tokens_of(edit.before), {&own_.old_name, 1});
+      return edit.holds(source, old.range.begin) && !has_run(tokens_of(edit.before), {&own_.old_name, 1});
     });
   }
 

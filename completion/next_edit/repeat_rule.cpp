@@ -143,6 +143,13 @@ std::vector<Repetition> within_lines(Situation& situation, std::span<const Renam
       return step->edit != like.front()->edit ||
              step->edit->source->lines.line_at(step->offset) != step->edit->source->lines.line_at(like.front()->offset);
     };
+    // The user has changed the same words in another way too.
+    const auto contradicts = [&](const Step& other) {
+      const Words& removed = other.removed.front();
+      return other.removed == steps[first].removed && std::ranges::any_of(removed, is_identifier) &&
+             !other.is_like(steps[first]);
+    };
+    if (std::ranges::any_of(steps, contradicts)) continue;
     const bool stands_alone = std::ranges::any_of(like, &Step::is_whole);
     const std::optional<Pattern> pattern =
         stands_alone && std::ranges::any_of(like, is_on_other_line) ? Pattern::of(like) : std::nullopt;

@@ -284,7 +284,7 @@ std::string_view word_before_bracket(const Blocks& blocks, std::size_t opener) {
   const std::size_t line = blocks.line_of(opener);
   if (word != ">" || blocks.offset_of(word) + 1 != opener) return word;
   int depth = 0;
-  for (std::size_t at = opener; at-- > line && opener - at < reach_in_line;) {
+  for (std::size_t at = opener - 1; at > line && opener - at < reach_in_line; --at) {
     depth += (blocks.mask[at] == '>' ? 1 : 0) - (blocks.mask[at] == '<' ? 1 : 0);
     if (depth == 0) return blocks.token_before(at);
   }

@@ -118,13 +118,14 @@ const Occurrence* declaration_of(const Occurrence& use, std::span<const Occurren
 }
 
 bool is_keyword(std::string_view word) {
-  return is_listed(word,
-                   "_ and as assert async auto await bool break case catch char class const continue def do double "
-                   "elif else enum except export extends extern false False final finally float fn for from func "
-                   "function if impl import in instanceof int interface is lambda let long mut new nil None not null "
-                   "nullptr or override package pass private protected pub public raise readonly return self Self "
-                   "static struct super switch this throw true True try typeof undefined unsigned var void while with "
-                   "yield");
+  return is_listed(
+      word,
+      "_ and as assert async auto await bool break case catch char class const continue def do double "
+      "elif else enum except export extends extern false False final finally float fn for from func "
+      "function if impl import in instanceof int interface is lambda let long mut new nil None not null "
+      "nullptr or override package pass private protected pub public raise readonly return self Self "
+      "static struct super switch this throw true True try typeof undefined unknown unsigned var void while with "
+      "yield");
 }
 
 std::optional<ByteRange> import_around(const Blocks& blocks, std::size_t position) {

@@ -20,10 +20,10 @@ bool offer_by_rule(Situation& situation, const Take& take) {
   const auto earlier =
       std::ranges::find_if(renames, [&](const Rename& each) { return each.latest_edit != situation.edits.front().id; });
   const auto offers = [&](const Rename& rename) { return offer_stale_use(situation, rename, take); };
-  const auto drops = [&](const RecentEdit& edit) { return offer_dropped_argument(situation, edit, take); };
+  const auto mends_calls = [&](const RecentEdit& edit) { return offer_arguments(situation, edit, take); };
   const auto sweeps = [&](const Rename& rename) { return offer_namesake(situation, rename, take); };
   return std::any_of(renames.begin(), earlier, offers) || std::any_of(renames.begin(), earlier, sweeps) ||
-         offer_import(situation, renames, take) || std::ranges::any_of(situation.edits, drops) ||
+         offer_import(situation, renames, take) || std::ranges::any_of(situation.edits, mends_calls) ||
          offer_repeat(situation, renames, take) || std::any_of(earlier, renames.end(), offers) ||
          offer_unused_import(situation, take);
 }

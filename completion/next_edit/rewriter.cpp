@@ -31,8 +31,9 @@ engine::ModelInfo described(const Model& model) {
 // to be broken, less will do. A trained model copies a longer window, and has learnt when to change nothing.
 double least_probability(Family::Edits format, Site::Kind kind) {
   if (format != Family::Edits::diff) return 0.3;
-  if (kind == Site::Kind::sibling || kind == Site::Kind::user) return 0.65;
-  return kind == Site::Kind::caller ? 0.15 : 0.4;
+  if (kind == Site::Kind::sibling) return 0.5;
+  if (kind == Site::Kind::user) return 0.65;
+  return kind == Site::Kind::caller ? 0.15 : 0.3;
 }
 }  // namespace
 

@@ -27,8 +27,8 @@ bool offer_namesake(Situation& situation, const Rename& rename, const Take& take
 // The next match of an edit that was made twice. A rename has a scope, so it is no such edit.
 bool offer_repeat(Situation& situation, std::span<const Rename> renames, const Take& take);
 
-// The argument for a parameter that this edit has removed.
-bool offer_dropped_argument(Situation& situation, const RecentEdit& edit, const Take& take);
+// The arguments of a call, where this edit has removed a parameter or changed their order.
+bool offer_arguments(Situation& situation, const RecentEdit& edit, const Take& take);
 
 // For a name that the latest edits brought into the cursor's file.
 bool offer_import(Situation& situation, std::span<const Rename> renames, const Take& take);

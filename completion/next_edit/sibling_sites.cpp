@@ -6,7 +6,9 @@
 
 namespace completion::next_edit {
 namespace {
-constexpr double least_likeness = 0.5;
+constexpr double least_likeness = 0.7;
+constexpr double least_likeness_if_adjacent = 0.55;
+constexpr std::uint32_t farthest_sibling = 150;  // In lines below.
 constexpr std::size_t most_siblings = 2;
 constexpr std::size_t most_steps = 6;
 constexpr std::size_t longest_line = 240;
@@ -56,45 +58,51 @@ ChangedLine changed_line_of(const Step& step) {
   if (changed.shared.empty()) std::ranges::copy_if(changed.line, back_inserter(changed.shared), is_own_name);
   return changed;
 }
+
+struct Lookalike {
+  std::uint32_t line;
+  double likeness;
+};
+
+std::vector<Lookalike> lookalikes(const Situation& situation, const RecentEdit& edit, const ChangedLine& changed) {
+  const context_builder::Source& source = *edit.source;
+  const std::uint32_t next = source.lines.line_at(edit.range.end);
+  std::vector<Lookalike> found;
+  for (std::uint32_t line = 0; line < std::min(source.lines.count(), next + farthest_sibling); ++line) {
+    const std::string_view code = source.lines[line];
+    const auto is_in_line = [&](std::string_view name) { return code.find(name) != std::string_view::npos; };
+    const bool is_adjacent = line == next || line == next + 1;
+    if (code.size() > longest_line || (!is_adjacent && std::ranges::none_of(changed.shared, is_in_line)) ||
+        situation.is_edited(edit.source, source.lines.start_of(line)))
+      continue;
+    const Words tokens = tokens_of(code);
+    const auto has = [&](std::string_view name) { return std::ranges::count(tokens, name) > 0; };
+    if (!std::ranges::all_of(changed.removed, has) ||
+        (!changed.added.empty() && std::ranges::all_of(changed.added, has)))
+      continue;
+    const double score = likeness(changed.line, tokens);
+    if (score >= (is_adjacent ? least_likeness_if_adjacent : least_likeness)) found.push_back({line, score});
+  }
+  return found;
+}
 }  // namespace
 
 void add_siblings(Situation& situation, const RecentEdit& edit, std::vector<Site>& sites) {
-  if (is_blank(edit.before) || is_blank(edit.after)) return;
-  if (import_around(situation.finder.blocks(edit.source), edit.range.begin)) return;
-  std::vector<SharedSource> sources;
-  for (const RecentEdit& each : situation.edits) {
-    if (std::ranges::count(sources, each.source) == 0) sources.push_back(each.source);
-  }
-  std::vector<std::pair<double, Site>> found;
+  if (is_blank(edit.before) || is_blank(edit.after) ||
+      import_around(situation.finder.blocks(edit.source), edit.range.begin))
+    return;
+  const support::Lines& lines = edit.source->lines;
+  std::vector<Lookalike> found;
   const std::vector<Step> steps = steps_of(edit);
   for (const Step& step : std::span(steps).first(std::min(steps.size(), most_steps))) {
-    const ChangedLine changed = changed_line_of(step);
-    for (const SharedSource& source : situation.in_visiting_order(sources)) {
-      for (std::uint32_t line = 0; line < source->lines.count(); ++line) {
-        const std::string_view code = source->lines[line];
-        const auto is_in_line = [&](std::string_view name) { return code.find(name) != std::string_view::npos; };
-        const ByteRange range{source->lines.start_of(line), source->lines.start_of(line + 1)};
-        const bool is_next_to_it = source == edit.source && range.begin >= edit.range.end &&
-                                   range.begin < lines_down(*source->text, edit.range.end, 2);
-        if (code.size() > longest_line || (!is_next_to_it && std::ranges::none_of(changed.shared, is_in_line)) ||
-            situation.is_edited(source, range.begin))
-          continue;
-        const Words tokens = tokens_of(code);
-        const auto has = [&](std::string_view name) { return std::ranges::count(tokens, name) > 0; };
-        if (!changed.added.empty() && std::ranges::all_of(changed.added, has)) continue;
-        const double score = likeness(changed.line, tokens);
-        if (score >= least_likeness && std::ranges::all_of(changed.removed, has))
-          found.emplace_back(score, Site{Site::Kind::sibling, source, range, &edit});
-      }
-    }
+    const std::vector<Lookalike> own = lookalikes(situation, edit, changed_line_of(step));
+    // Where the user has left such a line alone further up, the change is seldom meant for all of them.
+    if (!own.empty() && lines.start_of(own.front().line) >= edit.range.end)
+      std::ranges::copy(own, back_inserter(found));
   }
-  std::ranges::stable_sort(found, {}, [&](const auto& each) {
-    return std::pair(-each.first, situation.turn_of(each.second.source, each.second.lines.begin));
-  });
-  const std::size_t limit = sites.size() + most_siblings;
-  for (const auto& [score, site] : found) {
-    const bool is_again = !sites.empty() && sites.back().source == site.source && sites.back().lines == site.lines;
-    if (!is_again && sites.size() < limit) sites.push_back(site);
-  }
+  std::ranges::stable_sort(found, {}, [](const Lookalike& each) { return std::pair(-each.likeness, each.line); });
+  for (const Lookalike& each : std::span(found).first(std::min(found.size(), most_siblings)))
+    sites.push_back(
+        {Site::Kind::sibling, edit.source, {lines.start_of(each.line), lines.start_of(each.line + 1)}, &edit});
 }
 }  // namespace completion::next_edit

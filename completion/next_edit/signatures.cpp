@@ -1,10 +1,7 @@
 #include "completion/next_edit/signatures.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "completion/next_edit/rules.h"
 #include "languages/mask.h"
 
 namespace completion::next_edit {
@@ -29,12 +26,6 @@ std::vector<std::string> parameters_in(const names::Blocks& blocks, ByteRange li
   std::vector<std::string> parameters;
   for (const ByteRange item : items_in(blocks, list)) parameters.emplace_back(item.of(blocks.text));
   return parameters;
-}
-
-// With the comma on one side of it.
-Edit without_item(const std::vector<ByteRange>& items, std::size_t index) {
-  if (index + 1 < items.size()) return {items[index].begin, items[index + 1].begin, ""};
-  return {index > 0 ? items[index - 1].end : items[index].begin, items[index].end, ""};
 }
 }  // namespace
 
@@ -86,27 +77,4 @@ bool any_call(Situation& situation, const ChangedSignature& signature, const std
   return false;
 }
 
-bool offer_dropped_argument(Situation& situation, const RecentEdit& edit, const Take& take) {
-  if (edit.was_offered || edit.after.size() >= edit.before.size()) return false;
-  const std::optional<ChangedSignature> signature = changed_signature(situation, edit);
-  if (!signature || signature->was.is_open || signature->parameters.size() + 1 != signature->old_parameters.size())
-    return false;
-  const auto [gone, rest] = std::ranges::mismatch(signature->old_parameters, signature->parameters);
-  if (!std::equal(gone + 1, signature->old_parameters.end(), rest)) return false;
-  const std::size_t index = gone - signature->old_parameters.begin();
-  const std::string keyword = std::string(languages::first_word(*gone)) + '=';
-  return any_call(situation, *signature, [&](const Call& call) {
-    const names::Blocks& blocks = situation.finder.blocks(call.source);
-    const std::vector<ByteRange> items = items_in(blocks, call.arguments);
-    const names::Arity given = arity_of(blocks, call.arguments);
-    const auto named =
-        std::ranges::find_if(items, [&](ByteRange item) { return item.of(blocks.mask).starts_with(keyword); });
-    // By position, only a call that gave every argument is known to have it still.
-    const bool has_it =
-        !given.is_open && given.all == signature->was.all && (call.name.declares || index < given.required);
-    if (named == items.end() && !has_it) return false;
-    return take({call.source, without_item(items, named != items.end() ? named - items.begin() : index),
-                 Origin::argument, fmt::format("argument {} {}", signature->name, *gone)});
-  });
-}
 }  // namespace completion::next_edit

@@ -78,6 +78,12 @@ bool Situation::is_edited(const SharedSource& source, std::size_t offset) const 
   return std::ranges::any_of(edits, [&](const RecentEdit& edit) { return edit.holds(source, offset); });
 }
 
+bool Situation::is_edited(const SharedSource& source, ByteRange range) const {
+  return std::ranges::any_of(edits, [&](const RecentEdit& edit) {
+    return edit.source == source && edit.range.begin < range.end && edit.range.end > range.begin;
+  });
+}
+
 bool Situation::touches_secret(const RecentEdit& edit) const {
   const context_builder::UserEdit& raw = *std::ranges::find(activity_.edits, edit.id, &context_builder::UserEdit::id);
   return std::ranges::any_of(std::array{&raw.before, &raw.after}, [&](const std::string* lines) {

@@ -69,6 +69,7 @@ class Situation {
   // Nothing if it is not open.
   [[nodiscard]] const context_builder::Document* document_of(const SharedSource& source) const;
   [[nodiscard]] bool is_edited(const SharedSource& source, std::size_t offset) const;
+  [[nodiscard]] bool is_edited(const SharedSource& source, ByteRange range) const;
   // Whether the text before or after an edit holds a secret, which only the text around it may show.
   [[nodiscard]] bool touches_secret(const RecentEdit& edit) const;
   // The cursor's file first, and no other if the request may not leave it.

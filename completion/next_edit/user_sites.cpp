@@ -22,26 +22,21 @@ void add_callers(Situation& situation, const RecentEdit& edit, std::vector<Site>
   const std::optional<ChangedSignature> signature = changed_signature(situation, edit);
   if (!signature) return;
   const auto& [function, name, was, is, old_parameters, parameters] = *signature;
-  const bool is_reordered = parameters != old_parameters && std::ranges::is_permutation(parameters, old_parameters);
+  if (parameters != old_parameters && std::ranges::is_permutation(parameters, old_parameters)) return;
   const bool is_extended =
       is.all > was.all && std::ranges::mismatch(old_parameters, parameters).in1 == old_parameters.end();
   // A type, or what it returns, has changed. A call may still be right.
-  const bool is_retyped =
-      was == is && !is_reordered && std::ranges::any_of(edit.changes, [&](const support::Change& change) {
-        return !edit.removed(change).empty() || std::ranges::count(edit.added(change), "async") > 0;
-      });
+  const bool is_retyped = was == is && std::ranges::any_of(edit.changes, [&](const support::Change& change) {
+                            return !edit.removed(change).empty() || std::ranges::count(edit.added(change), "async") > 0;
+                          });
   const std::size_t limit = sites.size() + (is_retyped ? most_doubtful_sites : most_sites_of_a_name);
   any_call(situation, *signature, [&, &was = was, &is = is](const Call& call) {
     const names::Blocks& blocks = situation.finder.blocks(call.source);
     const ByteRange lines = whole_lines(blocks.text, {call.name.range.begin, call.arguments.end});
     const names::Arity given = arity_of(blocks, call.arguments);
     // Another declaration, such as an override, must agree.
-    const bool is_broken = call.name.declares ? given == was && (was != is || is_reordered)
-                                              : was.takes(given) && (is_reordered ? given.all > 1 : !is.takes(given));
-    const bool is_seen_to =
-        (is_reordered || is_retyped) && std::ranges::any_of(situation.edits, [&](const RecentEdit& other) {
-          return other.source == call.source && other.range.begin < lines.end && other.range.end > lines.begin;
-        });
+    const bool is_broken = call.name.declares ? given == was && was != is : was.takes(given) && !is.takes(given);
+    const bool is_seen_to = is_retyped && situation.is_edited(call.source, lines);
     if (!(is_broken || is_retyped) || is_seen_to ||
         std::cmp_greater(std::ranges::count(lines.of(blocks.text), '\n'), most_lines_of_a_call))
       return false;

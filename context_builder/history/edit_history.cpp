@@ -12,7 +12,7 @@ namespace {
 using support::ByteRange;
 
 constexpr std::size_t most_edits = 40;
-constexpr std::size_t most_offered_edits = 12;
+
 constexpr std::size_t most_versions = 512;
 constexpr std::size_t most_suggestions = 8;
 constexpr std::chrono::minutes longest_pause{10};

@@ -28,6 +28,7 @@ struct UserEdit {
 class EditHistory {
  public:
   using Clock = std::chrono::steady_clock;
+  static constexpr std::size_t most_offered_edits = 16;
 
   void note(const std::filesystem::path& file, std::string_view old_text, std::string_view new_text,
             Clock::time_point now = Clock::now());

@@ -48,6 +48,16 @@ TEST(NextEditModel, IsNotNeededToDropAnArgument) {
   EXPECT_THAT(editing.accept_all().at("a.py"), EndsWith("send(a, d)\nsend(a)\nsend(*all)\n"));
 }
 
+TEST(NextEditModel, IsNotNeededToReorderArgumentsAndNoCallIsReorderedTwice) {
+  for (const int calls : {2, 30}) {
+    std::string text = "fn scale(x: f64, by: f64) {}\nfn f() {\n";
+    for (int call = 0; call < calls; ++call) text += "    scale(g(a, b), " + std::to_string(call) + ");\n\n";
+    Editing editing(Files{{"a.rs", text + "}\n"}});
+    editing.replace("a.rs", "x: f64, by: f64", "by: f64, x: f64");
+    EXPECT_THAT(editing.accept_all().at("a.rs"), HasSubstr("scale(0, g(a, b));\n\n    scale(1, g(a, b));"));
+  }
+}
+
 TEST(NextEditModel, IsNotBelievedIfItsCallIsBrokenOrInvented) {
   for (const char* reply :
        {" rate)\n ", " rate, x))\n ", " vat_rate))\n ", " rate +))\n ", " MASKED_SECRET))\n ", "))\n "}) {

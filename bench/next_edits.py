@@ -9,7 +9,7 @@ Each request is one case.
 
 `renames` takes the newest commits whose message speaks of a rename. The user changes one occurrence, the declaration if
 a keyword shows it, and then follows the offers. Whenever there is none, they change the next occurrence themselves.
-Any other offer counts as wrong, unless the commit rewrites or deletes its line anyway.
+Any other offer counts as wrong, unless it renames a use whose line the commit rewrites or deletes anyway.
 """
 
 import argparse
@@ -125,8 +125,8 @@ class Replay:
 
         def is_rewritten(offer: Offer) -> bool:
             same = (hunk for hunk in commit.hunks if hunk.path == offer.path)
-            keeps_lines = offer.text.count("\n") == session.text(offer.path).count("\n")
-            return keeps_lines and any(0 <= offer.first_line - hunk.start < len(hunk.old) for hunk in same)
+            renames_it = offer.text.replace(new, old) == session.text(offer.path).replace(new, old)
+            return renames_it and any(0 <= offer.first_line - hunk.start < len(hunk.old) for hunk in same)
 
         left = sorted(uses, key=lambda use: not declares(use))
         counts.update({"renames": 1, "stale uses": len(uses) - 1})

@@ -94,3 +94,17 @@ def test_a_question_gets_an_answer_and_its_sources(edit, settings):
     assert re.match(r"## What does add return\?\n\n\S.*\n\nSources:\n- main.py:1", nvim.text, re.DOTALL)
     nvim.press("G0", "<CR>")
     assert nvim.eval("expand('%')") == "main.py"
+
+
+def test_granite_mends_a_caller_in_another_file(edit, project, settings, granite_model):
+    settings["model"] = str(granite_model)
+    (project / "main.py").write_text(
+        "from greeting import greet\n\n\ndef run(user, greeting):\n    print(greet(user))\n"
+    )
+    nvim = edit("def greet(name▮):\n    return name\n", "greeting.py", real=True)
+    nvim.press("i", *", greeting", "<Esc>")
+    nvim.see("edit in main.py:5")
+    nvim.press("<Tab>")
+    assert "greet(user⁺, greeting⁺)" in nvim.screen
+    nvim.press("<Tab>")
+    assert nvim.text.endswith("print(greet(user, greeting))")

@@ -6,6 +6,7 @@
 #include "completion/next_edit/token_diff.h"
 #include "completion/text.h"
 #include "context_builder/names/occurrences.h"
+#include "context_builder/secrets/masking.h"
 #include "context_builder/syntax/errors.h"
 #include "languages/lexer.h"
 
@@ -71,5 +72,12 @@ bool stays_in_scope(const context_builder::names::Blocks& blocks, const Edit& ed
     };
     return std::ranges::none_of(all, is_local) || std::ranges::none_of(all, is_astray);
   });
+}
+
+bool involves_secret(std::string_view text, const Edit& edit) {
+  const auto has_one = [](std::string_view part) {
+    return part.find(context_builder::secret_placeholder) != std::string_view::npos;
+  };
+  return has_one(edit.text) || has_one(ByteRange{edit.begin, edit.end}.of(text));
 }
 }  // namespace completion::next_edit

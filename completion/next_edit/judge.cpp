@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "completion/next_edit/guards.h"
-#include "context_builder/secrets/masking.h"
 
 namespace completion::next_edit {
 namespace {
@@ -66,9 +65,7 @@ bool is_fit(Situation& situation, const Site& site, const Edit& edit, bool is_tr
     return tokens;
   };
   if (without_blanks(old_text) == without_blanks(edit.text)) return false;
-  for (const std::string_view text : {old_text, std::string_view(edit.text)}) {
-    if (text.find(context_builder::secret_placeholder) != std::string_view::npos) return false;
-  }
+
   const names::Blocks& blocks = situation.finder.blocks(site.source);
   // It may pass the new parameter on by its name, which shows the user what this function needs in turn.
   const bool is_broken_call = site.kind == Site::Kind::caller;

@@ -5,6 +5,7 @@
 #include <thread>
 #include <utility>
 
+#include "completion/next_edit/guards.h"
 #include "completion/next_edit/ledger.h"
 #include "completion/next_edit/rewriter.h"
 #include "completion/next_edit/rules.h"
@@ -75,8 +76,12 @@ class NextEditor::Worker {
     if (activity.edits.empty() || activity.was_interrupted) return;
     const std::shared_ptr<context_builder::Repository> repository = workspace_->index();
     repository->recheck_rules();
-    if (search_index(*repository, activity, request, model, stop, answer) || model || !repository->needs_scan()) return;
-    if (repository->scan(stop).complete) search_index(*repository, activity, request, model, stop, answer);
+    // Before the first scan has ended, the rules may be wrong to find nothing.
+    const bool is_indexed = repository->report().complete;
+    if (search_index(*repository, activity, request, is_indexed ? model : nullptr, stop, answer)) return;
+    if (is_indexed && (model || !repository->needs_scan())) return;
+    repository->scan(stop);
+    if (!stop.stop_requested()) search_index(*repository, activity, request, model, stop, answer);
   }
 
   // Says whether it has answered.
@@ -98,7 +103,9 @@ class NextEditor::Worker {
 
     std::optional<Candidate> taken;
     const Take take = [&](const Candidate& candidate) {
-      if (ledger.allows(situation, candidate) && !is_off_at(candidate.source, candidate.edit.begin)) taken = candidate;
+      if (!involves_secret(*candidate.source->text, candidate.edit) && ledger.allows(situation, candidate) &&
+          !is_off_at(candidate.source, candidate.edit.begin))
+        taken = candidate;
       return taken.has_value() || stop.stop_requested();
     };
     if (offer_by_rule(situation, take)) {

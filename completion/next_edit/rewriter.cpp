@@ -57,7 +57,6 @@ void Rewriter::renew_budget() { tokens_left_ = most_prompt_tokens; }
 engine::Job Rewriter::job_for(const EditPrompt& prompt) const {
   const engine::Tokenizer& tokenizer = model_.engine->tokenizer();
   engine::Job job{.priority = engine::Priority::chat,
-
                   .stop_tokens = spelling_.stop_tokens(),
                   .banned_tokens = spelling_.banned_tokens(),
                   .likely_output = tokenizer.encode(prompt.likely_output),

@@ -10,12 +10,12 @@ namespace completion::next_edit {
 namespace {
 constexpr std::size_t most_sites_of_a_name = 8;
 constexpr std::size_t most_doubtful_sites = 2;
+constexpr std::size_t most_removed_names = 8;
 constexpr std::size_t most_lines_of_a_call = 8;
 
 ByteRange whole_lines(std::string_view text, ByteRange range) {
   return {line_start(text, range.begin), lines_down(text, range.end, 1)};
 }
-
 }  // namespace
 
 void add_callers(Situation& situation, const RecentEdit& edit, std::vector<Site>& sites) {
@@ -60,7 +60,7 @@ void add_orphans(Situation& situation, const RecentEdit& edit, std::vector<Site>
   const Words kept = tokens_of(edit.after);
   std::set<std::string_view> gone;
   for (const std::string_view name : tokens_of(edit.before)) {
-    if (is_own_name(name) && std::ranges::count(kept, name) == 0 && gone.size() < 8) gone.insert(name);
+    if (is_own_name(name) && std::ranges::count(kept, name) == 0 && gone.size() < most_removed_names) gone.insert(name);
   }
   if (gone.empty()) return;
   const names::Blocks& now = situation.finder.blocks(edit.source);

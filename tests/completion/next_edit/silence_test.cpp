@@ -70,6 +70,14 @@ TEST_F(NextEditSilence, WhereSuggestionsAreTurnedOff) {
   EXPECT_EQ(editing.offered(), "");
 }
 
+TEST(NextEditPrivacy, RepeatsNoEditThatHoldsASecret) {
+  const std::string secret = std::string(", password=\"hunter2") + "-walrus-9\")";
+  Editing editing(Files{{"a.py", "connect(a)\nconnect(b)\nconnect(c)\n"}});
+  editing.replace("a.py", "a)", "a" + secret);
+  editing.replace("a.py", "b)", "b" + secret);
+  EXPECT_EQ(editing.offered(), "");
+}
+
 TEST(NextEditPrivacy, LeadsIntoNoExcludedFileAndKeepsASecretOnItsLine) {
   const std::string secret = std::string("password=\"hunter2") + "-walrus-9\"";
   Editing editing(Files{

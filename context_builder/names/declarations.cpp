@@ -195,7 +195,9 @@ class DeclarationReader {
     if (is_listed(previous_, ": ? extends implements throws instanceof")) return std::nullopt;
     if (is_listed(previous_, "public private protected virtual") && next_ != "(") return std::nullopt;
     if (before_.ends_with(" && ") || before_.ends_with(" & ") || before_.ends_with(" * ")) return std::nullopt;
-    if (!type.is_in(before_)) return std::nullopt;
+    // The later names of `int a = 1, b = 2;`.
+    static const Regex list(R"( \A (?! return \b ) [\w:\ ]+ \ \** \w+ (?: \ = \ [^;]* )? , \ \** \z )");
+    if (!type.is_in(before_) && !(is_inside('{') && around_->begin < line_ && list.is_in(before_))) return std::nullopt;
     if (is_inside('(')) {
       const bool is_header = is_listed(word_before_bracket(blocks_, around_->begin), control_words);
       return is_header ? std::optional(in_statement(name_.begin)) : std::nullopt;

@@ -24,6 +24,35 @@ Role role_in_text(const Blocks& blocks, std::size_t position) {
   return is_docstring && blocks.language.has(languages::Language::indented_blocks) ? Role::comment : Role::string;
 }
 
+// The mask hides these with the rest of the string: Rust's `"{name}"`, and `"$name"` in a shell script or PHP.
+bool is_interpolated(const Blocks& blocks, ByteRange name) {
+  const std::string_view before = blocks.text.substr(0, name.begin);
+  if (blocks.language.family == "rust")
+    return before.ends_with('{') && !before.ends_with("{{") && is_listed(blocks.text.substr(name.end, 1), "} :");
+  return is_listed(blocks.language.family, "shell php") && (before.ends_with('$') || before.ends_with("${"));
+}
+
+// The mask shows the text between two tags as code.
+bool is_between_tags(const Blocks& blocks, ByteRange name) {
+  static const Regex after_tag(R"( [^=\ ] > (?: [^<>{};=] | \{ [^{}]* \} )* \z | \n \ * > [^<>{};=]* \z )");
+  static const Regex before_tag(R"( \A (?: [^<>{};=] | \{ [^{}]* \} )* < [/\w] )");
+  constexpr std::size_t reach = 400;
+  return blocks.language.has(languages::Language::jsx | languages::Language::markup) &&
+         before_tag.is_in(blocks.between(name.end, name.end + reach)) &&
+         after_tag.is_in(blocks.between(name.begin - std::min(name.begin, reach), name.begin));
+}
+
+// In PHP and shell scripts a variable is spelled with `$`, so a bare word is a function or plain text.
+bool has_sigil(const Blocks& blocks, ByteRange name) {
+  const std::string_view before = blocks.text.substr(0, name.begin);
+  if (blocks.language.family == "php") return before.ends_with('$');
+  const bool is_set =
+      blocks.text.substr(name.end).starts_with('=') || is_listed(blocks.token_before(name.begin), "local for read");
+  const auto around = blocks.brackets_around(name.begin);
+  const bool is_in_sum = around && blocks.between(0, around->begin + 1).ends_with("((");
+  return blocks.language.family == "shell" && (before.ends_with('$') || before.ends_with("${") || is_set || is_in_sum);
+}
+
 // Where the `.`, `->` or `::` before a name begins.
 std::optional<std::size_t> link_before(const Blocks& blocks, std::size_t position) {
   const std::string_view before = blocks.between(0, position);
@@ -38,6 +67,8 @@ std::optional<std::size_t> link_before(const Blocks& blocks, std::size_t positio
 void read_member(const Blocks& blocks, std::size_t link, Occurrence& found) {
   found.role = Role::member;
   found.qualifier = blocks.token_before(link);
+  if (blocks.language.family == "lua" && blocks.token_before(blocks.offset_of(found.qualifier)) == "function")
+    found.declares = {.reach = Binding::Reach::member, .scope = found.range, .owner = found.qualifier, .is_sole = true};
   // `self.name = …` declares a field.
   const std::string_view after = blocks.between(found.range.end, found.range.end + 3);
   const bool is_assigned = after == " = " || after.starts_with(": ");
@@ -57,8 +88,9 @@ void read_key(const Blocks& blocks, Occurrence& found) {
   const std::string_view after = blocks.between(blocks.offset_of(next), blocks.offset_of(next) + 2);
   const std::string_view family = blocks.language.family;
   const std::string_view lead = word_before_bracket(blocks, around->begin);
-  if (family == "python" ? opener == '(' && next == "=" && after != "=="
-                         : opener != '[' && ((next == ":" && after != "::" && after != ":=") || after == "?:")) {
+  const bool takes_equals = is_listed(family, "python lua");
+  if (takes_equals ? opener == (family == "lua" ? '{' : '(') && next == "=" && after != "=="
+                   : opener != '[' && ((next == ":" && after != "::" && after != ":=") || after == "?:")) {
     found.role = Role::key;
   } else if (opener == '{' && is_listed(next, ", }") && blocks.token_before(found.range.begin) != ";") {
     // `{name}` is an interpolation or JSX, and Rust's `else { name }` is a block.
@@ -72,11 +104,18 @@ void read_key(const Blocks& blocks, Occurrence& found) {
 }
 
 Occurrence occurrence_at(const Blocks& blocks, ByteRange range) {
-  Occurrence found{range};
+  Occurrence found{.range = range, .has_sigil = has_sigil(blocks, range)};
   if (!languages::is_code(blocks.mask[range.begin])) {
     found.role = role_in_text(blocks, range.begin);
+    if (found.role == Role::string && is_interpolated(blocks, range)) found.role = Role::plain;
     return found;
   }
+  if (is_between_tags(blocks, range)) return {.range = range, .role = Role::string};
+  const bool is_attribute = blocks.between(range.end, range.end + 1) == "=" &&
+                            is_listed(blocks.text.substr(range.end + 1, 1), "{ \"") &&
+                            blocks.language.has(languages::Language::jsx | languages::Language::markup) &&
+                            !is_listed(blocks.token_before(range.begin), "const let var ; ( , .");
+  if (is_attribute) return {.range = range, .role = Role::key};
   const bool is_imported = import_around(blocks, range.begin).has_value();
   if (const auto link = link_before(blocks, range.begin); link && !is_imported) {
     read_member(blocks, *link, found);
@@ -94,7 +133,8 @@ std::vector<Occurrence> occurrences_of(const Blocks& blocks, std::span<const std
   const std::string_view text = blocks.text;
   std::vector<Occurrence> all;
   for (const std::string_view name : names) {
-    for (std::size_t at = text.find(name); at != std::string_view::npos && all.size() < most_occurrences;
+    const std::size_t limit = all.size() + most_occurrences;
+    for (std::size_t at = text.find(name); at != std::string_view::npos && all.size() < limit;
          at = text.find(name, at + name.size())) {
       const std::size_t end = at + name.size();
       if ((at == 0 || !is_word_byte(text[at - 1])) && (end == text.size() || !is_word_byte(text[end])))
@@ -109,7 +149,7 @@ const Occurrence* declaration_of(const Occurrence& use, std::span<const Occurren
   if (use.declares) return &use;
   const Occurrence* innermost = nullptr;
   for (const Occurrence& each : all) {
-    if (!each.declares) continue;
+    if (!each.declares || (each.has_sigil != use.has_sigil && use.role == Role::plain)) continue;
     const ByteRange scope = each.declares->scope;
     if (use.range.begin < scope.begin || use.range.begin > scope.end) continue;
     if (innermost == nullptr || scope.begin > innermost->declares->scope.begin) innermost = &each;

@@ -36,6 +36,7 @@ struct Occurrence {
   Role role = Role::plain;
   std::string_view qualifier;  // The word before a member's dot, or before the bracket around a key.
   std::optional<Binding> declares;
+  bool has_sigil = false;  // It is a variable, in a language where a function may have the same name.
 };
 
 // In the text's order.

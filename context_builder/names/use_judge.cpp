@@ -64,6 +64,7 @@ class UseJudge {
         module_(last_part_of(module_path(subject.home.file.native()))) {}
 
   [[nodiscard]] bool is_use(const Occurrence& each) const {
+    if (is_bare(each) && each.has_sigil != subject_.declaration.has_sigil) return false;
     if (binding_.reach == Reach::local || binding_.is_import) return is_local_use(each);
     return binding_.reach == Reach::member ? is_member_use(each) : is_global_use(each);
   }

@@ -1,3 +1,4 @@
+#include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
 #include "tests/completion/next_edit/editing.h"
@@ -109,6 +110,20 @@ const std::vector<RenameCase> rename_cases{
     {"a C++ base class",
      "Base",
      {{"a.h", "struct § {\n};\n"}, {"a.cc", "struct A : public B,\n           public ¤ {\n};\n"}}},
+    {"Rust's format strings",
+     "count",
+     {{"a.rs", "fn f() {\n    let § = 1;\n    println!(\"{¤} {¤:?} count {{count}}\");\n}\n"}}},
+    {"JSX",
+     "count",
+     {{"a.tsx",
+       "function A() {\n  const [§, set] = useState(0)\n  return <B count={¤}>{¤} count, {a > ¤}<br /></B>\n}\n"}}},
+    {"a Lua parameter", "count", {{"a.lua", "local function f(§)\n  return { count = ¤ }, t.count\nend\n"}}},
+    {"a Lua module's function", "count", {{"a.lua", "local M = {}\n\nfunction M.§()\nend\n\nM.¤()\n"}}},
+    {"PHP's variables", "count", {{"a.php", "<?php\nfunction f($§) {\n    return $¤ + count($x) . \"$¤\";\n}\n"}}},
+    {"a shell variable", "count", {{"a.sh", "f() {\n  local §=1\n  echo \"$¤\" ${¤} count $((¤ + 1))\n}\n"}}},
+    {"the second variable of a C declaration",
+     "count",
+     {{"a.c", "int f(void) {\n  int a = 1, § = 2;\n  return ¤;\n}\nint g(void) {\n  return count;\n}\n"}}},
     {"a Java parameter that hides a field",
      "name",
      {{"A.java",

@@ -10,6 +10,7 @@
 #include "completion/chat/chat.h"
 #include "completion/check/checker.h"
 #include "completion/check/usual_command.h"
+#include "completion/check/withheld_output.h"
 #include "completion/refactor/interface_changes.h"
 #include "context_builder/index/graph.h"
 #include "context_builder/repository.h"
@@ -40,7 +41,11 @@ struct Suspect {
 class Repair {
  public:
   Repair(RefactorSteps& steps, const fs::path& root, const CheckVerdict& verdict)
-      : steps_(steps), root_(root), output_(verdict.output), files_(steps.chat.repository().current_files()) {}
+      : steps_(steps),
+        root_(root),
+        output_(verdict.output),
+        files_(steps.chat.repository().current_files()),
+        withheld_(withheld_lines(output_, steps.chat.repository().folders(), files_)) {}
 
   // Says whether anything changed. `tried` keeps the model from being asked the same twice, to say the same again.
   bool run(std::set<std::string>& tried) const {
@@ -100,35 +105,16 @@ class Repair {
         failure);
   }
 
-  // The new lines around one. What follows the name of an excluded file may quote it, and is left out.
+  // The new lines around one, but for those that may quote an excluded file.
   [[nodiscard]] std::string quote(std::size_t around) const {
     constexpr std::size_t lines_above = 6;
     std::string text;
-    bool is_withheld = false;
     for (std::size_t i = 0; i < output_.size() && text.size() < most_quoted_bytes; ++i) {
       const OutputLine& line = output_[i];
-      if (!line.sites.empty()) is_withheld = names_withheld_file(line);
-      if (i + lines_above >= around && line.is_new && !is_withheld && !is_withheld_below(i)) text += line.text + '\n';
+      if (i + lines_above >= around && line.is_new && !withheld_[i]) text += line.text + '\n';
     }
     boost::erase_all(text, root_.native() + '/');
     return context_builder::masked("output.log", text);
-  }
-
-  [[nodiscard]] bool names_withheld_file(const OutputLine& line) const {
-    return std::ranges::any_of(line.sites, [&](const OutputSite& site) {
-      // A build folder's tools name the sources from below.
-      std::string_view path = site.path;
-      while (path.starts_with("../")) path.remove_prefix(3);
-      const fs::path file = (root_ / path).lexically_normal();
-      return support::is_below(file.native(), root_.native()) && files_.is_withheld(file);
-    });
-  }
-
-  // pytest names a file below the code that it quotes.
-  [[nodiscard]] bool is_withheld_below(std::size_t index) const {
-    const auto rest = std::span(output_).subspan(index);
-    const auto next = std::ranges::find_if(rest, [](const OutputLine& line) { return !line.sites.empty(); });
-    return next != rest.end() && names_withheld_file(*next);
   }
 
   // A tool may print a path from any folder, so its end is enough if only one file has it.
@@ -193,6 +179,7 @@ class Repair {
   const fs::path& root_;
   const std::vector<OutputLine>& output_;
   const context_builder::CurrentFiles files_;
+  const std::vector<bool> withheld_;  // For each line of the output.
 };
 
 // The workspace folder that holds the document.

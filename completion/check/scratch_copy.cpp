@@ -39,7 +39,23 @@ std::string with_line_ends_of(std::string_view saved, const std::string& text) {
   const std::string_view mark = saved.starts_with("\uFEFF") && !text.starts_with("\uFEFF") ? "\uFEFF" : "";
   return std::string(mark) + (has_crlf ? boost::replace_all_copy(text, "\n", "\r\n") : text);
 }
+
+bool has_entry(const fs::path& folder, const char* name) {
+  std::error_code unreadable;
+  return exists(folder / name, unreadable);
+}
+
+bool is_bookkeeping(const fs::path& path) { return is_listed(path.filename().native(), ".git .hg __pycache__"); }
+
+bool is_environment(const fs::path& folder) {
+  return has_entry(folder, "pyvenv.cfg") || has_entry(folder, "conda-meta");
+}
 }  // namespace
+
+bool holds_own_files(const fs::path& folder) {
+  return !is_bookkeeping(folder) && folder.filename() != "node_modules" && !is_environment(folder) &&
+         !has_entry(folder, "CMakeCache.txt") && !has_entry(folder, "CACHEDIR.TAG") && !has_entry(folder, "meson-info");
+}
 
 ScratchCopy::ScratchCopy(const fs::path& root, const CheckOptions& options, const std::stop_token& cancelled)
     : root_(root), options_(options), cancelled_(cancelled), scratch_(options.environment) {
@@ -57,12 +73,8 @@ void ScratchCopy::copy_folder(const fs::path& from, const fs::path& to) {
   for (const fs::directory_entry& entry : fs::directory_iterator(from, fs::directory_options::skip_permission_denied)) {
     const fs::path& path = entry.path();
     const fs::path copy = to / path.filename();
-    const auto has = [&](const char* name) {
-      std::error_code unreadable;
-      return exists(path / name, unreadable);
-    };
     if (cancelled_.stop_requested()) return;
-    if (is_listed(path.filename().native(), ".git .hg __pycache__") || path == scratch_.path()) continue;
+    if (is_bookkeeping(path) || path == scratch_.path()) continue;
     if (path.filename() == "node_modules" && entry.is_directory()) {
       link_packages(path, copy);
     } else if (entry.is_symlink()) {
@@ -75,9 +87,9 @@ void ScratchCopy::copy_folder(const fs::path& from, const fs::path& to) {
       std::error_code error;
       if (copy_file(path, copy, error)) last_write_time(copy, entry.last_write_time());
       if (error && error != std::errc::permission_denied) throw fs::filesystem_error("", path, error);
-    } else if (has("pyvenv.cfg") || has("conda-meta")) {
+    } else if (is_environment(path)) {
       create_directory_symlink(path, copy);
-    } else if (entry.is_directory() && !has("CMakeCache.txt") && !has("CACHEDIR.TAG") && !has("meson-info")) {
+    } else if (entry.is_directory() && holds_own_files(path)) {
       copy_folder(path, copy);
     }
   }

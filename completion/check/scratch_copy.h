@@ -10,6 +10,9 @@
 #include "support/os/shell.h"
 
 namespace completion {
+// False for a folder that is not copied: version control's, a build's, or one of installed packages.
+[[nodiscard]] bool holds_own_files(const std::filesystem::path& folder);
+
 // Installed dependencies are linked, not copied. `.git` and caches are left out, and so are CMake's build folders,
 // which would build the original sources. Its methods throw support::Error.
 class ScratchCopy {

@@ -146,11 +146,27 @@ def test_installed_packages_lead_to_the_copy(foretype, model, files, tmp_path, m
     assert said.count(RIGHT) == 2 and "dep\n" in said and "` passed." in said
 
 
-@pytest.mark.parametrize("path", ["private.py", "../private.py"])
-def test_the_model_sees_no_secret_and_no_excluded_file_in_the_output(foretype, model, files, path):
+@pytest.mark.parametrize(
+    ("file", "path"),
+    [
+        ("private.py", "private.py"),
+        ("private.py", "../private.py"),
+        ("sub/deep/private.py", "private.py"),
+        ("sub/deep/private.py", "deep/private.py"),
+        ("sub/deep/private.py", "../other/../deep/./private.py"),
+        ("sub/deep/private.py", "/mounted/elsewhere/private.py"),
+        ("sub/shared.py", "shared.py"),
+        ("sub/my plan.py", "my plan.py"),
+        ("sub/Planfile", "Planfile"),
+        ("sub/node_modules/plan/index.js", "node_modules/plan/index.js"),
+    ],
+)
+def test_the_model_sees_no_secret_and_no_excluded_file_in_the_output(foretype, model, files, file, path):
     token = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
-    output = f"core.py:2: error: bad {token}\n{path}:1: error: here\n  PLAN = 'buy them'\n"
-    files({"core.py": CORE, "private.py": "PLAN = 'buy them'\n", ".foretypeignore": "private.py\nlog\n", "log": output})
+    output = f"core.py:2: error: bad {token}\n  ABOVE = 'buy them'\n{path}:1: error: here\n  PLAN = 'buy them'\n"
+    files({"core.py": CORE, file: "PLAN = 'buy them'\n", ".foretypeignore": f"/{file}\nlog\n", "log": output})
+    # An included namesake clears no excluded file, and an installed one hides no included file.
+    files({"shared.py": "", "env/pyvenv.cfg": "", "env/core.py": "", ".gitignore": "env\n"})
     replies(model, WRONG)
     check(foretype, "if grep -q 'rat)' core.py; then cat log; exit 1; fi", code=1)
     repair = model.logged("prompt")[1]

@@ -36,9 +36,11 @@ inline constexpr std::array<std::string_view, 4> order_names{"tail", "psm", "cha
 
 // When background work may run. These are not settings.
 struct Pace {
-  std::chrono::milliseconds idle_delay{300};            // From the user's last action.
+  std::chrono::milliseconds idle_delay{300};  // From the user's last action.
+  std::chrono::milliseconds rest_delay{50};   // From word of a resting cursor. Longer than a held key's repeat.
   std::chrono::milliseconds rebuild_interval{120'000};  // The least between two packs, unless text must go.
   std::filesystem::path system_root = "/";              // Where to ask about the battery.
+  std::optional<std::size_t> first_frame_tokens;        // Fixes what otherwise follows the machine's speed.
 
   bool operator==(const Pace&) const = default;
 };

@@ -43,8 +43,9 @@ struct Sampling {
   std::uint64_t seed = 0;
 };
 
-// A job gives way to one of an earlier class between two ops, and then goes on without loss.
-enum class Priority { typing, chat, background };
+// A job gives way to one of an earlier class between two ops, and then goes on without loss. `expected` is for a
+// prompt that the user is likely to ask for next, which must not wait behind minutes of background work.
+enum class Priority { typing, chat, expected, background };
 
 struct Stats {
   std::size_t prompt_tokens = 0;

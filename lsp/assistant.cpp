@@ -106,6 +106,11 @@ std::function<void(completion::Answer)> Assistant::await_answer(
       });
 }
 
+void Assistant::rest_at(completion::Cursor cursor) {
+  if (completer_) return completer_->rest_at(cursor, options_for(cursor.path));
+  early_rest_ = std::move(cursor);
+}
+
 std::optional<completion::Options> Assistant::next_edit_options(const std::filesystem::path& file) {
   if (!settings_ || host_.is_paused()) return std::nullopt;
   const std::shared_ptr<const completion::Options> own = options_for(file);
@@ -207,6 +212,7 @@ void Assistant::start_completer() {
   completer_ = std::make_shared<completion::Completer>(host_.state(this).engine, workspace_,
                                                        settings::completion_options(settings_->values), on_status,
                                                        host_.projects());
+  if (std::optional<completion::Cursor> cursor = std::exchange(early_rest_, std::nullopt)) rest_at(std::move(*cursor));
   progress_.show(std::nullopt);
 }
 

@@ -63,6 +63,8 @@ class Assistant {
   // Keeps the model loaded until the result is called, on any thread. That has `on_answer` run on the loop.
   [[nodiscard]] std::function<void(completion::Answer)> await_answer(
       std::function<void(const completion::Answer&)> on_answer);
+  // It is no use of the model, so an idle one stays idle. A model that is loading hears of the latest rest afterwards.
+  void rest_at(completion::Cursor cursor);
   // Nothing if next edits are off for this file, or foretype is paused.
   [[nodiscard]] std::optional<completion::Options> next_edit_options(const std::filesystem::path& file);
   // With whatever model is loaded for the purpose. `on_answer` runs on the loop, unless the request is `answered`.
@@ -107,6 +109,7 @@ class Assistant {
   bool model_error_shown_ = false;
   bool stopped_ = false;
   bool is_waking_ = transport_.has_come_back;
+  std::optional<completion::Cursor> early_rest_;
   completion::Status work_;  // As the completer last told it.
   std::optional<engine::Stats> last_stats_;
   std::optional<std::string> remote_failure_;

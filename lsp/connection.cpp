@@ -41,6 +41,7 @@ Connection::Connection(host::ModelHost& host, support::Post loop, Transport tran
   add_text_sync(parts.router, parts.window, parts.assistant, parts.jobs);
   add_workspace_events(parts.router, parts.window, parts.assistant);
   add_suggestions(parts.router, parts.window.documents, parts.assistant);
+  add_cursor(parts.router, parts.window.documents, parts.assistant);
   add_next_edits(parts.router, parts.window, parts.assistant);
   add_chat(parts.router, parts.window, parts.questions, parts.jobs);
   add_code_actions(parts.router, parts.window, parts.assistant, parts.questions, parts.jobs);

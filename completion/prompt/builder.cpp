@@ -11,12 +11,16 @@
 
 namespace completion {
 namespace {
-constexpr std::size_t small_lines_before = 24;
-constexpr std::size_t small_lines_after = 8;
-constexpr std::size_t small_local_tokens = 520;
-constexpr std::size_t small_frame_limit = 1024;  // Met only by very long lines.
 // A longer tail, as after a paste, costs more than a new small frame.
 constexpr std::size_t max_tail_tokens = 576;
+
+FrameLimits small_frame(std::size_t tokens) {
+  const auto scaled = [&](std::size_t at_largest) {
+    return (at_largest * tokens + largest_first_frame / 2) / largest_first_frame;
+  };
+  // The limit on tokens is met only by very long lines.
+  return {.tokens = scaled(1024), .lines_before = scaled(24), .lines_after = scaled(8)};
+}
 
 std::string repository_name(std::span<const std::filesystem::path> folders) {
   const std::string name = folders.empty() ? "" : (folders.front() / "").parent_path().filename().string();
@@ -52,13 +56,26 @@ std::shared_ptr<const PackLayer> Builder::lay_out(context_builder::Pack pack) co
   return std::make_shared<const PackLayer>(format_, std::move(pack), shares_.pack);
 }
 
-Chain Builder::small(const Spot& spot, const PackPart& part, const SnippetSource& source) const {
-  const FrameLimits limits{small_frame_limit, small_lines_before, small_lines_after};
+Chain Builder::small(const Spot& spot, const PackPart& part, const SnippetSource& source, std::size_t tokens) const {
   const auto at_once = [&](context_builder::Cursor cursor, const context_builder::Budget& budget) {
     cursor.may_wait = false;
     return source(cursor, budget);
   };
-  return chain(spot, part, limits, small_local_tokens, source ? at_once : source);
+  return chain(spot, part, small_frame(tokens), tokens, source ? at_once : source);
+}
+
+std::optional<Chain> Builder::sibling(const Chain& base, const Spot& spot, std::size_t tokens) const {
+  if (spot.document.path != base.file) return std::nullopt;
+  FrameLimits limits = small_frame(tokens);
+  limits.tail_bytes = shares_.tail;
+  std::optional<Frame> frame = base.frame.moved_to(format_, *spot.document.text, spot.offset, limits);
+  if (!frame) return std::nullopt;
+  Chain chain = base;
+  chain.frame = std::move(*frame);
+  chain.infill = format_.infill(spot.name, spot.document.language, chain.frame.prefix, *chain.frame.suffix);
+  if (chain.size() + shares_.tail > shares_.total) return std::nullopt;
+  chain.tail_room = std::min(shares_.total - chain.size(), max_tail_tokens);
+  return chain;
 }
 
 Chain Builder::wide(const Spot& spot, const PackPart& part, std::size_t pack_tokens,

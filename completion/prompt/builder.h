@@ -5,12 +5,14 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "completion/options.h"
 #include "completion/prompt/budget.h"
 #include "completion/prompt/chain.h"
+#include "completion/prompt/first_frame.h"
 #include "context_builder/focus.h"
 
 namespace context_builder {
@@ -42,8 +44,12 @@ class Builder {
                                                       const context_builder::Focus& focus) const;
   [[nodiscard]] std::shared_ptr<const PackLayer> lay_out(context_builder::Pack pack) const;
 
-  // For a request that is waiting: a few hundred tokens after the pack.
-  [[nodiscard]] Chain small(const Spot& spot, const PackPart& part, const SnippetSource& source) const;
+  // For a request that is waiting: about `tokens` after the pack.
+  [[nodiscard]] Chain small(const Spot& spot, const PackPart& part, const SnippetSource& source,
+                            std::size_t tokens = largest_first_frame) const;
+  // A chain for a spot near `base`'s that differs only in its suffix, which is that of a small chain of `tokens`.
+  // Nothing if the prefix does not serve the spot.
+  [[nodiscard]] std::optional<Chain> sibling(const Chain& base, const Spot& spot, std::size_t tokens) const;
   // All that the budget allows beside a pack of `pack_tokens`, which `part` may be on its way to.
   [[nodiscard]] Chain wide(const Spot& spot, const PackPart& part, std::size_t pack_tokens,
                            const SnippetSource& source) const;

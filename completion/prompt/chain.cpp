@@ -34,6 +34,8 @@ engine::Prompt Chain::prompt(const Tail& tail, bool save_pack) const {
   append(prompt.tokens, pack.tokens());
   append(prompt.tokens, working_set);
   if (working_set.size() >= working_set_worth_a_checkpoint) prompt.checkpoints.push_back({prompt.tokens.size()});
+  if (expects_siblings && infill.prefix_end + 1 < infill.before_tail.size())
+    prompt.checkpoints.push_back({prompt.tokens.size() + infill.prefix_end});
   append(prompt.tokens, infill.before_tail);
   prompt.checkpoints.push_back({prompt.tokens.size()});
   append(prompt.tokens, tail.tokens);

@@ -29,8 +29,10 @@ struct Chain {
   Tokens working_set;
   std::filesystem::path file;
   Frame frame;
-  Infill infill;              // The frame's tokens.
-  std::size_t tail_room = 0;  // In tokens.
+  Infill infill;                  // The frame's tokens.
+  std::size_t tail_room = 0;      // In tokens.
+  bool is_reduced = false;        // A first frame that was made smaller for a slow machine.
+  bool expects_siblings = false;  // Chains with the same prefix, for which a checkpoint is kept after it.
 
   // Nothing if the chain is not true of this spot, or the tail has outgrown it.
   [[nodiscard]] std::optional<Tail> tail_at(const Spot& spot, const engine::Tokenizer& tokenizer) const;

@@ -72,6 +72,17 @@ std::size_t suffix_start(std::string_view text, std::size_t cursor) {
   return end - cursor <= hidden_run(text.substr(cursor)) ? end : cursor;
 }
 
+// All that the suffix may hold.
+std::string_view text_after(std::string_view text, std::size_t cursor, const FrameLimits& limits) {
+  const std::size_t bottom = limits.lines_after ? lines_down(text, cursor, *limits.lines_after + 1) : text.size();
+  return text.substr(0, bottom).substr(suffix_start(text, cursor));
+}
+
+void set_suffix(Frame& frame, std::string_view text, std::string_view suffix) {
+  frame.suffix = suffix;
+  frame.ends_file = suffix.end() == text.end();
+}
+
 bool suffix_follows(const Frame& frame, std::string_view after) {
   if (!frame.suffix) return true;
   for (std::size_t hidden = 0, most = hidden_run(after); hidden <= most; ++hidden) {
@@ -103,24 +114,28 @@ std::optional<std::string_view> Frame::tail(std::string_view text, std::size_t c
   return text.substr(*start, cursor - *start);
 }
 
+std::optional<Frame> Frame::moved_to(const Format& format, std::string_view text, std::size_t cursor,
+                                     const FrameLimits& limits) const {
+  const std::optional<std::size_t> start = find_anchor(*this, text.substr(0, cursor), limits.tail_bytes);
+  if (!start || !suffix) return std::nullopt;
+  Frame frame{.prefix = prefix, .anchor = *start, .starts_file = starts_file};
+  set_suffix(frame, text, fit_start(format.tokenizer(), text_after(text, cursor, limits), limits.tokens / 4).text);
+  return frame;
+}
+
 Frame cut_frame(const Format& format, std::string_view text, std::size_t cursor, const FrameLimits& limits) {
   const engine::Tokenizer& tokenizer = format.tokenizer();
   Frame frame{.anchor = choose_anchor(format, text, cursor, limits.tail_bytes)};
   const std::size_t top =
       limits.lines_before ? std::min(lines_up(text, cursor, *limits.lines_before), frame.anchor) : 0;
-  const std::size_t bottom = limits.lines_after ? lines_down(text, cursor, *limits.lines_after + 1) : text.size();
-  const std::size_t start = suffix_start(text, cursor);
-  const std::string_view after = format.fills_middle() ? text.substr(start, bottom - start) : std::string_view();
+  const std::string_view after = format.fills_middle() ? text_after(text, cursor, limits) : std::string_view();
 
   // The suffix is sure of a quarter, and either side gets what the other leaves.
   const std::size_t suffix_share = fit_start(tokenizer, after, limits.tokens / 4).tokens;
   const Fitted prefix = fit_end(tokenizer, text.substr(top, frame.anchor - top), limits.tokens - suffix_share);
   frame.prefix = prefix.text;
   frame.starts_file = frame.prefix.size() == frame.anchor;
-  if (format.fills_middle()) {
-    frame.suffix = fit_start(tokenizer, after, limits.tokens - prefix.tokens).text;
-    frame.ends_file = start + frame.suffix->size() == text.size();
-  }
+  if (format.fills_middle()) set_suffix(frame, text, fit_start(tokenizer, after, limits.tokens - prefix.tokens).text);
   return frame;
 }
 }  // namespace completion

@@ -31,6 +31,9 @@ struct Frame {
   // `max_bytes`. Edits outside the frame do not matter. The work does not grow with the size of the text.
   [[nodiscard]] std::optional<std::string_view> tail(std::string_view text, std::size_t cursor,
                                                      std::size_t max_bytes) const;
+  // The same prefix with the suffix of another cursor, if the prefix is still true of `text` and ends near enough.
+  [[nodiscard]] std::optional<Frame> moved_to(const Format& format, std::string_view text, std::size_t cursor,
+                                              const FrameLimits& limits) const;
 };
 
 // The anchor lies a line above the cursor, so that backspacing into that line only shortens the tail.

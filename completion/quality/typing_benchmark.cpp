@@ -19,7 +19,7 @@ void wait_until_warm(const Completer& completer) {
   if (status.state == Status::State::error) throw support::Error("the context could not be warmed", status.message);
 }
 
-std::vector<Look> type_through(Completer& completer, const Body& body, Habit habit) {
+std::vector<Look> type_through(Completer& completer, const Body& body, const TypingRun& run) {
   const Suggest suggest = [&](std::string text, std::size_t cursor) {
     completer.workspace().change(body.file, std::make_shared<const std::string>(std::move(text)));
     const auto reply = std::make_shared<std::promise<Answer>>();
@@ -32,9 +32,11 @@ std::vector<Look> type_through(Completer& completer, const Body& body, Habit hab
   // The typist thinks before the first key. The context follows the latest request, so there must have been one.
   completer.workspace().open({body.file, "", std::make_shared<const std::string>(body.before + body.after)});
   wait_until_warm(completer);
-  suggest(body.before + body.after, body.before.size());
-  wait_until_warm(completer);
-  return retype(body, habit, suggest);
+  if (run.pauses) {
+    suggest(body.before + body.after, body.before.size());
+    wait_until_warm(completer);
+  }
+  return retype(body, run.habit, suggest);
 }
 
 Estimate ratio_of(std::span<const Tally> bodies, double Tally::* part, double Tally::* whole) {
@@ -63,7 +65,7 @@ std::vector<std::vector<Look>> type_body(const std::shared_ptr<engine::Engine>& 
     index->pretend_saved(body.file, body.before + body.after);
     shared_by_runs.push_back(index);
     Completer completer(engine, std::make_shared<context_builder::Workspace>(folders, indexes), options, {}, projects);
-    looks.push_back(type_through(completer, body, run.habit));
+    looks.push_back(type_through(completer, body, run));
   }
   return looks;
 }

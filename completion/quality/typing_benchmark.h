@@ -16,6 +16,7 @@ namespace completion::quality {
 struct TypingRun {
   Options options;
   Habit habit = Habit::by_line;
+  bool pauses = true;  // Before the first key. Otherwise the whole body is typed on the first frame after a jump.
 };
 
 // Types the body once for each run, each time through a new Completer that has had time to warm its context. The index

@@ -197,6 +197,20 @@ void Completer::dismiss() {
   });
 }
 
+void Completer::rest_at(const Cursor& cursor, std::shared_ptr<const Options> options) {
+  worker_->call([&worker = *worker_, document = workspace().document(cursor.path), offset = cursor.offset,
+                 options = std::move(options)] {
+    if (document && worker.suggester) worker.suggester->rest_at(*document, offset, options);
+  });
+}
+
+void Completer::expect_edit(Document document, support::Edit edit, std::shared_ptr<const Options> options) {
+  worker_->call(
+      [&worker = *worker_, document = std::move(document), edit = std::move(edit), options = std::move(options)] {
+        if (worker.suggester) worker.suggester->expect_edit(document, edit, options);
+      });
+}
+
 void Completer::describe_prompt(Cursor cursor, std::function<void(PromptAnswer)> reply) {
   std::optional<Document> document = workspace().document(cursor.path);
   worker_->call(

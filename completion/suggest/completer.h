@@ -47,6 +47,10 @@ class Completer {
   void suggest(Request request, std::stop_token cancelled, std::function<void(Answer)> reply);
   // The user has closed the latest suggestion, so it is not offered again unless they ask.
   void dismiss();
+  // These two warm a place before a request comes there: where the cursor rests, and where an edit has been offered,
+  // in a document that need not be open. Each replaces its own last call. `options` are as in a Request.
+  void rest_at(const Cursor& cursor, std::shared_ptr<const Options> options = nullptr);
+  void expect_edit(Document document, support::Edit edit, std::shared_ptr<const Options> options = nullptr);
   // The prompt that a request at this cursor would use now. It disturbs no request. `reply` is called exactly once.
   void describe_prompt(Cursor cursor, std::function<void(PromptAnswer)> reply);
   // As much of the pack as the engine has computed, for another job's prompt to begin with. Unlike the other methods it

@@ -38,7 +38,7 @@ void Suggester::start(const Document& document, const Request& request, const st
   Writers::Prepared prepared;
   try {
     context_.begin_request();
-    if (writers_.follow_options(request)) memos_.clear();
+    follow_options(request.options);
     prepared = writers_.for_request(document, request);
   } catch (const std::exception& error) {
     return reply({.kind = Answer::Kind::failed, .error = error.what()});
@@ -50,6 +50,21 @@ void Suggester::start(const Document& document, const Request& request, const st
     context_.end_request(answer);
     reply(masked.to_editor(std::move(answer)));
   });
+}
+
+void Suggester::rest_at(const Document& document, std::size_t offset, const std::shared_ptr<const Options>& options) {
+  follow_options(options);
+  writers_.rest_at(document, offset);
+}
+
+void Suggester::expect_edit(const Document& document, const support::Edit& edit,
+                            const std::shared_ptr<const Options>& options) {
+  follow_options(options);
+  writers_.expect_edit(document, edit);
+}
+
+void Suggester::follow_options(const std::shared_ptr<const Options>& options) {
+  if (writers_.follow_options(options)) memos_.clear();
 }
 
 void Suggester::forget_if_invalidated() {

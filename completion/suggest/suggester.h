@@ -29,6 +29,9 @@ class Suggester {
   void cancel();
   // The user has closed the latest suggestion.
   void dismiss();
+  // See Completer for these two.
+  void rest_at(const Document& document, std::size_t offset, const std::shared_ptr<const Options>& options);
+  void expect_edit(const Document& document, const support::Edit& edit, const std::shared_ptr<const Options>& options);
   void note_edit() { accepted_.reset(); }
 
   [[nodiscard]] bool is_busy() const { return pending_ || writing_; }
@@ -71,6 +74,7 @@ class Suggester {
   };
 
   void make_pending(const Request& request, Writer writer, const std::stop_token& cancelled, Reply reply);
+  void follow_options(const std::shared_ptr<const Options>& options);
   void forget_if_invalidated();
   [[nodiscard]] bool can_serve(const Memo& memo, const Spot& spot, Trigger trigger) const;
   [[nodiscard]] std::shared_ptr<Memo> remember(Writer writer, Trigger trigger);

@@ -21,14 +21,18 @@ class Writers {
   explicit Writers(WarmContext& context)
       : context_(context), switches_(context.repository().options().folders, context.options()) {}
 
-  // Takes the options of the request's folder, and says whether they differ from the last request's.
-  bool follow_options(const Request& request);
+  // Takes the options of a document's folder, or null for the usual ones, and says whether they differ from the last.
+  bool follow_options(const std::shared_ptr<const Options>& own);
 
   [[nodiscard]] Prepared for_request(const Document& document, const Request& request);
   // For where the cursor will be if the user accepts a suggestion. It may give null.
   [[nodiscard]] std::shared_ptr<SuggestionWriter> ahead(const Spot& spot, Trigger trigger);
+  // These two have the context warm the spots at which suggestions are likely to be asked for next.
+  void rest_at(const Document& document, std::size_t offset);
+  void expect_edit(const Document& document, const support::Edit& edit);
 
  private:
+  void warm(Rests::Kind kind, std::vector<Spot> spots);
   [[nodiscard]] std::shared_ptr<SuggestionWriter> writer_on(Fit found, const Spot& spot, Trigger trigger) const;
 
   WarmContext& context_;

@@ -8,7 +8,7 @@ void Background::run_chore(std::function<Task(const std::stop_token&)> work) {
     try {
       then = work(stop);
     } catch (const std::exception& error) {
-      then = [this, message = std::string(error.what())] { on_failure_(message); };
+      then = [this, message = std::string(error.what())] { listener_.on_failure(message); };
     }
     post_([this, then = std::move(then)] {
       has_chore_ = false;
@@ -20,14 +20,16 @@ void Background::run_chore(std::function<Task(const std::stop_token&)> work) {
 void Background::run_job(engine::Job job, Subject subject, Task on_success) {
   job_ = std::move(subject);
   job_stop_ = std::stop_source();
-  job.priority = engine::Priority::background;
+  job.priority = priority_;
   job.cancelled = job_stop_.get_token();
   job.on_done = [this, post = post_, on_success = std::move(on_success)](const engine::Outcome& outcome) {
     post([this, outcome, on_success] {
       job_.reset();
-      if (job_stop_.stop_requested()) return on_job_stopped_();
-      if (outcome.finish == engine::Finish::failed) return on_failure_(outcome.error);
-      if (outcome.finish != engine::Finish::cancelled) on_success();
+      if (job_stop_.stop_requested()) return listener_.on_job_stopped();
+      if (outcome.finish == engine::Finish::failed) return listener_.on_failure(outcome.error);
+      if (outcome.finish == engine::Finish::cancelled) return;
+      listener_.on_job_finished(outcome.stats);
+      on_success();
     });
   };
   engine_.submit(std::move(job));

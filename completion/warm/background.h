@@ -24,12 +24,14 @@ class Background {
     std::shared_ptr<const Chain> chain;  // Null while only the pack is warmed.
   };
 
-  Background(engine::Engine& engine, support::Post post, std::function<void(std::string error)> on_failure,
-             Task on_job_stopped)
-      : engine_(engine),
-        post_(std::move(post)),
-        on_failure_(std::move(on_failure)),
-        on_job_stopped_(std::move(on_job_stopped)) {}
+  struct Listener {
+    std::function<void(std::string error)> on_failure;
+    Task on_job_stopped;
+    std::function<void(const engine::Stats&)> on_job_finished;
+  };
+
+  Background(engine::Engine& engine, engine::Priority priority, support::Post post, Listener listener)
+      : engine_(engine), priority_(priority), post_(std::move(post)), listener_(std::move(listener)) {}
   Background(Background&&) = delete;
   ~Background() { stop_job(); }
 
@@ -43,9 +45,9 @@ class Background {
 
  private:
   engine::Engine& engine_;
+  const engine::Priority priority_;
   const support::Post post_;
-  const std::function<void(std::string)> on_failure_;
-  const Task on_job_stopped_;
+  const Listener listener_;
   std::optional<Subject> job_;
   std::stop_source job_stop_;
   bool has_chore_ = false;

@@ -1,4 +1,4 @@
-// The published chain, and those of the places just left.
+// The published chain, those of the places just left, and those prepared where the cursor rested.
 #pragma once
 
 #include <deque>
@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "completion/prompt/chain.h"
+#include "completion/prompt/builder.h"
 #include "engine/engine.h"
 
 namespace completion {
@@ -25,14 +25,22 @@ class Chains {
   // Null if there is none.
   [[nodiscard]] std::shared_ptr<const Chain> published() const { return chains_.empty() ? nullptr : chains_.front(); }
   void publish(std::shared_ptr<const Chain> chain);
+  // For a request that may come. It pushes out no chain that a request has used.
+  void prepare(std::shared_ptr<const Chain> chain);
   [[nodiscard]] bool any(const std::function<bool(const Chain&)>& test) const;
   // Says whether the published one was among them.
   bool drop_if(const std::function<bool(const Chain&)>& spoiled);
 
-  // A chain that is true of the spot and quicker to answer from than a new one: the published one if possible.
-  [[nodiscard]] std::optional<Fit> find(const Spot& spot, const engine::Engine& engine) const;
+  // A chain that is true of the spot and quicker to answer from than a new one of `first_frame` tokens: the published
+  // one if possible.
+  [[nodiscard]] std::optional<Fit> find(const Spot& spot, const engine::Engine& engine, std::size_t first_frame) const;
+  // The cheapest sibling of any chain, if that is quicker than a new one.
+  [[nodiscard]] std::optional<Fit> find_sibling(const Spot& spot, const engine::Engine& engine, const Builder& builder,
+                                                std::size_t first_frame) const;
 
  private:
-  std::deque<std::shared_ptr<const Chain>> chains_;  // The latest first.
+  // The latest first, in both.
+  std::deque<std::shared_ptr<const Chain>> chains_;
+  std::deque<std::shared_ptr<const Chain>> prepared_;
 };
 }  // namespace completion

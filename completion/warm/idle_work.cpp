@@ -37,7 +37,10 @@ void WarmContext::advance(bool has_busy_job) {
   if (idle_.failure) return rest();
   // The first scan is needed whatever the user does.
   if (start_preparing() || (!scanning_.has_begun && start_scanning()) || has_busy_job) return;
+  if (start_resting()) return;
   if (!is_idle) {
+    // A reduced frame saves fewer keys, so it grows between them.
+    if (has_reduced_chain() && !background_.job() && !scanning_.is_of_old_branch && start_widening()) return;
     idle_.alarm = idle_.from;
     return;
   }
@@ -136,19 +139,27 @@ bool WarmContext::start_reading_libraries() {
   return true;
 }
 
+bool WarmContext::has_reduced_chain() const {
+  const std::shared_ptr<const Chain> chain = chains_.published();
+  return chain && chain->is_reduced;
+}
+
+// A reduced chain first grows to a whole first frame, which is ready several times sooner than a wide one.
 bool WarmContext::start_widening() {
   if (!widening_.spot) return false;
   const PackPart part = packs_.warmest(engine_);
-  const PackPart wanted = PackPart::whole(packs_.wanted());
+  const PackPart wanted = packs_.wanted() ? PackPart::whole(packs_.wanted()) : part;
   // While the pack warms, the chain moves onto it only each time that it has doubled.
   const bool better_pack = widening_.pack && part != *widening_.pack &&
                            (part == wanted || part.tokens().size() > 2 * widening_.pack->tokens().size());
   if (!std::exchange(widening_.is_due, false) && !better_pack) return false;
   widening_.pack = part;
   background_.run_chore([this, builder = builder_, spot = *widening_.spot, part, wanted,
+                         is_reduced = has_reduced_chain(),
                          spoiled = invalidations_](const std::stop_token&) -> Background::Task {
+    const SnippetSource source = snippets_from(*repository_, part);
     const auto chain = std::make_shared<const Chain>(
-        builder->wide(spot, part, wanted.tokens().size(), snippets_from(*repository_, part)));
+        is_reduced ? builder->small(spot, part, source) : builder->wide(spot, part, wanted.tokens().size(), source));
     return [this, chain, spoiled] {
       if (spoiled == invalidations_) return warm_chain(chain, std::nullopt);
       widening_.is_due = true;
@@ -165,8 +176,8 @@ void WarmContext::warm_chain(const std::shared_ptr<const Chain>& chain, const st
   if (!found) {
     widening_.is_due = true;
   } else if (warmed && tokens_since(*warmed, found->tail) <= tokens_of_a_key) {
+    widening_.is_due = has_reduced_chain();
     chains_.publish(chain);
-    widening_.is_due = false;
   } else {
     background_.run_job({.prompt = std::move(found->prompt)}, {.pack = chain->pack, .chain = chain},
                         [this, chain, tail = found->tail] { warm_chain(chain, tail); });
@@ -197,6 +208,7 @@ bool WarmContext::start_warming_pack() {
   background_.run_job(std::move(job), {.pack = *packing_.warmed}, [this, start = Clock::now()] {
     packing_.not_before =
         std::max(packing_.not_before.value_or(start), start) + service_per_warming * (Clock::now() - start);
+    rests_.rewind();  // The stretch may have pushed their chains out of the cache.
   });
   return true;
 }

@@ -1,5 +1,7 @@
 #include "completion/warm/warm_context.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -31,8 +33,18 @@ WarmContext::WarmContext(engine::Engine& engine, const support::Post& post,
           known_order(engine, options_).value_or(OrderChoice{supported_orders(engine).front()}).order)),
       packs_(builder_->lay_out({})),
       scanning_{.has_begun = !repository_->needs_scan()},
-      background_(
-          engine, post_, [this](std::string error) { fail(std::move(error)); }, [this] { packing_.warmed.reset(); }) {
+      resting_(engine, engine::Priority::expected, post_,
+               {.on_failure =
+                    [this](const std::string& error) {
+                      spdlog::warn("the cursor's place was not warmed: {}", error);
+                      rests_.clear();
+                    },
+                .on_job_stopped = [] {},
+                .on_job_finished = [this](const engine::Stats& stats) { first_frame_.note(stats); }}),
+      background_(engine, engine::Priority::background, post_,
+                  {.on_failure = [this](std::string error) { fail(std::move(error)); },
+                   .on_job_stopped = [this] { packing_.warmed.reset(); },
+                   .on_job_finished = [this](const engine::Stats& stats) { first_frame_.note(stats); }}) {
   note_activity();
 }
 
@@ -42,12 +54,14 @@ WarmContext::~WarmContext() {
 }
 
 void WarmContext::note_edit() {
+  stop_resting();
   project_->lead(this);
   note_activity();
 }
 
 void WarmContext::note_closed(const std::filesystem::path& path) {
   if (widening_.spot && widening_.spot->document.path == path) widening_.spot.reset();
+  rests_.forget(path);
   // Its unsaved text is gone.
   drop_chains_if([&](const Chain& chain) { return quotes_from(chain, path); });
   note_activity();
@@ -68,6 +82,7 @@ void WarmContext::note_changed_on_disk(const std::filesystem::path& path, bool i
 }
 
 void WarmContext::begin_request() {
+  stop_resting();
   project_->lead(this);
   note_activity();
   widening_.spot.reset();
@@ -77,6 +92,7 @@ void WarmContext::begin_request() {
 // A server fails and recovers by itself, so the status follows its latest answer.
 void WarmContext::end_request(const Answer& answer) {
   note_activity();
+  if (answer.kind == Answer::Kind::done && answer.stats) first_frame_.note(*answer.stats);
   if (!engine_.info().remote) return;
   if (answer.kind == Answer::Kind::failed) return fail(answer.error);
   if (answer.kind == Answer::Kind::done && std::exchange(idle_.failure, std::nullopt)) {
@@ -98,12 +114,13 @@ Fit WarmContext::prompt_for(const Spot& spot) {
   // A long tail is folded into the prefix before it outgrows the chain.
   if (found.tail.tokens.size() > builder_->shares().tail * 2 / 3) widening_.is_due = true;
   widening_.spot = spot;
+  widening_.has_cursor_left = false;
   found.prompt.project = project_;
   return found;
 }
 
 std::optional<Fit> WarmContext::cached_prompt_for(const Spot& spot) {
-  std::optional<Fit> found = chains_.find(spot, engine_);
+  std::optional<Fit> found = chains_.find(spot, engine_, first_frame_tokens());
   if (found) found->prompt.project = project_;
   return found;
 }
@@ -127,11 +144,20 @@ engine::Prompt WarmContext::warm_pack() {
           .checkpoints = part.layer->checkpoints(part.stretches, false)};
 }
 
-Fit WarmContext::find_or_build(const Spot& spot) {
-  if (std::optional<Fit> found = chains_.find(spot, engine_)) return std::move(*found);
+std::size_t WarmContext::first_frame_tokens() const {
+  return options_.pace.first_frame_tokens.value_or(first_frame_.tokens());
+}
+
+Fit WarmContext::find_or_build(const Spot& spot, bool is_rest) {
+  const std::size_t tokens = is_rest ? largest_first_frame : first_frame_tokens();
+  if (std::optional<Fit> found = chains_.find(spot, engine_, tokens)) return std::move(*found);
+  if (std::optional<Fit> found = chains_.find_sibling(spot, engine_, *builder_, tokens)) return std::move(*found);
   const PackPart part = packs_.warmest(engine_);
   const SnippetSource source = scanning_.is_of_old_branch ? SnippetSource() : snippets_from(*repository_, part);
-  return *fit(std::make_shared<const Chain>(builder_->small(spot, part, source)), spot, engine_.tokenizer());
+  Chain chain = builder_->small(spot, part, source, tokens);
+  chain.is_reduced = tokens < options_.pace.first_frame_tokens.value_or(largest_first_frame);
+  chain.expects_siblings = is_rest;
+  return *fit(std::make_shared<const Chain>(std::move(chain)), spot, engine_.tokenizer());
 }
 
 void WarmContext::recheck_rules() {
@@ -188,6 +214,7 @@ void WarmContext::review_packs() {
     ++invalidations_;
   }
   if (background_.job() && !packs_.allows(background_.job()->pack)) background_.stop_job();
+  if (!resting_.job() || !packs_.allows(resting_.job()->pack)) restart_resting();
   if (newly_excluded) engine_.forget_saved_state();
 }
 
@@ -197,6 +224,7 @@ void WarmContext::drop_chains_if(const std::function<bool(const Chain&)>& spoile
     background_.stop_job();
     widening_.is_due = true;
   }
+  if (!resting_.job() || spoiled(*resting_.job()->chain)) restart_resting();
   ++invalidations_;
 }
 

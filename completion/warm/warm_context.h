@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "completion/prompt/builder.h"
 #include "completion/warm/background.h"
@@ -15,11 +16,13 @@
 #include "completion/warm/pack_store.h"
 #include "completion/warm/packs.h"
 #include "completion/warm/project.h"
+#include "completion/warm/rests.h"
 #include "completion/warm/status.h"
 
 namespace completion {
 // Belongs to the thread that `post` leads to. A request (warm_context.cpp) uses what is warm and waits for nothing
-// else. Idle work (idle_work.cpp) scans, packs and builds wider chains in the background.
+// else. Idle work (idle_work.cpp) scans, packs and builds wider chains in the background, and resting.cpp
+// warms the spots at which a request is expected.
 class WarmContext {
  public:
   WarmContext(engine::Engine& engine, const support::Post& post,
@@ -39,6 +42,12 @@ class WarmContext {
   void note_edit();
   void note_closed(const std::filesystem::path& path);
   void note_changed_on_disk(const std::filesystem::path& path, bool is_open);
+
+  // Requests may soon come at these spots, whose texts are masked and included. They replace the earlier ones of their
+  // kind, and hold until the next edit or request. Nothing is warmed on battery, or on a remote engine.
+  void note_rest(Rests::Kind kind, std::vector<Spot> spots);
+  // Whether the cursor has stayed at the spot of the latest request.
+  [[nodiscard]] bool was_last_asked_at(const Spot& spot) const;
 
   // A job calls these two around each request.
   void begin_request();
@@ -85,7 +94,8 @@ class WarmContext {
   };
 
   struct Widening {
-    std::optional<Spot> spot;  // Of the latest request.
+    std::optional<Spot> spot;      // Of the latest request.
+    bool has_cursor_left = false;  // It has rested elsewhere since.
     bool is_due = false;
     std::optional<PackPart> pack;  // What the latest wide chain was built on.
   };
@@ -102,13 +112,21 @@ class WarmContext {
     std::optional<std::string> failure;  // Work rests until a file is saved, or a server answers again.
   };
 
-  [[nodiscard]] Fit find_or_build(const Spot& spot);
+  [[nodiscard]] std::size_t first_frame_tokens() const;
+  // Nobody waits at a rest, so its chain is never reduced.
+  [[nodiscard]] Fit find_or_build(const Spot& spot, bool is_rest = false);
   void follow_rules();
   void follow_disk();
   void follow_project();
   void review_packs();
   void drop_chains_if(const std::function<bool(const Chain&)>& spoiled);
   void note_activity();
+
+  void restart_resting();
+  void stop_resting();
+  // Says whether other idle work must wait.
+  [[nodiscard]] bool start_resting();
+  void keep_published_chain();
 
   // Each `start_` says whether it started something.
   [[nodiscard]] bool start_preparing();
@@ -118,6 +136,8 @@ class WarmContext {
   [[nodiscard]] bool start_reading_libraries();
   [[nodiscard]] bool start_widening();
   [[nodiscard]] bool start_warming_pack();
+  [[nodiscard]] bool start_warming_spot(const Spot& spot);
+  [[nodiscard]] bool has_reduced_chain() const;
   void warm_chain(const std::shared_ptr<const Chain>& chain, const std::optional<Tail>& warmed);
   void rest();
   void show(std::string message);
@@ -132,6 +152,8 @@ class WarmContext {
   std::shared_ptr<const Builder> builder_;  // Has a modest budget until `packing_.file` is set.
   Packs packs_;
   Chains chains_;
+  Rests rests_;
+  FirstFrame first_frame_;
   std::uint64_t invalidations_ = 0;
 
   Scanning scanning_;
@@ -140,6 +162,7 @@ class WarmContext {
   LibraryReading libraries_;
   Idle idle_;
   Status status_;
+  Background resting_;     // Its job goes before that of `background_`, which loses nothing by it.
   Background background_;  // Last, so that its thread is joined before anything that it uses is destroyed.
 };
 }  // namespace completion

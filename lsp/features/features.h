@@ -26,6 +26,7 @@ void add_lifecycle(Router& router, Lifecycle& lifecycle, Window& window, Assista
 void add_text_sync(Router& router, Window& window, Assistant& assistant, ChatJobs& jobs);
 void add_workspace_events(Router& router, Window& window, Assistant& assistant);
 void add_suggestions(Router& router, Documents& documents, Assistant& assistant);
+void add_cursor(Router& router, Documents& documents, Assistant& assistant);
 void add_next_edits(Router& router, Window& window, Assistant& assistant);
 void add_chat(Router& router, Window& window, Questions& questions, ChatJobs& jobs);
 void add_code_actions(Router& router, Window& window, Assistant& assistant, Questions& questions, ChatJobs& jobs);

@@ -25,8 +25,10 @@ next_edit::Request next_edit_request(Window& window, const NextEdit::Params& par
   return request;
 }
 
-// Nothing if the file no longer has the lines that the offer was made for.
-std::optional<NextEdit::Item> item_of(const Window& window, const next_edit::Offer& offer, bool by_whole_lines) {
+// Gives the offer as the editor will get it, and has its place warmed. Nothing if the file no longer has the lines that
+// the offer was made for.
+std::optional<NextEdit::Item> present(const Window& window, Assistant& assistant, const next_edit::Offer& offer,
+                                      bool by_whole_lines) {
   constexpr std::array origins{"rename", "repeat", "import", "argument", "model"};
   const OpenDocument* open = window.documents.with_path(offer.file);
   const std::optional<TextBuffer> saved =
@@ -40,6 +42,11 @@ std::optional<NextEdit::Item> item_of(const Window& window, const next_edit::Off
   const std::string_view lines = text.substr(begin, end - begin);
   std::optional<support::Edit> edit = offer.edit_within(lines);
   if (!edit) return std::nullopt;
+  if (completion::Completer* completer = assistant.completer()) {
+    completer->expect_edit(
+        {offer.file, open != nullptr ? open->language : "", std::make_shared<const std::string>(text)},
+        {begin + edit->begin, begin + edit->end, edit->text}, assistant.options_for(offer.file));
+  }
   if (by_whole_lines) edit = {0, lines.size(), support::apply_edits(lines, std::array{*edit})};
   return NextEdit::Item{
       .id = offer.id,
@@ -63,18 +70,19 @@ struct NextEditHandler {
     request.may_leave_file = !is_copilots;
     router.make_latest(given, document.path, Router::Lane::next_edit);
     const auto reply = shared(std::move(given));
-    assistant.find_next_edit(std::move(request), reply->stop_token(),
-                             [&window = window, reply](const std::optional<next_edit::Offer>& offer) {
-                               NextEdit::Result result;
-                               try {
-                                 // Some of Copilot's clients count UTF-16 whatever was agreed, and all of them find the
-                                 // changed words themselves.
-                                 if (offer) result.item = item_of(window, *offer, is_copilots);
-                               } catch (const support::Error& error) {
-                                 return std::move(*reply).fail(ErrorCode::request_failed, error.what());
-                               }
-                               std::move(*reply).send(result);
-                             });
+    assistant.find_next_edit(
+        std::move(request), reply->stop_token(),
+        [&window = window, &assistant = assistant, reply](const std::optional<next_edit::Offer>& offer) {
+          NextEdit::Result result;
+          try {
+            // Some of Copilot's clients count UTF-16 whatever was agreed, and all of them find the
+            // changed words themselves.
+            if (offer) result.item = present(window, assistant, *offer, is_copilots);
+          } catch (const support::Error& error) {
+            return std::move(*reply).fail(ErrorCode::request_failed, error.what());
+          }
+          std::move(*reply).send(result);
+        });
   }
 
   Router& router;

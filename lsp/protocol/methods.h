@@ -160,6 +160,11 @@ struct DismissSuggestion {
   using Params = Nothing;
 };
 
+struct CursorRests {
+  static constexpr std::string_view method = "foretype/cursor";
+  using Params = PositionParams;
+};
+
 struct Prompt {
   static constexpr std::string_view method = "foretype/prompt";
   using Params = PositionParams;

@@ -54,7 +54,7 @@ class Project {
     std::filesystem::create_directories(root());
     return {.context_tokens = context_tokens,
             .order = Order::tail,
-            .pace = {.idle_delay = {}, .rebuild_interval = {}, .system_root = scratch_ / "system"}};
+            .pace = {.idle_delay = {}, .rest_delay = {}, .rebuild_interval = {}, .system_root = scratch_ / "system"}};
   }
 
  private:

@@ -33,6 +33,7 @@ class ScriptedEngine : public engine::Engine {
 
   engine::ModelInfo model{.name = "scripted", .back_end = "cpu", .context_tokens = 262144};
   engine::Speed speed{.prefill_seconds = 0.02, .decode_seconds = 0.1};
+  double ms_per_token = 0;  // What its jobs say that a prompt token took.
   std::atomic<int> measurements = 0;
   std::atomic<int> times_told_to_forget = 0;
 
@@ -122,6 +123,7 @@ class ScriptedEngine : public engine::Engine {
     for (std::size_t at = job.score_from.value_or(size); at < size; ++at) job.on_score(at, even_logits);
 
     engine::Outcome outcome{.stats = {.prompt_tokens = size, .reused_tokens = warm, .computed_tokens = size - warm}};
+    outcome.stats.prefill_ms = ms_per_token * static_cast<double>(size - warm);
     ::test::ScriptedOutput output(tokenizer_, job, says_);
     std::optional<engine::Finish> finish;
     while (!finish) finish = output.step(job);

@@ -132,7 +132,18 @@ bool Suggester::can_serve(const Memo& memo, const Spot& spot, Trigger trigger) c
   });
 }
 
+// Inside an open bracket the model is often sure of much that cannot be shown, and writes it again at every key.
+std::string_view Suggester::written_beyond(const Spot& spot) const {
+  for (const auto& memo : memos_) {
+    const std::string_view written = memo->progress.written;
+    const std::optional<std::string_view> typed = trimming::typed_between(memo->spot, spot);
+    if (typed && written.starts_with(*typed)) return written.substr(typed->size());
+  }
+  return {};
+}
+
 std::shared_ptr<Suggester::Memo> Suggester::remember(Writer writer, Trigger trigger) {
+  writer->expect(written_beyond(writer->spot()));
   stop_writing();
   std::erase_if(memos_, [](const auto& memo) { return memo->choices && memo->choices->empty(); });
   if (memos_.size() == most_memos) memos_.pop_back();

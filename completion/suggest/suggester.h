@@ -77,6 +77,7 @@ class Suggester {
   void follow_options(const std::shared_ptr<const Options>& options);
   void forget_if_invalidated();
   [[nodiscard]] bool can_serve(const Memo& memo, const Spot& spot, Trigger trigger) const;
+  [[nodiscard]] std::string_view written_beyond(const Spot& spot) const;
   [[nodiscard]] std::shared_ptr<Memo> remember(Writer writer, Trigger trigger);
   void write(std::shared_ptr<Memo> memo);
   void submit_next_job();

@@ -36,6 +36,13 @@ SuggestionWriter::SuggestionWriter(const engine::Engine& engine, const Format& f
                 .may_end_early = confidence_.may_cut(),
                 .may_leave_function = trigger == Trigger::invoked}) {}
 
+void SuggestionWriter::expect(std::string_view text) {
+  // The engine then drafts nothing from the prompt, which a shorter guess is not worth.
+  constexpr std::size_t least_tokens = 4;
+  Tokens tokens = tokenizer_.encode(base_.healing + std::string(text));
+  if (tokens.size() >= least_tokens) base_.likely_output = std::move(tokens);
+}
+
 std::optional<engine::Job> SuggestionWriter::next_job() {
   if (stage_ != Stage::fork) return job_from_here();
   std::ranges::stable_sort(forks_, std::greater{}, &Fork::weight);
@@ -56,6 +63,7 @@ engine::Job SuggestionWriter::job_from_here() {
   engine::Job job = base_;
   append(job.prompt.tokens, tokens_);
   job.max_tokens -= tokens_.size();
+  if (stage_ != Stage::first) job.likely_output.clear();
   job.healing.erase(0, tokenizer_.decode(tokens_).size());
   if (stage_ == Stage::first && confidence_.may_cut()) {
     job.on_logits = [self = shared_from_this()](std::span<const float> logits) { self->logits_ = logits; };
@@ -114,8 +122,11 @@ trimming::Trimmed SuggestionWriter::trim(std::string_view written, trimming::Mod
 }
 
 void SuggestionWriter::read(trimming::Model model) {
-  trimmed_ = trim(past_healing(tokenizer_.decode(tokens_)), model);
-  if (stage_ == Stage::first) progress_.trimmed = trimmed_;
+  const std::string bytes = tokenizer_.decode(tokens_);
+  trimmed_ = trim(past_healing(bytes), model);
+  if (stage_ != Stage::first) return;
+  progress_.trimmed = trimmed_;
+  progress_.written = past_healing(bytes);
 }
 
 void SuggestionWriter::finish(const engine::Outcome& outcome) {

@@ -25,6 +25,7 @@ class SuggestionWriter : public std::enable_shared_from_this<SuggestionWriter> {
   // Of the first choice.
   struct Progress {
     trimming::Trimmed trimmed;
+    std::string written;               // From the cursor on, with what was trimmed or cut.
     bool ended_early = false;          // Where the model stopped being sure. An explicit request would get more.
     std::size_t generated_tokens = 0;  // For all choices.
   };
@@ -33,6 +34,8 @@ class SuggestionWriter : public std::enable_shared_from_this<SuggestionWriter> {
   SuggestionWriter(const engine::Engine& engine, const Format& format, const Options& options, Spot spot,
                    engine::Prompt prompt, std::string healing, Trigger trigger);
 
+  // Text that the first choice is likely to begin with. The engine checks it in bulk, so it only saves time.
+  void expect(std::string_view text);
   // The first, and then those that look for further choices. The caller adds `on_done`.
   [[nodiscard]] std::optional<engine::Job> next_job();
   void finish(const engine::Outcome& outcome);

@@ -125,6 +125,17 @@ TEST_F(Requests, LowConfidenceGivesSilenceUnlessTheUserAsks) {
   EXPECT_THAT(from_memory("if a$0\n"), HasSubstr("d()"));
 }
 
+TEST_F(Requests, TextThatCouldNotBeShownIsTheDraftForTheNextKey) {
+  options.min_confidence = 0.6;
+  engine->believe({{"x = [width, height, a]\n", 1}, {"x = [width, height, b]\n", 1}, {"x = (other)\n", 0.1}});
+  EXPECT_EQ(ghost("x = $0"), "");
+  EXPECT_EQ(engine->likely_output(), "");
+  ask("x = [w$0");
+  EXPECT_EQ(engine->likely_output(), "width, height, ");
+  ask("x = (o$0");
+  EXPECT_EQ(engine->likely_output(), "");
+}
+
 TEST_F(Requests, ASuggestionGoesOnFromTheSelectedItem) {
   engine->believe({{"f(count)\n", 9}, {"f(colour.red) + 1\n", 1}});
   EXPECT_EQ(ask("f(cl$0)\n", {.selected = support::Edit{2, 4, "colour"}}).suggestion,

@@ -22,6 +22,7 @@ function M.setup(options)
   local group = vim.api.nvim_create_augroup("foretype", {})
   require("foretype.suggest").listen(group)
   require("foretype.next_edit").listen(group)
+  require("foretype.rest").listen(group)
   require("foretype.server").listen(group)
 end
 

@@ -4,6 +4,7 @@ import type * as lsp from "vscode-languageclient";
 
 import { ChatView } from "./chat/chat_view";
 import { isServed } from "./client";
+import { CursorRests } from "./cursor_rests";
 import { GhostText } from "./ghost_text";
 import { Models } from "./models";
 import { NextEdits } from "./next_edit/next_edits";
@@ -123,7 +124,7 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
   ];
   context.subscriptions.push(log, codeActions, statusBar, ghostText, promptView, refactors, nextEdits, chat);
-  context.subscriptions.push(...commands, ...listeners);
+  context.subscriptions.push(new CursorRests(server), ...commands, ...listeners);
   running = server;
   void server.restart();
 }

@@ -152,5 +152,6 @@ export interface Methods {
 }
 
 export const statusChanged = new lsp.NotificationType<Status>("foretype/statusChanged");
+export const cursorRests = new lsp.NotificationType<lsp.TextDocumentPositionParams>("foretype/cursor");
 export const dismissSuggestion = new lsp.NotificationType<object>("foretype/dismissSuggestion");
 export const rejectNextEdit = new lsp.NotificationType<{ id: string }>("foretype/rejectNextEdit");

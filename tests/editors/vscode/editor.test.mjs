@@ -498,6 +498,7 @@ describe("with next edits", () => {
     "route.py": "from zones import zone_of\n",
     "depot.py": "def nearest_depot(town):\n    return town.depot\n",
     "van.py": "import os\n\nstart = ",
+    "rates.py": Array.from({ length: 200 }, (_, row) => `rate_${row} = ${row}\n`).join(""),
     "limits.json": '{"old": 1 "kg": 2}',
   };
   const program = path.join(code.home, "overheard");
@@ -634,6 +635,24 @@ describe("with next edits", () => {
       );
     });
     await code.expectSaved("limits.json", sources["limits.json"].replace("}", ",}"));
+  });
+
+  scenario("the place where the cursor rests is warmed, and scrolling tells the server nothing", async () => {
+    const log = path.join(code.home, "prompts.jsonl");
+    const rests = () => sent(/foretype\/cursor/).map(({ params }) => params);
+    const expectRestAt = (line) => eventually(() => assert.deepEqual(rests().at(-1).position, { line, character: 0 }));
+    await startAfresh("rates.py");
+    await expectRestAt(0);
+    code.script({ device: "cpu (next edits)", log });
+    const known = rests().length;
+    await code.editor.hover();
+    await code.page.mouse.wheel(0, 2000);
+    await code.page.waitForTimeout(500);
+    await press("Control+End");
+    await expectRestAt(200);
+    assert.equal(rests().length, known + 1);
+    assert.match(rests().at(-1).textDocument.uri, /rates\.py$/);
+    await eventually(() => assert.match(readFileSync(log, "utf8"), /"max_tokens":0,"prompt":".*rate_199 = 199/));
   });
 });
 

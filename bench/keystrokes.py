@@ -3,8 +3,12 @@
 
 The trace retypes lines of a Python repository: keys, backspaces, auto-paired brackets, new
 lines, jumps within a file, returns to the place just left, and switches to another file.
-Every request asks for one line of at most 8 tokens. There is no pause between events, so work
-done while the user thinks earns nothing here.
+Every request asks for one line of at most 8 tokens. There is no pause between those events, so work
+done while the user thinks earns nothing in them.
+
+The trace ends with jumps and a pause. The cursor rests inside a line until foretype has
+nothing left to do, and typing then begins there, at the line's end, or on a new line below or
+above. llama-server's plugins send nothing in such a pause.
 
 llama-server gets the best prompt that its own editor plugins build: fixed repository text
 first, up to 256 lines before and 64 after the cursor, and the current line after the middle
@@ -33,14 +37,16 @@ class Event:
     file: Path
     before: str
     after: str
+    rest: int | None = None  # Where the cursor paused beforehand, in the saved text.
+
+
+def is_code(line: str) -> bool:
+    return line.startswith("        ") and "=" in line and len(line.strip()) > 12
 
 
 def retype(file: Path, first_kind: str, rng: random.Random) -> Iterator[Event]:
     """Start two lines of a function body again, with a slip in each."""
     lines = file.read_text().splitlines(keepends=True)
-
-    def is_code(line: str) -> bool:
-        return line.startswith("        ") and "=" in line and len(line.strip()) > 12
 
     row = rng.choice([i for i in range(len(lines) - 1) if all(map(is_code, lines[i : i + 2]))])
     before, after = "".join(lines[:row]), "\n" + "".join(lines[row + 2 :])
@@ -55,6 +61,22 @@ def retype(file: Path, first_kind: str, rng: random.Random) -> Iterator[Event]:
         before += line
 
 
+def paused_jumps(file: Path, rng: random.Random) -> Iterator[Event]:
+    """Each way to begin gets a line of its own."""
+    lines = file.read_text().splitlines(keepends=True)
+    rows = rng.choices([row for row, line in enumerate(lines) if is_code(line)], k=4)
+    for way, row in zip(("cursor", "line end", "line below", "line above"), rows, strict=True):
+        above, line, below = "".join(lines[:row]), lines[row].rstrip("\n"), "".join(lines[row + 1 :])
+        indent, column = line[: len(line) - len(line.lstrip())], line.index("=")
+        typed, kept = {
+            "cursor": (line[:column] + "x", line[column:]),
+            "line end": (line + " ", ""),
+            "line below": (f"{line}\n{indent}", ""),
+            "line above": (indent, f"\n{line}"),
+        }[way]
+        yield Event(f"jump and a pause: {way}", file, above + typed, f"{kept}\n{below}", len(above) + column)
+
+
 def trace(files: list[Path], seed: int) -> Iterator[Event]:
     rng = random.Random(seed)
     for index, file in enumerate(files):
@@ -62,6 +84,8 @@ def trace(files: list[Path], seed: int) -> Iterator[Event]:
         yield from first_place
         yield from retype(file, "jump", rng)
         yield replace(first_place[-1], kind="return")
+    for file in files:
+        yield from paused_jumps(file, rng)
 
 
 class Llama:
@@ -76,6 +100,9 @@ class Llama:
 
     def heading(self, file: Path) -> str:
         return f"\n<|file_sep|>{file.relative_to(self.root)}\n"
+
+    def pause(self, file: Path, offset: int) -> None:
+        """Its plugins send nothing."""
 
     def complete(self, event: Event) -> tuple[int, int]:
         *above, typed = event.before.split("\n")
@@ -99,6 +126,12 @@ class Foretype:
         }
         remote = ["--set", f"engine.url={url}"] if url else []
         self.client = LspClient([binary, "lsp", "--standalone", *remote], root, settings)
+
+    def pause(self, file: Path, offset: int) -> None:
+        text = file.read_text()
+        self.client.set_text(file.as_uri(), text)
+        self.client.rest(file.as_uri(), text[:offset])
+        self.client.wait_until_ready()
 
     def complete(self, event: Event) -> tuple[int, int]:
         self.client.set_text(event.file.as_uri(), event.before + event.after)
@@ -133,6 +166,8 @@ def main() -> None:
     )
     samples = defaultdict(list)
     for event in trace(files, args.seed):
+        if event.rest is not None:
+            server.pause(event.file, event.rest)
         start = time.perf_counter()
         computed, prompt = server.complete(event)
         samples[event.kind].append((1000 * (time.perf_counter() - start), computed, prompt))
@@ -140,6 +175,7 @@ def main() -> None:
         means = (round(statistics.mean(column)) for column in zip(*rows, strict=True))
         figures = dict(zip(("ms", "computed", "prompt"), means, strict=True))
         figures["least_prompt"] = min(prompt for *_, prompt in rows)
+        figures["most_computed"] = max(computed for _, computed, _ in rows)
         print(json.dumps({"event": kind, "count": len(rows), **figures, "device": server.device}))
 
 

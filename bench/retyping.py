@@ -12,12 +12,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from engines import LlamaServer, serve
 
 Json = dict[str, Any]
+Suggest = Callable[[str, str], str]  # From the text before the cursor and after it.
 RESAMPLES = 2000
 
 
@@ -100,11 +102,11 @@ def cost(text: str) -> int:
     return len(text) - sum(len(indentation) for indentation in re.findall(r"(?<=\n)[ \t]+", text))
 
 
-def type_by_line(server: LlamaServer, before: str, body: str, after: str) -> list[Json]:
+def type_by_line(suggest: Suggest, before: str, body: str, after: str) -> list[Json]:
     """The typist of completion/quality/typist.h, with the habit `by_line`."""
     looks = []
     while body:
-        offered = ask_as_llama_vim(server, before, after)
+        offered = suggest(before, after)
         line_ends = [line.end() for line in re.finditer(r"\S.*", offered)]
         right = [offered[:end] for end in line_ends if f"{body}\n".startswith(f"{offered[:end]}\n")]
         taken, keys = (offered, 1) if body.startswith(offered) else (max(right, default=""), len(right))
@@ -118,12 +120,13 @@ def type_by_line(server: LlamaServer, before: str, body: str, after: str) -> lis
 def type_with_llama(args: argparse.Namespace, reports: dict[str, Json]) -> dict[tuple[str, int], Tally]:
     row = {}
     with serve(args.llama, args.model, args.threads, "-c", "8192", "--cache-reuse", "256") as server:
+        suggest = partial(ask_as_llama_vim, server)
         for name, report in reports.items():
             for index, function in enumerate(report["functions"][: args.llama_functions]):
                 text = (args.repositories / name / function["file"]).read_text("utf-8-sig").encode()
                 before, rest = text[: function["offset"]].decode(), text[function["offset"] :].decode()
                 body = function["body"]
-                row[name, index] = tally_of(type_by_line(server, before, body, rest[len(body) :]))
+                row[name, index] = tally_of(type_by_line(suggest, before, body, rest[len(body) :]))
     return row
 
 

@@ -9,6 +9,10 @@ void Kernels::norm_and_project(std::span<const Projection> projections, Rows nor
   project(projections, normed);
 }
 
+void Kernels::project_some(Rows out, const Matrix& weights, std::span<const std::int32_t> /*outputs*/, Rows in) {
+  project({{{out, weights}}}, in);
+}
+
 void Kernels::project_onto(Rows sum, const Projection& projection, Rows in, float factor) {
   project({&projection, 1}, in);
   if (factor != 1) scale(projection.out, factor);

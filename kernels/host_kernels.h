@@ -19,6 +19,7 @@ class HostKernels : public Kernels {
     std::memcpy(host.data(), from, host.size());
   }
 
+  [[nodiscard]] bool guesses_at_once() const override { return true; }
   void sample(std::span<Pick> picks, Rows logits, const SamplingRule& rule) override {
     for (std::size_t r = 0; r < logits.count; ++r) picks[r] = pick_token({logits[r], logits.width}, rule, r);
   }

@@ -200,10 +200,12 @@ class Kernels {
   // Picks a token for each row, and may overwrite the logits. Waits for the result.
   virtual void sample(std::span<Pick> picks, Rows logits, const SamplingRule& rule) = 0;
 
-  // The rest are written in the ops above. A GPU does each with fewer launches or waits, and may leave room unused.
+  // The rest are written in the ops above. A back end may do each with less work, and may leave room unused.
 
   // `normed` is room.
   virtual void norm_and_project(std::span<const Projection> projections, Rows normed, Rows in, const Norm& norm);
+  // W·x, of which only the listed outputs need be set.
+  virtual void project_some(Rows out, const Matrix& weights, std::span<const std::int32_t> outputs, Rows in);
   // sum += factor · (W·x + b). The projection's output is room.
   virtual void project_onto(Rows sum, const Projection& projection, Rows in, float factor);
   virtual void delta_net_and_log(Rows out, Rows gate, const Recurrence& recurrence,
@@ -213,6 +215,7 @@ class Kernels {
 
   // A guess is a greedy pick for one row that nobody waits for. It lies in memory from `allocate_guesses`, where the
   // host may read it once a later op has waited.
+  [[nodiscard]] virtual bool guesses_at_once() const { return false; }  // If so, without that wait.
   [[nodiscard]] virtual Memory allocate_guesses(std::size_t count) { return allocate(count * sizeof(Pick)); }
   virtual void guess(Pick& pick, Rows logits) { sample({&pick, 1}, logits, {}); }
   virtual void embed_guesses(Rows out, const Matrix& table, std::span<const Pick> guesses);

@@ -19,10 +19,12 @@ class Attention {
            std::size_t first_position);
 
  private:
-  void run_slice(Heads out, Heads queries, const KvLayer& cache, std::size_t first_position);
+  void run_slice(Heads out, Heads queries, const std::optional<Heads>& gates, const KvLayer& cache,
+                 std::size_t first_position);
 
   ThreadPool& pool_;
   Scratch<float> queries_;
+  Scratch<InputBlock> rounded_;
   Scratch<float> partials_;
   std::vector<std::size_t> visible_;
   std::vector<AttentionTile> tiles_;

@@ -3,11 +3,14 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "kernels/cpu/kv_page.h"
 #include "kernels/cpu/scratch.h"
+#include "kernels/cpu/vector_ops.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/attention_tile.cpp"
@@ -124,20 +127,35 @@ HWY_INLINE void multiply_strip(Rows out, Rows in, const float* strip, const floa
   }
 }
 
-// Turns one page's scores into weights, and updates the running maximum and total.
-// Gives the factor by which the earlier pages' sums shrink.
-HWY_INLINE float fold_scores(float* scores, std::size_t seen, float& largest, float& total) {
-  std::fill(scores + seen, scores + page_tokens, no_score);
+// e^x to four digits, for x from −80 to 0.
+HWY_INLINE Floats rough_exp(Floats x) {
+  const hn::RebindToSigned<FloatTag> integers;
+  const Floats rounder = splat(0x1.8p23F);  // Adding it leaves a whole number in the low bits.
+  const Floats whole = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), rounder);
+  const Floats rest = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), rounder - whole);
+  const Floats power =
+      hn::MulAdd(hn::MulAdd(hn::MulAdd(splat(0.05501F), rest, splat(0.24221F)), rest, splat(0.69328F)), rest, splat(1));
+  return hn::BitCast(floats, hn::BitCast(integers, power) + hn::ShiftLeft<23>(hn::BitCast(integers, whole)));
+}
+
+// Turns `count` scores into weights, and updates the running maximum and total. Gives the factor by which the earlier
+// sums shrink. Weights that are about to be rounded come with `scales`, and are multiplied by them.
+HWY_INLINE float fold_scores(float* scores, std::size_t seen, std::size_t count, float& largest, float& total,
+                             const float* scales = nullptr) {
+  std::fill(scores + seen, scores + count, no_score);
   Floats top = splat(largest);
-  for (std::size_t i = 0; i < page_tokens; i += lane_count) top = hn::Max(top, load(scores + i));
+  for (std::size_t i = 0; i < count; i += 2 * lane_count)
+    top = hn::Max(top, hn::Max(load(scores + i), load(scores + i + lane_count)));
   top = hn::MaxOfLanes(floats, top);
   Floats sum = splat(0);
-  for (std::size_t i = 0; i < page_tokens; i += lane_count) {
+  for (std::size_t i = 0; i < count; i += lane_count) {
     // Weights too small to matter become zero, before they can be denormal and slow.
     const Floats below = load(scores + i) - top;
-    const Floats weights = hn::IfThenZeroElse(below < splat(-50), hn::Exp(floats, hn::Max(below, splat(-50))));
+    const Floats bounded = hn::Max(below, splat(-50));
+    const Floats weights =
+        hn::IfThenZeroElse(below < splat(-50), scales ? rough_exp(bounded) : hn::Exp(floats, bounded));
     sum += keeping_nan(load(scores + i), weights);
-    store(scores + i, weights);
+    store(scores + i, scales ? weights * load(scales + i) : weights);
   }
   const float keep = hn::GetLane(top) == largest ? 1 : std::exp(largest - hn::GetLane(top));
   largest = hn::GetLane(top);
@@ -155,10 +173,6 @@ void attend_pages(const AttentionTile& tile) {
   HWY_ALIGN float score_values[tile_queries * page_tokens];
   float keep[tile_queries];
   const Rows scores{score_values, count, page_tokens};
-  for (std::size_t q = 0; q < count; ++q) {
-    std::fill_n(tile.partials[q], size + 2, 0.0F);
-    tile.partials[q][size] = no_score;
-  }
 
   for (std::size_t start = tile.first_position; start < tile.end_position; start += page_tokens) {
     const std::size_t page = start / page_tokens;
@@ -172,7 +186,7 @@ void attend_pages(const AttentionTile& tile) {
     }
     for (std::size_t q = 0; q < count; ++q) {
       const std::size_t seen = std::clamp(tile.visible[q], start, start + slots) - start;
-      keep[q] = fold_scores(scores[q], seen, tile.partials[q][size], tile.partials[q][size + 1]);
+      keep[q] = fold_scores(scores[q], seen, page_tokens, tile.partials[q][size], tile.partials[q][size + 1]);
     }
     for (std::size_t dimension = 0; dimension < size; dimension += strip_width) {
       decode_values<Kv>(strip, layout, values, dimension, slots, upcoming);
@@ -180,9 +194,56 @@ void attend_pages(const AttentionTile& tile) {
     }
   }
 }
+
+// Both products are in int8, a block of positions at a time.
+void attend_quads(const AttentionTile& tile, const PageLayout& layout) {
+  constexpr std::size_t block_pages = block_size / page_tokens;
+  const Int8Kernels& int8 = *find_int8_kernels();
+  const Rounding rounding = int8.attention.rounding;
+  const std::size_t size = layout.head_size;
+  const std::size_t count = tile.queries.count;
+  const std::size_t last_page = (tile.end_position - 1) / page_tokens;
+  HWY_ALIGN float score_values[tile_queries * (block_size + 16)];
+  HWY_ALIGN float value_scales[block_size];
+  InputBlock weight_blocks[tile_queries];
+  const Rows scores{score_values, count, block_size, block_size + 16};
+  const InputTile weights{weight_blocks, count};
+
+  for (std::size_t start = tile.first_position; start < tile.end_position; start += block_size) {
+    const std::size_t slots = std::min(block_size, tile.end_position - start);
+    std::array<const std::byte*, block_pages> values{};
+    std::array<const std::byte*, block_pages> upcoming{};
+    for (std::size_t i = 0; i < block_pages; ++i) {
+      const std::size_t page = std::min(start / page_tokens + i, last_page);
+      values[i] = layout.values(*tile.cache, page, tile.kv_head);
+      upcoming[i] = layout.keys(*tile.cache, std::min(page + block_pages, last_page), tile.kv_head);
+      const std::size_t first = i * page_tokens;
+      if (first >= slots) continue;
+      int8.attention.score(scores.columns(first, page_tokens), layout.keys(*tile.cache, page, tile.kv_head), size,
+                           std::min(page_tokens, slots - first), tile.rounded, values[i]);
+      for (std::size_t slot = 0; slot < page_tokens; slot += lane_count)
+        store(value_scales + first + slot, load_widened<hwy::float16_t>(values[i] + layout.scales_offset + 2 * slot));
+    }
+    const std::size_t width = (slots + group_size - 1) / group_size * group_size;
+    for (std::size_t q = 0; q < count; ++q) {
+      float* sums = tile.partials[q];
+      const std::size_t seen = std::clamp(tile.visible[q], start, start + slots) - start;
+      if (const float keep = fold_scores(scores[q], seen, width, sums[size], sums[size + 1], value_scales); keep != 1)
+        cpu::scale(sums, keep, size);
+      int8.quantize(weights, q, {scores[q], width}, rounding);
+    }
+    int8.attention.weigh(tile.partials.columns(0, size), values, slots, weights, upcoming);
+  }
+}
 }  // namespace
 
 void attend_tile(const AttentionTile& tile) {
+  const PageLayout layout(tile.cache->shape);
+  for (std::size_t q = 0; q < tile.queries.count; ++q) {
+    std::fill_n(tile.partials[q], layout.head_size + 2, 0.0F);
+    tile.partials[q][layout.head_size] = no_score;
+  }
+  if (layout.in_quads) return attend_quads(tile, layout);
   switch (tile.cache->shape.type) {
     case KvType::f32:
       return attend_pages<KvType::f32>(tile);

@@ -19,7 +19,9 @@
 namespace kernels::cpu {
 namespace {
 // Raise it with any change to a summation order, a rounding or a layout: it keys the state that is saved on disk.
-constexpr int numerics_version = 4;
+constexpr int numerics_version = 5;
+// A row of repacked weights shares its cache lines with others, so gathering it costs about as much as using so many.
+constexpr std::size_t gather_cost = 12;
 
 class CpuKernels final : public BackEnd {
  public:
@@ -57,7 +59,12 @@ class CpuKernels final : public BackEnd {
   }
 
   void embed(Rows out, const Matrix& table, std::span<const std::int32_t> tokens) override {
-    each_row(out, [&](std::size_t r) { decode({out[r], out.width}, table.type, table.row(tokens[r])); });
+    std::byte* const rows = gathered_.reserve(out.count * table.row_bytes());
+    each_row(out, [&](std::size_t r) {
+      std::byte* const row = rows + r * table.row_bytes();
+      repacked_.copy_row(row, table, tokens[r]);
+      decode({out[r], out.width}, table.type, row);
+    });
   }
 
   void rms_norm(Rows out, Rows in, Vector gamma, float epsilon) override {
@@ -65,10 +72,8 @@ class CpuKernels final : public BackEnd {
   }
 
   void project(std::span<const Projection> projections, Rows in) override {
-    inputs_.clear();
-    for (std::size_t r = 0; r < in.count; ++r) inputs_.push_back(in[r]);
     multiplier_.start_batch();
-    multiplier_.add_input(inputs_, in.width);
+    multiplier_.add_input(in);
     for (const Projection& p : projections) multiplier_.add_product(p.out, p.weights);
     multiplier_.run();
     for (const Projection& p : projections) {
@@ -77,10 +82,25 @@ class CpuKernels final : public BackEnd {
     }
   }
 
+  void project_some(Rows out, const Matrix& weights, std::span<const std::int32_t> outputs, Rows in) override {
+    if (outputs.size() * gather_cost > weights.outputs) return BackEnd::project_some(out, weights, outputs, in);
+    std::byte* const rows = gathered_.reserve(outputs.size() * weights.row_bytes());
+    pool_.run_batched(outputs.size(), weights.inputs,
+                      [&](std::size_t i) { repacked_.copy_row(rows + i * weights.row_bytes(), weights, outputs[i]); });
+    const Rows results{gathered_outputs_.reserve(in.count * outputs.size()), in.count, outputs.size()};
+    project({{{results, {weights.type, rows, outputs.size(), weights.inputs}}}}, in);
+    for (std::size_t r = 0; r < in.count; ++r) {
+      for (std::size_t i = 0; i < outputs.size(); ++i) out[r][outputs[i]] = results[r][i];
+    }
+  }
+
+  void project_onto(Rows sum, const Projection& projection, Rows in, float factor) override {
+    project({&projection, 1}, in);
+    each_row(sum, [&](std::size_t r) { add_scaled(sum[r], projection.out[r], factor, sum.width); });
+  }
+
   void scale(Rows rows, float factor) override {
-    each_row(rows, [&](std::size_t r) {
-      for (float& value : std::span(rows[r], rows.width)) value *= factor;
-    });
+    each_row(rows, [&](std::size_t r) { cpu::scale(rows[r], factor, rows.width); });
   }
 
   void add_to(Rows sum, Rows addend) override {
@@ -109,7 +129,8 @@ class CpuKernels final : public BackEnd {
     const std::size_t end = first_position + keys.rows.count;
     const std::size_t first_page = first_position / page_tokens;
     const std::size_t pages = (end - 1) / page_tokens + 1 - first_page;
-    pool_.run(pages * keys.count, [&](std::size_t task) {
+    const std::size_t floats_each = 8 * keys.size * std::min(keys.rows.count, page_tokens);
+    pool_.run_batched(pages * keys.count, floats_each, [&](std::size_t task) {
       const std::size_t head = task % keys.count;
       const std::size_t start = (first_page + task / keys.count) * page_tokens;
       for (std::size_t p = std::max(start, first_position); p < std::min(start + page_tokens, end); ++p) {
@@ -128,11 +149,26 @@ class CpuKernels final : public BackEnd {
   }
 
   void experts(Rows out, Rows in, Rows scores, const Experts& experts) override {
-    routes_.resize(in.count * experts.used);
-    pool_.run_batched(in.count, 8 * scores.width, [&](std::size_t token) {
-      choose_experts({&routes_[token * experts.used], experts.used}, {scores[token], scores.width});
+    mix(out, in, route(scores, experts.used), experts);
+  }
+
+  // Three barriers for a few rows: the shared expert runs beside the router, and then beside the routed ones.
+  void add_mixture(Rows stream, const MixtureRoom& room, const MixtureLayer& layer) override {
+    if (!layer.shared) return BackEnd::add_mixture(stream, room, layer);
+    const SharedExpert& shared = *layer.shared;
+    const Rows scores = room.routing.columns(0, layer.router.outputs);
+    const Rows weight = room.routing.columns(scores.width, 1);
+    norm_and_project(
+        {{{scores, layer.router}, {weight, shared.weight}, {room.gate, shared.gate}, {room.up, shared.up}}},
+        room.normed, stream, layer.norm);
+    silu_times(room.gate, room.up);
+    // The normed rows have been read by the time that the last products are written.
+    mixer_.run(room.update, room.normed, route(scores, layer.experts.used), layer.experts,
+               {{room.normed, shared.down, room.gate}});
+    each_row(stream, [&](std::size_t r) {
+      add_scaled(stream[r], room.update[r], layer.factor, stream.width);
+      add_scaled(stream[r], room.normed[r], sigmoid(weight[r][0]), stream.width);
     });
-    mix(out, in, routes_, experts);
   }
 
   void mix(Rows out, Rows in, std::span<const Route> routes, const Experts& experts) override {
@@ -143,7 +179,19 @@ class CpuKernels final : public BackEnd {
     each_row(logits, [&](std::size_t r) { picks[r] = pick_token({logits[r], logits.width}, rule, r); });
   }
 
+  [[nodiscard]] bool can_repack(const Matrix& matrix) const override { return repacked_.suits(matrix); }
+  bool repack_piece(const Matrix& matrix) override { return repacked_.add_piece(matrix); }
+  [[nodiscard]] ThreadPool::Counts thread_counts() const override { return pool_.counts(); }
+
  private:
+  std::span<const Route> route(Rows scores, std::size_t used) {
+    routes_.resize(scores.count * used);
+    pool_.run_batched(scores.count, 8 * scores.width, [&](std::size_t token) {
+      choose_experts({&routes_[token * used], used}, {scores[token], scores.width});
+    });
+    return routes_;
+  }
+
   Memory allocate_within_limit(std::size_t bytes) {
     if (held_bytes_ + bytes > most_bytes_) throw std::bad_alloc();
     std::byte* const memory = cpu::allocate(bytes).release();
@@ -162,11 +210,13 @@ class CpuKernels final : public BackEnd {
 
   InstructionSet set_ = instruction_set();
   ThreadPool pool_;
-  Multiplier multiplier_{pool_};
+  RepackedWeights repacked_{pool_};
+  Multiplier multiplier_{pool_, repacked_};
   ExpertMixer mixer_{pool_, multiplier_};
   Attention attention_{pool_};
   DeltaNet delta_net_{pool_};
-  std::vector<const float*> inputs_;
+  Scratch<std::byte> gathered_;
+  Scratch<float> gathered_outputs_;
   std::vector<Route> routes_;
 };
 }  // namespace

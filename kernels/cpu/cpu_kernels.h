@@ -19,6 +19,13 @@ class BackEnd : public HostKernels {
   // From now on `allocate` has at most `bytes` out at a time, since a container would kill a process that took more.
   // Where it finds no room it calls `free_some`, until that says that there was nothing to free.
   virtual void limit_memory(std::size_t bytes, std::function<bool()> free_some) = 0;
+
+  // Once the last piece of a matrix is repacked, ops no longer read the original, and give the same bits sooner.
+  [[nodiscard]] virtual bool can_repack(const Matrix& matrix) const = 0;
+  // Takes a few milliseconds, and says whether there are more. The copy is outside the limit. Throws std::bad_alloc.
+  virtual bool repack_piece(const Matrix& matrix) = 0;
+
+  [[nodiscard]] virtual ThreadPool::Counts thread_counts() const = 0;
 };
 
 // Its workers stay awake for `spin` after an op.

@@ -7,7 +7,8 @@
 #include "kernels/cpu/vector_ops.h"
 
 namespace kernels::cpu {
-void ExpertMixer::run(Rows out, Rows in, std::span<const Route> routes, const Experts& experts) {
+void ExpertMixer::run(Rows out, Rows in, std::span<const Route> routes, const Experts& experts,
+                      const std::optional<Rider>& rider) {
   const std::size_t used = experts.used;
   const std::size_t rows = group_by_expert(routes, experts.gate.count);
   expert_bytes_read += batches_.size() * experts.bytes_each();
@@ -37,6 +38,10 @@ void ExpertMixer::run(Rows out, Rows in, std::span<const Route> routes, const Ex
   for (const auto& [expert, first, count] : batches_) {
     multiplier_.add_input({&inputs_[first], count}, width);
     multiplier_.add_product(down.slice(first, count), experts.down[expert]);
+  }
+  if (rider) {
+    multiplier_.add_input(rider->in);
+    multiplier_.add_product(rider->out, rider->weights);
   }
   multiplier_.run();
 

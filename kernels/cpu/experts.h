@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "kernels/cpu/multiplier.h"
@@ -13,8 +14,16 @@ class ExpertMixer {
  public:
   ExpertMixer(ThreadPool& pool, Multiplier& multiplier) : pool_(pool), multiplier_(multiplier) {}
 
+  // Another product over the same tokens, which shares a barrier with the experts' last.
+  struct Rider {
+    Rows out;
+    Matrix weights;
+    Rows in;
+  };
+
   // `routes` is [token][rank]. One of weight 0 costs nothing.
-  void run(Rows out, Rows in, std::span<const Route> routes, const Experts& experts);
+  void run(Rows out, Rows in, std::span<const Route> routes, const Experts& experts,
+           const std::optional<Rider>& rider = std::nullopt);
 
  private:
   // The rows of one expert.

@@ -13,8 +13,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace kernels::cpu::HWY_NAMESPACE {
 namespace {
-// With three input rows, the twelve sums and the operands fill AVX2's registers.
-constexpr std::size_t outputs_at_once = 4;
+constexpr std::size_t outputs_at_once = float_outputs_at_once;
 
 template <class Stored>
 std::size_t widen(float* out, const std::byte* row, std::size_t size) {

@@ -6,6 +6,9 @@
 #include "kernels/tensors.h"
 
 namespace kernels::cpu {
+// With three input rows, the twelve sums and the operands fill AVX2's registers.
+inline constexpr std::size_t float_outputs_at_once = 4;
+
 // Each output sums every eighth (in general, every lane's) product in order, then adds the lanes.
 void float_product(Rows out, const Matrix& weights, std::span<const float* const> in);
 }  // namespace kernels::cpu

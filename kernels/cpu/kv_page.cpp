@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "kernels/cpu/int8/product.h"
 #include "kernels/cpu/scratch.h"
 #include "kernels/cpu/vector_ops.h"
 #include "kernels/half.h"
@@ -46,15 +47,16 @@ void write_values(std::byte* plane, std::span<const float> values, auto place) {
   }
 }
 
-void store_vector(std::byte* plane, const PageLayout& layout, std::size_t slot, const float* source, auto place) {
+void store_vector(std::byte* plane, const PageLayout& layout, std::size_t slot, const float* source,
+                  std::size_t sharing_a_scale, auto place) {
   thread_local Scratch<float> scratch;
   const std::span<float> values(scratch.reserve(layout.head_size), layout.head_size);
   std::copy_n(source, values.size(), values.begin());
   if (layout.quantized()) {
     hadamard(values.data(), values.size());
     auto* scales = reinterpret_cast<std::uint16_t*>(plane + layout.scales_offset) + slot;
-    for (std::size_t first = 0; first < values.size(); first += layout.group_size, scales += page_tokens) {
-      *scales = quantize_group(values.subspan(first, layout.group_size), layout.type);
+    for (std::size_t first = 0; first < values.size(); first += sharing_a_scale, scales += page_tokens) {
+      *scales = quantize_group(values.subspan(first, sharing_a_scale), layout.type);
     }
   }
   switch (layout.type) {
@@ -76,17 +78,27 @@ PageLayout::PageLayout(const KvShape& shape)
       group_size(KvPlane(shape).group_size),
       line_bytes(strip_width * bits_of(type) / 8),
       scales_offset(KvPlane(shape).scales_offset),
-      plane_bytes(KvPlane(shape).bytes) {}
+      plane_bytes(KvPlane(shape).bytes),
+      in_quads(type == KvType::q8_0 && group_size == cpu::group_size && find_int8_kernels()) {}
 
 void store_token(const KvLayer& cache, std::size_t position, std::size_t head, const float* key, const float* value) {
   const PageLayout layout(cache.shape);
   const std::size_t page = position / page_tokens;
   const std::size_t slot = position % page_tokens;
-  store_vector(layout.keys(cache, page, head), layout, slot, key,
-               [slot, size = layout.head_size](std::size_t dimension) {
-                 return (slot / strip_width * size + dimension) * strip_width + slot % strip_width;
-               });
-  store_vector(layout.values(cache, page, head), layout, slot, value, [slot](std::size_t dimension) {
+  const std::size_t size = layout.head_size;
+  std::byte* keys = layout.keys(cache, page, head);
+  std::byte* values = layout.values(cache, page, head);
+  if (layout.in_quads) {
+    store_vector(keys, layout, slot, key, layout.group_size,
+                 [=](std::size_t dimension) { return place_in_quads(slot, dimension, size); });
+    store_vector(values, layout, slot, value, size,
+                 [=](std::size_t dimension) { return place_in_quads(dimension, slot, page_tokens); });
+    return;
+  }
+  store_vector(keys, layout, slot, key, layout.group_size, [=](std::size_t dimension) {
+    return (slot / strip_width * size + dimension) * strip_width + slot % strip_width;
+  });
+  store_vector(values, layout, slot, value, layout.group_size, [=](std::size_t dimension) {
     return (dimension / strip_width * page_tokens + slot) * strip_width + dimension % strip_width;
   });
 }

@@ -1,6 +1,7 @@
 #include "kernels/cpu/multiplier.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/cpu/float_product.h"
 
@@ -33,10 +34,14 @@ void multiply(const Int8Product& product, Rows out, const Matrix& weights, const
 
 void Multiplier::start_batch() {
   tiles_.clear();
+  latest_rows_ = {};
   products_.clear();
 }
 
 void Multiplier::add_input(std::span<const float* const> rows, std::size_t width) {
+  // A lone token is rounded once for all its experts.
+  if (std::ranges::equal(rows, std::exchange(latest_rows_, rows)) && !rows.empty() && tiles_.back().width == width)
+    return;
   latest_input_ = tiles_.size();
   const std::size_t most = std::clamp<std::size_t>(tile_values / width, 16, tile_rows);
   for (std::size_t left = (rows.size() + most - 1) / most; left > 0; --left) {
@@ -46,12 +51,19 @@ void Multiplier::add_input(std::span<const float* const> rows, std::size_t width
   }
 }
 
+void Multiplier::add_input(Rows rows) {
+  neighbours_.resize(rows.count);
+  for (std::size_t r = 0; r < rows.count; ++r) neighbours_[r] = rows[r];
+  add_input(neighbours_, rows.width);
+}
+
 void Multiplier::add_product(Rows out, const Matrix& weights) {
   const std::optional<Int8Product> int8_product = int8_ ? int8_->product_for(weights.type) : std::nullopt;
+  const std::optional<Planes> planes = repacked_.find(weights);
   for (std::size_t index = latest_input_, first = 0; index < tiles_.size(); ++index) {
     Tile& tile = tiles_[index];
     if (int8_product) tile.codes(int8_product->rounding).rows = tile.rows.size();
-    products_.push_back({out.slice(first, tile.rows.size()), weights, index, int8_product});
+    products_.push_back({out.slice(first, tile.rows.size()), weights, index, int8_product, planes});
     first += tile.rows.size();
   }
 }
@@ -61,17 +73,15 @@ void Multiplier::run() {
   cut_tasks();
   pool_.run(tasks_.size(), [&](std::size_t index) {
     const Task& task = tasks_[index];
-    if (task.int8_product) {
-      multiply(*task.int8_product, task.out, task.weights, tiles_[task.tile].codes(task.int8_product->rounding),
-               index + 1 < tasks_.size() ? tasks_[index + 1].weights.data : nullptr);
-    } else {
-      float_product(task.out, task.weights, tiles_[task.tile].rows);
-    }
+    if (!task.int8_product) return float_product(task.out, task.weights, tiles_[task.tile].rows);
+    const InputTile& in = tiles_[task.tile].codes(task.int8_product->rounding);
+    if (task.planes) return task.int8_product->multiply_repacked(task.out, *task.planes, task.weights.inputs, in);
+    const bool next_is_mapped = index + 1 < tasks_.size() && !tasks_[index + 1].planes;
+    multiply(*task.int8_product, task.out, task.weights, in, next_is_mapped ? tasks_[index + 1].weights.data : nullptr);
   });
 }
 
 void Multiplier::quantize_tiles() {
-  const auto blocks_in = [](std::size_t width) { return (width + block_size - 1) / block_size; };
   std::size_t total = 0;
   for (const Tile& tile : tiles_) {
     for (const InputTile& codes : tile.rounded) total += codes.rows * blocks_in(tile.width);
@@ -104,11 +114,13 @@ void Multiplier::cut_tasks() {
   const std::size_t share = std::max(cost / (tasks_for_each_thread * pool_.size()), smallest_task);
   tasks_.clear();
   for (const Task& product : products_) {
-    const std::size_t most = (share / cost_per_output(product) / strip_rows + 1) * strip_rows;
+    const std::size_t step = product.int8_product ? strip_rows : float_outputs_at_once;
+    const std::size_t most = std::max<std::size_t>(share / cost_per_output(product) / step, 1) * step;
     for (std::size_t first = 0; first < product.weights.outputs; first += most) {
       const std::size_t count = std::min(most, product.weights.outputs - first);
       tasks_.push_back(
           {product.out.columns(first, count), product.weights.slice(first, count), product.tile, product.int8_product});
+      if (product.planes) tasks_.back().planes = from_output(*product.planes, product.weights, first);
     }
   }
 }

@@ -8,18 +8,21 @@
 #include <vector>
 
 #include "kernels/cpu/int8/product.h"
+#include "kernels/cpu/repacked.h"
 #include "kernels/cpu/scratch.h"
 #include "kernels/cpu/thread_pool.h"
 
 namespace kernels::cpu {
 class Multiplier {
  public:
-  explicit Multiplier(ThreadPool& pool) : pool_(pool) {}
+  Multiplier(ThreadPool& pool, const RepackedWeights& repacked) : pool_(pool), repacked_(repacked) {}
 
   // Forgets the last batch, which a failed allocation may have cut short.
   void start_batch();
   // Starts an input: rows gathered from anywhere, all `width` long. The span must last until `run` returns.
   void add_input(std::span<const float* const> rows, std::size_t width);
+  // The same for neighbouring rows, once in a batch.
+  void add_input(Rows rows);
   // A product with the latest input.
   void add_product(Rows out, const Matrix& weights);
   // Computes everything that was added to the batch.
@@ -45,6 +48,7 @@ class Multiplier {
     Matrix weights;
     std::size_t tile;
     std::optional<Int8Product> int8_product;
+    std::optional<Planes> planes;
   };
 
   void quantize_tiles();
@@ -52,8 +56,11 @@ class Multiplier {
   [[nodiscard]] static std::size_t cost_per_output(const Task& task);
 
   ThreadPool& pool_;
+  const RepackedWeights& repacked_;
   const Int8Kernels* int8_ = find_int8_kernels();
   std::vector<Tile> tiles_;
+  std::vector<const float*> neighbours_;
+  std::span<const float* const> latest_rows_;
   std::size_t latest_input_ = 0;  // Its first tile.
   std::vector<Task> products_;
   std::vector<Task> tasks_;

@@ -10,6 +10,7 @@
 #include <hwy/highway.h>
 
 #include <cstddef>
+#include <type_traits>
 
 HWY_BEFORE_NAMESPACE();
 namespace kernels::cpu::HWY_NAMESPACE {
@@ -28,7 +29,12 @@ HWY_INLINE float sum_of(Floats values) { return hn::GetLane(hn::SumOfLanes(float
 // `Stored` is Highway's float16_t or bfloat16_t.
 template <class Stored>
 HWY_INLINE Floats load_widened(const void* from) {
-  return hn::PromoteTo(floats, hn::LoadU(hn::Rebind<Stored, FloatTag>(), static_cast<const Stored*>(from)));
+  const Floats values =
+      hn::PromoteTo(floats, hn::LoadU(hn::Rebind<Stored, FloatTag>(), static_cast<const Stored*>(from)));
+  // Without the processor's own conversion, Highway reads an f16 that is not finite as a large number.
+  if constexpr (HWY_TARGET == HWY_STATIC_TARGET && std::is_same_v<Stored, hwy::float16_t>)
+    return hn::IfThenElse(hn::Abs(values) > splat(65504), hn::NaN(floats), values);
+  return values;
 }
 
 // `result`, but NaN where `source` is.

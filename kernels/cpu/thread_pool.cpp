@@ -41,6 +41,8 @@ void ThreadPool::run(std::size_t count, const void* context, Call call) {
     for (std::size_t index = 0; index < count; ++index) call(context, index);
     return;
   }
+  ++counts_.barriers;
+  if (count < size()) ++counts_.short_of_tasks;
   context_ = context;
   call_ = call;
   unfinished_ = static_cast<int>(count);

@@ -25,6 +25,13 @@ class ThreadPool {
 
   [[nodiscard]] std::size_t size() const { return shares_.size(); }
 
+  // The runs that were shared among the threads. Each ends in a barrier.
+  struct Counts {
+    std::size_t barriers = 0;
+    std::size_t short_of_tasks = 0;  // Those that had fewer tasks than threads.
+  };
+  [[nodiscard]] Counts counts() const { return counts_; }
+
   // Calls `task(index)` for each index below `count`. If any throws, so does this, once no task is running.
   template <class Task>
   void run(std::size_t count, const Task& task) {
@@ -34,9 +41,9 @@ class ThreadPool {
   // The same for many small tasks, each of which touches about `floats_each` values.
   template <class Task>
   void run_batched(std::size_t count, std::size_t floats_each, const Task& task) {
-    const std::size_t batch = floats_worth_a_task / std::max<std::size_t>(floats_each, 1) + 1;
-    run((count + batch - 1) / batch, [&](std::size_t index) {
-      for (std::size_t i = index * batch; i < std::min(count, (index + 1) * batch); ++i) task(i);
+    const std::size_t batches = std::min(std::max<std::size_t>(count * floats_each / floats_worth_a_task, 1), count);
+    run(batches, [&](std::size_t batch) {
+      for (std::size_t i = count * batch / batches; i < count * (batch + 1) / batches; ++i) task(i);
     });
   }
 
@@ -59,6 +66,7 @@ class ThreadPool {
   void stop();
 
   const std::chrono::microseconds spin_;
+  Counts counts_;
 
   // Stable while any task is unfinished, so a thread may read them once it has claimed one.
   const void* context_ = nullptr;

@@ -20,6 +20,12 @@ void rms_norm(float* out, const float* in, Vector gamma, float epsilon) {
   for (; i < size; ++i) out[i] = in[i] * factor * gamma[i];
 }
 
+void scale(float* x, float factor, std::size_t size) {
+  std::size_t i = 0;
+  for (; i + lane_count <= size; i += lane_count) store(x + i, load(x + i) * splat(factor));
+  for (; i < size; ++i) x[i] *= factor;
+}
+
 void add_scaled(float* sum, const float* addend, float factor, std::size_t size) {
   std::size_t i = 0;
   for (; i + lane_count <= size; i += lane_count)
@@ -130,6 +136,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace kernels::cpu {
 HWY_EXPORT(rms_norm);
+HWY_EXPORT(scale);
 HWY_EXPORT(add_scaled);
 HWY_EXPORT(silu_times);
 HWY_EXPORT(sigmoid_times);
@@ -141,6 +148,7 @@ HWY_EXPORT(sum_of_exponentials);
 void rms_norm(float* out, const float* in, Vector gamma, float epsilon) {
   HWY_DYNAMIC_DISPATCH(rms_norm)(out, in, gamma, epsilon);
 }
+void scale(float* x, float factor, std::size_t size) { HWY_DYNAMIC_DISPATCH(scale)(x, factor, size); }
 void add_scaled(float* sum, const float* addend, float factor, std::size_t size) {
   HWY_DYNAMIC_DISPATCH(add_scaled)(sum, addend, factor, size);
 }

@@ -8,6 +8,7 @@
 namespace kernels::cpu {
 // `out` may be `in`.
 void rms_norm(float* out, const float* in, Vector gamma, float epsilon);
+void scale(float* x, float factor, std::size_t size);
 // sum += factor · addend
 void add_scaled(float* sum, const float* addend, float factor, std::size_t size);
 // out = SiLU(gate) ⊙ x

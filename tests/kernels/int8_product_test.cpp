@@ -82,7 +82,8 @@ class Int8ProductTest : public test::OpTest {
 
  private:
   ThreadPool pool_{1};
-  Multiplier multiplier_{pool_};
+  RepackedWeights repacked_{pool_};
+  Multiplier multiplier_{pool_, repacked_};
 };
 
 TEST_P(Int8ProductTest, CoversEveryQuantisedType) {

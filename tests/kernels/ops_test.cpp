@@ -142,8 +142,10 @@ TEST_P(OpTest, AttendsWithEveryKvType) {
       return out.rows;
     };
     const Rows expected = run(*reference, KvType::f32, false);
-    for (const auto& [type, error] :
-         {std::pair(KvType::f32, tensor_error), {KvType::f16, 1e-3}, {KvType::q8_0, 0.01}, {KvType::q4_0, 0.15}}) {
+    for (const auto& [type, error] : {std::pair(KvType::f32, tensor_error),
+                                      {KvType::f16, 1e-3},
+                                      {KvType::q8_0, on_gpu ? 0.01 : 0.012},
+                                      {KvType::q4_0, 0.15}}) {
       SCOPED_TRACE(static_cast<int>(type));
       const Rows whole = run(*three_threads, type, false);
       EXPECT_LT(relative_error(whole, expected), error);

@@ -7,8 +7,8 @@ using Lanes [[gnu::vector_size(4 * lane_count)]] = std::uint32_t;
 using Integers [[gnu::vector_size(4 * lane_count)]] = std::int32_t;
 using Floats [[gnu::vector_size(4 * lane_count)]] = float;
 using Bytes [[gnu::vector_size(4 * lane_count)]] = std::uint8_t;
-// Half a lane, which names a point of an IQ grid.
-using Index [[gnu::may_alias]] = std::uint16_t;
+// A lane, each half of which names a point of an IQ grid.
+using IndexPair [[gnu::may_alias]] = std::uint32_t;
 
 // The same bits as another kind of vector.
 template <class To>
@@ -16,6 +16,11 @@ HWY_INLINE To as(auto vector) {
   return reinterpret_cast<To>(vector);
 }
 
+HWY_INLINE Lanes load_lanes(const std::byte* from) {
+  Lanes lanes;
+  std::memcpy(&lanes, from, sizeof lanes);
+  return lanes;
+}
 HWY_INLINE Lanes each_lane(std::uint32_t value) { return Lanes{} + value; }
 HWY_INLINE Lanes each_byte(int value) { return each_lane(0x01010101U * static_cast<std::uint8_t>(value)); }
 HWY_INLINE Floats each_float(float value) { return value - Floats{}; }
@@ -81,6 +86,24 @@ class Blocks {
   const std::byte* fourth_rows_[lane_count / 4];
   std::size_t stride_;
   std::size_t three_strides_;
+};
+
+// Walks along repacked weights, whose words already lie one row to a lane.
+class RepackedBlocks {
+ public:
+  HWY_INLINE explicit RepackedBlocks(const Planes& planes) : at_(planes), three_apart_(opaque(3 * planes.apart)) {}
+  HWY_INLINE void advance(std::size_t bytes) {
+    at_.words = opaque(at_.words + bytes / 16 * sizeof(Lanes));
+    at_.halves += bytes % 16 * lane_count;
+  }
+  [[nodiscard]] HWY_INLINE const std::byte* plane(std::size_t i) const {
+    return at_.words + (i == 3 ? three_apart_ : i * at_.apart);
+  }
+  [[nodiscard]] HWY_INLINE const std::byte* halves() const { return at_.halves; }
+
+ private:
+  Planes at_;
+  std::size_t three_apart_;
 };
 }  // namespace
 }  // namespace kernels::cpu

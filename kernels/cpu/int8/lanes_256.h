@@ -28,6 +28,9 @@ HWY_INLINE Floats half_at(Lanes lanes, int index) {
   const __m256i words = raw(shuffle(lanes, stepped(0x05040100 + 0x02020202 * index, 0x08080808, 2)));
   return _mm256_cvtph_ps(_mm256_castsi256_si128(_mm256_permute4x64_epi64(words, 0x08)));
 }
+HWY_INLINE Floats load_halves(const std::byte* from) {
+  return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+}
 
 HWY_INLINE void transpose16(Lanes* out, const Blocks& blocks, std::size_t at) {
   __m256i rows[4];
@@ -59,28 +62,45 @@ alignas(64) constexpr auto repeated_grid = [] {
 template <const auto& Codebook>
 constexpr std::uint32_t index_step = sizeof(Codebook[0]) == 4 ? sizeof(Lanes) / 8 : 1;
 
+// Loads are the bound, so one fetches two indices.
 template <int Lane = lane_count - 1>
-HWY_INLINE __m256i blend_points(const std::uint32_t* repeated, const Index* i) {
-  const __m256i point = _mm256_load_si256(reinterpret_cast<const __m256i*>(repeated + std::size_t{2} * i[2 * Lane]));
-  if constexpr (Lane == 0)
-    return point;
-  else
-    return _mm256_blend_epi32(blend_points<Lane - 1>(repeated, i), point, 1 << Lane);
+HWY_INLINE void blend_points(__m256i& first, __m256i& second, const std::uint32_t* repeated, const IndexPair* pairs) {
+  const auto point = [&](std::size_t index) {
+    return _mm256_load_si256(reinterpret_cast<const __m256i*>(repeated + 2 * index));
+  };
+  if constexpr (Lane > 0) blend_points<Lane - 1>(first, second, repeated, pairs);
+  const std::uint32_t pair = opaque(pairs[Lane]);
+  first = Lane == 0 ? point(pair & 0xffff) : _mm256_blend_epi32(first, point(pair & 0xffff), 1 << Lane);
+  second = Lane == 0 ? point(pair >> 16) : _mm256_blend_epi32(second, point(pair >> 16), 1 << Lane);
 }
-HWY_INLINE __m128 two_points(const std::uint64_t* grid, const Index* i) {
-  const auto first = as<__m128>(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(grid + i[0])));
-  return _mm_loadh_pi(first, reinterpret_cast<const __m64*>(grid + i[2]));
+// Of lanes 0, 1, 4 and 5.
+template <int Place = 3>
+HWY_INLINE void blend_points(__m256i& first, __m256i& second, const std::uint64_t* grid, const IndexPair* pairs) {
+  if constexpr (Place > 0) blend_points<Place - 1>(first, second, grid, pairs);
+  const std::uint32_t pair = opaque(pairs[Place / 2 * 4 + Place % 2]);
+  const __m256i low = _mm256_set1_epi64x(static_cast<std::int64_t>(grid[pair & 0xffff]));
+  const __m256i high = _mm256_set1_epi64x(static_cast<std::int64_t>(grid[pair >> 16]));
+  first = Place == 0 ? low : _mm256_blend_epi32(first, low, 3 << 2 * Place);
+  second = Place == 0 ? high : _mm256_blend_epi32(second, high, 3 << 2 * Place);
 }
 
 template <const auto& Codebook>
-HWY_INLINE void gather(Lanes* quads, const Index* i) {
+HWY_INLINE void gather(Lanes* first, Lanes* second, const IndexPair* pairs) {
+  __m256i a[2];
   if constexpr (sizeof(Codebook[0]) == 4) {
-    *quads = as<Lanes>(blend_points(repeated_grid<Codebook>.data(), i));
+    blend_points(a[0], a[1], repeated_grid<Codebook>.data(), pairs);
+    *first = as<Lanes>(a[0]);
+    *second = as<Lanes>(a[1]);
   } else {
-    const __m256 a = _mm256_set_m128(two_points(Codebook.data(), i + 8), two_points(Codebook.data(), i));
-    const __m256 b = _mm256_set_m128(two_points(Codebook.data(), i + 12), two_points(Codebook.data(), i + 4));
-    quads[0] = as<Lanes>(_mm256_shuffle_ps(a, b, 0x88));
-    quads[1] = as<Lanes>(_mm256_shuffle_ps(a, b, 0xdd));
+    __m256i b[2];
+    blend_points(a[0], a[1], Codebook.data(), pairs);
+    blend_points(b[0], b[1], Codebook.data(), pairs + 2);
+#pragma GCC unroll 2
+    for (int k = 0; k < 2; ++k) {
+      Lanes* quads = k == 0 ? first : second;
+      quads[0] = as<Lanes>(_mm256_shuffle_ps(as<__m256>(a[k]), as<__m256>(b[k]), 0x88));
+      quads[1] = as<Lanes>(_mm256_shuffle_ps(as<__m256>(a[k]), as<__m256>(b[k]), 0xdd));
+    }
   }
 }
 

@@ -27,6 +27,9 @@ HWY_INLINE Lanes shuffle(Lanes table, Lanes indices) {
 HWY_INLINE Floats half_at(Lanes lanes, int index) {
   return _mm512_cvtph_ps(_mm512_cvtepi32_epi16(raw(lanes >> (16 * index))));
 }
+HWY_INLINE Floats load_halves(const std::byte* from) {
+  return _mm512_cvtph_ps(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
+}
 
 // Within each 16 bytes.
 HWY_INLINE void transpose_quarters(Lanes* out, const __m512i* rows) {

@@ -31,6 +31,10 @@ HWY_INLINE Lanes shuffle(Lanes table, Lanes indices) {
 HWY_INLINE Floats half_at(Lanes lanes, int index) {
   return vcvt_f32_f16(vreinterpret_f16_u16(vmovn_u32(lanes >> (16 * index))));
 }
+// As many neighbouring f16 as there are lanes.
+HWY_INLINE Floats load_halves(const std::byte* from) {
+  return vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(reinterpret_cast<const std::uint8_t*>(from))));
+}
 
 // 16 bytes of each row; `out[i]` gets bytes 4i to 4i + 3.
 HWY_INLINE void transpose16(Lanes* out, const Blocks& blocks, std::size_t at) {
@@ -46,16 +50,21 @@ HWY_INLINE void transpose32(Lanes* out, const Blocks& blocks, std::size_t at) {
   transpose16(out + 4, blocks, at + 16);
 }
 
-// A grid's point for each lane, as one quad or two. Every second index is used.
+// A grid's points for each lane's two indices, each as one quad or two.
 template <const auto& Codebook>
-HWY_INLINE void gather(Lanes* quads, const Index* i) {
-  if constexpr (sizeof(Codebook[0]) == 4) {
-    *quads = Lanes{Codebook[i[0]], Codebook[i[2]], Codebook[i[4]], Codebook[i[6]]};
-  } else {
-    const auto a = as<Lanes>(uint64x2_t{Codebook[i[0]], Codebook[i[2]]});
-    const auto b = as<Lanes>(uint64x2_t{Codebook[i[4]], Codebook[i[6]]});
-    quads[0] = vuzp1q_u32(a, b);
-    quads[1] = vuzp2q_u32(a, b);
+HWY_INLINE void gather(Lanes* first, Lanes* second, const IndexPair* pairs) {
+#pragma GCC unroll 2
+  for (int k = 0; k < 2; ++k) {
+    const auto point = [&](int lane) { return Codebook[pairs[lane] >> 16 * k & 0xffff]; };
+    Lanes* quads = k == 0 ? first : second;
+    if constexpr (sizeof(Codebook[0]) == 4) {
+      *quads = Lanes{point(0), point(1), point(2), point(3)};
+    } else {
+      const auto a = as<Lanes>(uint64x2_t{point(0), point(1)});
+      const auto b = as<Lanes>(uint64x2_t{point(2), point(3)});
+      quads[0] = vuzp1q_u32(a, b);
+      quads[1] = vuzp2q_u32(a, b);
+    }
   }
 }
 // What the indices have been multiplied by.

@@ -16,7 +16,7 @@ namespace {
 struct InputGroup {
   std::int8_t codes[group_size];
   std::int16_t multipliers[4][2];  // For each eight inputs, for each of the two sums.
-  float minus_sum;                 // −Σ multiplier · code
+  float minus_sum;                 // −Σ multiplier · code, times the weights' code of zero.
   float minus_half_sums[2];
 };
 
@@ -25,7 +25,7 @@ struct Inputs {
   float scale;
 };
 
-constexpr int zero_code(int code_bits) { return 1 << (code_bits - 1); }
+constexpr int zero_code(Rounding rounding, int parts) { return rounding == Rounding::by_four ? 128 : 16 * parts; }
 
 // Four bytes, in every lane.
 HWY_INLINE Lanes broadcast(const void* from) {
@@ -41,12 +41,14 @@ HWY_INLINE Lanes add_products(Lanes sum, Lanes codes, Lanes inputs) {
 }
 
 // The dot products of a group of inputs with a group of one matrix row in each lane.
-template <Rounding How, int PartCount>
+template <Rounding How, int PartCount, bool IsCentred>
 class NarrowDot {
  public:
   static constexpr Rounding rounds_by = How;
   static constexpr int parts = PartCount;
-  static constexpr bool needs_offsets = true;
+  static constexpr bool needs_offsets = !IsCentred;
+  static constexpr int code_of_zero = zero_code(How, PartCount);
+  static constexpr float offset_scale = 1.0F / code_of_zero;
   // Short runs are finished for one input row before the next begins, so that the sums fit in the registers.
   static constexpr int quads_at_once = rounds_by == Rounding::by_four ? 2 : 1;
 
@@ -62,8 +64,12 @@ class NarrowDot {
   HWY_INLINE void add_part_to(Floats& total, int part, Floats factor, Floats offset, const Inputs& block,
                               std::size_t group) const {
     const InputGroup& x = block.groups[group];
-    total = multiply_add(to_floats(sums_[part]), factor, total);
-    total = multiply_add(offset, each_float(parts == 1 ? x.minus_sum : x.minus_half_sums[part]), total);
+    const Floats minus_sum = each_float(parts == 1 ? x.minus_sum : x.minus_half_sums[part]);
+    if constexpr (needs_offsets) {
+      total = multiply_add(offset, minus_sum, multiply_add(to_floats(sums_[part]), factor, total));
+    } else {
+      total = multiply_add(to_floats(sums_[part]) + minus_sum, factor, total);
+    }
   }
 
  private:
@@ -76,6 +82,6 @@ class NarrowDot {
 };
 
 template <int CodeBits, int PartCount, bool IsCentred>
-using DotFor = NarrowDot<CodeBits <= 4 + PartCount ? Rounding::by_group : Rounding::by_four, PartCount>;
+using DotFor = NarrowDot<CodeBits <= 4 + PartCount ? Rounding::by_group : Rounding::by_four, PartCount, IsCentred>;
 }  // namespace
 }  // namespace kernels::cpu

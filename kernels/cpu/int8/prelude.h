@@ -14,7 +14,9 @@
 #include <utility>
 
 #include "kernels/cpu/int8/product.h"
+#include "kernels/cpu/kv_page.h"
 #include "kernels/grids.h"
+#include "kernels/kv_plane.h"
 
 #if HWY_ARCH_X86_64
 #include <immintrin.h>

@@ -39,17 +39,44 @@ struct InputTile {
   std::size_t rows = 0;
 };
 
+// Repacked weights, from some strip on. Strips follow each other. Within a strip come 256 inputs of each vector of rows
+// in turn, block by block. The words of a block, each with a row in every lane, are dealt out over four planes: a core
+// reads several streams faster than one. A block's odd f16 goes to `halves`.
+struct Planes {
+  const std::byte* words = nullptr;
+  std::size_t apart = 0;  // From one plane to the next.
+  const std::byte* halves = nullptr;
+};
+
 struct Int8Product {
   Rounding rounding;
   // `weights` has a multiple of `strip_rows` rows. It starts to fetch `upcoming`, the weights that come next, if any.
   void (*multiply)(Rows out, const Matrix& weights, const InputTile& in, const std::byte* upcoming);
+  // Gives the same bits. Null for a type that is not repacked.
+  void (*multiply_repacked)(Rows out, const Planes& weights, std::size_t inputs, const InputTile& in) = nullptr;
+};
+
+// Attention's two products over q8_0 pages in quads (kv_page.h).
+struct Int8Attention {
+  Rounding rounding;
+  // The scores of a page's first `slots` positions, or a few more. It starts to fetch `upcoming`, another plane.
+  void (*score)(Rows scores, const std::byte* keys, std::size_t head_size, std::size_t slots, const InputTile& queries,
+                const std::byte* upcoming);
+  // Adds to `sums` the codes of the first `slots` values of up to four pages, times one block of `weights`.
+  void (*weigh)(Rows sums, std::span<const std::byte* const> values, std::size_t slots, const InputTile& weights,
+                std::span<const std::byte* const> upcoming);
 };
 
 struct Int8Kernels {
+  std::size_t lanes;
+  std::size_t strip_height;
   void (*quantize)(const InputTile& tile, std::size_t row, std::span<const float> values, Rounding rounding);
   // Nothing for a type of floats.
   std::optional<Int8Product> (*product_for)(WeightType type);
+  Int8Attention attention;
 };
+
+[[nodiscard]] constexpr std::size_t blocks_in(std::size_t inputs) { return (inputs + block_size - 1) / block_size; }
 
 extern const Int8Kernels avx2_kernels, avx_vnni_kernels, avx512_kernels, avx512_vnni_kernels, neon_kernels;
 

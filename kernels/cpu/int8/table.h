@@ -1,6 +1,8 @@
 // One instruction set's `Int8Kernels`.
 #pragma once
 
+#include "kernels/cpu/int8/kv_products.h"
+#include "kernels/cpu/int8/repacked_loop.h"
 #include "kernels/cpu/int8/tile_loop.h"
 #include "kernels/cpu/int8/unpack.h"
 #include "kernels/cpu/int8/unpack_tables.h"
@@ -16,11 +18,14 @@ inline void quantize(const InputTile& tile, std::size_t row, std::span<const flo
 
 template <class Type>
 constexpr Int8Product product{Type::Dot::rounds_by, multiply<Type>};
+// The types that dense weights and heads have. Each takes a while to compile.
+template <class Type>
+constexpr Int8Product dense_product{Type::Dot::rounds_by, multiply<Type>, multiply_repacked<Type>};
 
 inline std::optional<Int8Product> product_for(WeightType type) {
   switch (type) {
     case WeightType::q8_0:
-      return product<Q8_0>;
+      return dense_product<Q8_0>;
     case WeightType::q4_0:
       return product<Q4Or5_0<4>>;
     case WeightType::q5_0:
@@ -34,11 +39,11 @@ inline std::optional<Int8Product> product_for(WeightType type) {
     case WeightType::q3_k:
       return product<Q3_K>;
     case WeightType::q4_k:
-      return product<Q4Or5_K<4>>;
+      return dense_product<Q4Or5_K<4>>;
     case WeightType::q5_k:
-      return product<Q4Or5_K<5>>;
+      return dense_product<Q4Or5_K<5>>;
     case WeightType::q6_k:
-      return product<Q6_K>;
+      return dense_product<Q6_K>;
     case WeightType::iq2_xxs:
       return product<IQ2_XXS>;
     case WeightType::iq2_xs:
@@ -63,6 +68,7 @@ inline std::optional<Int8Product> product_for(WeightType type) {
   return std::nullopt;
 }
 
-constexpr Int8Kernels kernel_table{quantize, product_for};
+constexpr Int8Kernels kernel_table{
+    lane_count, strip_height, quantize, product_for, {Q8_0::Dot::rounds_by, score_keys, weigh_values}};
 }  // namespace
 }  // namespace kernels::cpu

@@ -6,12 +6,11 @@
 namespace kernels::cpu {
 namespace {
 struct Q8_0 : Centred<34, 8> {
-  static HWY_INLINE void unpack(const Blocks& blocks, auto& sink) {
-    Lanes bytes[8];
-    transpose32(bytes, blocks, 2);
+  static HWY_INLINE void unpack(const auto& blocks, auto& sink) {
+    const auto bytes = words_at<8>(blocks, 2);
 #pragma GCC unroll 8
     for (int i = 0; i < 8; ++i) sink.quad(0, i, recentre(bytes[i], 0));
-    sink.scale(0, 0, half_at(first_lanes(blocks), 0));
+    sink.scale(0, 0, odd_half(blocks, 0));
     sink.advance(1);
   }
 };
@@ -106,24 +105,22 @@ struct Q3_K : Centred<110, 3, 2> {
 
 template <int Width>
 struct Q4Or5_K : WithOffsets<16 + 32 * Width, Width> {
-  static HWY_INLINE void unpack(const Blocks& blocks, auto& sink) {
-    Lanes head[4];
-    Lanes fifth[8];
-    transpose16(head, blocks, 0);
-    if constexpr (Width == 5) transpose32(fifth, blocks, 16);
+  static HWY_INLINE void unpack(const auto& blocks, auto& sink) {
+    const auto head = words_at<4>(blocks, 0);
+    const auto fifth = words_at<8>(blocks, 16);  // Unused with a `Width` of 4.
     const Floats d = half_at(head[0], 0);
     const Floats e = half_at(head[0], 1);
     const Lanes scales[2] = {bits(head[1], 0, 6), bits(head[3], 0, 4) | bits(head[1], 6, 2, 4)};
     const Lanes minimums[2] = {bits(head[2], 0, 6), bits(head[3], 4, 4) | bits(head[2], 6, 2, 4)};
 #pragma GCC unroll 4
     for (int j = 0; j < 8; j += 2) {
-      Lanes nibbles[8];
-      transpose32(nibbles, blocks, (Width == 5 ? 48 : 16) + 16 * j);
-#pragma GCC unroll 16
-      for (int n = 0; n < 16; ++n) {
-        Lanes codes = bits(nibbles[n / 2], 4 * (n % 2), 4);
-        if constexpr (Width == 5) codes |= bits(fifth[n / 2], j + n % 2, 1, 4);
-        sink.quad(n % 2, n / 2, codes);
+      const auto nibbles = words_at<8>(blocks, (Width == 5 ? 48 : 16) + 16 * j);
+#pragma GCC unroll 8
+      for (int i = 0; i < 8; ++i) {
+        const Lanes both = nibbles[i];
+        const Lanes high = Width == 5 ? fifth[i] : Lanes{};
+        sink.quad(0, i, bits(both, 0, 4) | bits(high, j, 1, 4));
+        sink.quad(1, i, bits(both, 4, 4) | bits(high, j + 1, 1, 4));
       }
 #pragma GCC unroll 2
       for (int g = 0; g < 2; ++g) {
@@ -135,25 +132,23 @@ struct Q4Or5_K : WithOffsets<16 + 32 * Width, Width> {
 };
 
 struct Q6_K : Centred<210, 6, 2> {
-  static HWY_INLINE void unpack(const Blocks& blocks, auto& sink) {
-    Lanes scales[4];
-    transpose16(scales, blocks, 192);
-    const Floats d = half_at(last_lanes(blocks, size_in_bytes), 1);
+  static HWY_INLINE void unpack(const auto& blocks, auto& sink) {
+    const auto scales = words_at<4>(blocks, 192);
+    const Floats d = odd_half(blocks, 208);
     for (int n = 0; n < 2; ++n) {
-      Lanes pairs[8];
-      transpose32(pairs, blocks, 128 + 32 * n);
-#pragma GCC unroll 2
-      for (int r = 0; r < 2; ++r) {
-        Lanes nibbles[8];
-        transpose32(nibbles, blocks, 64 * n + 32 * r);
+      const auto pairs = words_at<8>(blocks, 128 + 32 * n);
+      const auto even = words_at<8>(blocks, 64 * n);
+      const auto odd = words_at<8>(blocks, 64 * n + 32);
 #pragma GCC unroll 8
-        for (int i = 0; i < 8; ++i) {
-          sink.quad(r, i, recentre(bits(nibbles[i], 0, 4) | bits(pairs[i], 2 * r, 2, 4), 32));
-          sink.quad(r + 2, i, recentre(bits(nibbles[i], 4, 4) | bits(pairs[i], 2 * r + 4, 2, 4), 32));
+      for (int u = 0; u < 8; ++u) {
+        const int g = u / 2;
+#pragma GCC unroll 4
+        for (int i = 4 * (u % 2); i < 4 * (u % 2) + 4; ++i) {
+          const Lanes low = bits(g % 2 == 0 ? even[i] : odd[i], 4 * (g / 2), 4);
+          sink.quad(g, i, recentre(low | bits(pairs[i], 2 * g, 2, 4), 32));
         }
+        sink.scale(g, u % 2, d * signed_byte(scales[2 * n + u / 4], u % 4));
       }
-#pragma GCC unroll 8
-      for (int u = 0; u < 8; ++u) sink.scale(u / 2, u % 2, d * signed_byte(scales[2 * n + u / 4], u % 4));
       sink.advance(4);
     }
   }

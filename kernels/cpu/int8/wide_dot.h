@@ -21,7 +21,7 @@ struct Inputs {
   static constexpr float scale = 1;
 };
 
-constexpr int zero_code(int /*code_bits*/) { return codes_are_signed ? 0 : 128; }
+constexpr int zero_code = codes_are_signed ? 0 : 128;
 
 // The dot products of a group of inputs with a group of one matrix row in each lane.
 template <Rounding How, int PartCount, bool IsCentred>
@@ -30,6 +30,8 @@ class WideDot {
   static constexpr Rounding rounds_by = How;
   static constexpr int parts = PartCount;
   static constexpr bool needs_offsets = !IsCentred;
+  static constexpr int code_of_zero = zero_code;
+  static constexpr float offset_scale = -1;
   static constexpr int quads_at_once = 1;
 
   HWY_INLINE void add_quad(int i, Lanes codes, const Inputs& x, std::size_t group) {
@@ -45,7 +47,7 @@ class WideDot {
                               std::size_t group) const {
     total = multiply_add(sums_[part], factor, total);
     if constexpr (needs_offsets) {
-      total = multiply_add(-offset, each_float(parts == 1 ? x.sums[group] : x.half_sums[2 * group + part]), total);
+      total = multiply_add(offset, each_float(parts == 1 ? x.sums[group] : x.half_sums[2 * group + part]), total);
     }
   }
 
@@ -96,7 +98,7 @@ HWY_INLINE void round_halves(Inputs& block, const float* values, std::size_t fir
   }
   const Floats scale = as<Floats>(largest) * (1.0F / 127);
   store_lanes(&block.scales[first], scale);
-  store_lanes(&block.starts[first], -(by_group ? sum + other_half(sum) : sum) * zero_code(8));
+  store_lanes(&block.starts[first], -(by_group ? sum + other_half(sum) : sum) * zero_code);
   store_lanes(&block.half_sums[first], to_floats(sum) * scale);
 }
 

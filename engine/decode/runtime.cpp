@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "engine/placement/repacking.h"
+
 namespace engine {
 namespace {
 constexpr std::size_t least_cache_bytes = std::size_t{256} << 20;
@@ -31,6 +33,7 @@ Runtime::Runtime(const EngineOptions& engine_options, const Model& loaded_model,
     device.gpu->on_shortage(free_some);
   } else {
     device.cpu->limit_memory(most_cache_bytes + device.host_plan->work.pass_bytes, free_some);
+    if (device.host_plan->repacks) repacking.emplace(repack_weights(*device.cpu, model.weights()));
   }
   idle_passes.reserve(most_idle_passes + 1);  // A pass comes back in a destructor, which must not allocate.
   if (!options.state_folder) return;

@@ -42,5 +42,6 @@ struct Runtime {
   DraftDepth draft_depth;
   CopyWidth copy_width;
   std::vector<std::unique_ptr<Pass>> idle_passes;
+  std::optional<Steps> repacking;  // Until it is done.
 };
 }  // namespace engine

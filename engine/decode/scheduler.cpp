@@ -15,6 +15,8 @@ std::atomic<int> typing_jobs = 0;
 std::atomic<double> chat_credit_ms = 0;
 constexpr double chat_earning = 0.25;
 constexpr double most_chat_credit_ms = 20;
+// Repacking takes the time when there is no job, and this much beside a long answer, which gains from it too.
+constexpr double repacking_earning = 0.2;
 
 // Gives the cause and hint of a failure that concerns one job, or nothing.
 std::optional<std::string> attempt(const auto& action) {
@@ -53,6 +55,10 @@ void Scheduler::post(std::function<void()> task) {
 void Scheduler::work(const std::stop_token& stopping) {
   for (take_arrivals(stopping); !stopping.stop_requested(); take_arrivals(stopping)) {
     retire_cancelled();
+    if (may_repack() && (jobs_.empty() || repacking_credit_ms_ > 0)) {
+      repack();
+      continue;
+    }
     if (jobs_.empty()) continue;
     const auto chat = std::ranges::find(jobs_, Priority::chat, [](const Entry& entry) { return entry.job.priority; });
     const auto urgent = std::ranges::min_element(jobs_, {}, [](const Entry& entry) { return entry.job.priority; });
@@ -62,7 +68,9 @@ void Scheduler::work(const std::stop_token& stopping) {
     if (typing_jobs > 1 && chat != jobs_.end() && chat_credit_ms > 0) {
       chat_credit_ms -= milliseconds_of(chat);
     } else if (urgent->job.priority == Priority::typing || typing_jobs == 0) {
+      const bool is_answering = urgent == chat && urgent->generation && !urgent->generation->has_said_nothing();
       const double taken = milliseconds_of(urgent);
+      if (is_answering) repacking_credit_ms_ += repacking_earning * taken;
       if (typing_jobs > 1 && chat_credit_ms < most_chat_credit_ms) chat_credit_ms += chat_earning * taken;
     } else {
       std::unique_lock lock(mutex_);
@@ -77,7 +85,8 @@ void Scheduler::work(const std::stop_token& stopping) {
 
 void Scheduler::take_arrivals(const std::stop_token& stopping) {
   std::unique_lock lock(mutex_);
-  if (jobs_.empty()) arrived_.wait(lock, stopping, [this] { return !arrivals_.empty() || !tasks_.empty(); });
+  if (jobs_.empty() && !may_repack())
+    arrived_.wait(lock, stopping, [this] { return !arrivals_.empty() || !tasks_.empty(); });
   jobs_.splice(jobs_.end(), arrivals_);
   const std::vector<std::function<void()>> tasks = std::exchange(tasks_, {});
   lock.unlock();
@@ -113,6 +122,16 @@ void Scheduler::change_back_end(const std::string& cause) {
   for (Entry& entry : interrupted) answer(entry, error);
 }
 
+bool Scheduler::may_repack() const { return runtime_->repacking && has_written_ && typing_jobs == 0; }
+
+// If memory runs out, the rest is read from the file as before.
+void Scheduler::repack() {
+  bool more = false;
+  const double seconds = support::seconds_taken([&] { attempt([&] { more = runtime_->repacking->advance(); }); });
+  repacking_credit_ms_ -= jobs_.empty() ? 0 : 1000 * seconds;
+  if (!more) runtime_->repacking.reset();
+}
+
 void Scheduler::retire_cancelled() {
   for (auto next = jobs_.begin(); next != jobs_.end();) {
     const auto entry = next++;
@@ -132,6 +151,7 @@ void Scheduler::take_turn(Entries::iterator entry) {
   const std::optional<std::string> error = attempt([&] {
     if (!entry->generation) entry->generation.emplace(*runtime_, entry->job);
     if (!finish_useful_chunk(*entry)) more = entry->generation->advance();
+    has_written_ |= !more || !entry->generation->has_said_nothing();
   });
   if (more && !error) return;
   answer(*entry, error);

@@ -34,6 +34,8 @@ class Scheduler {
   void take_arrivals(const std::stop_token& stopping);
   bool survives(const std::function<void()>& action);
   void change_back_end(const std::string& cause);
+  [[nodiscard]] bool may_repack() const;
+  void repack();
   void retire_cancelled();
   void take_turn(Entries::iterator entry);
   bool finish_useful_chunk(const Entry& urgent);
@@ -45,6 +47,8 @@ class Scheduler {
   // The last job that was cancelled in the middle of a chunk. While someone types faster than the model reads, each
   // request cancels the one before; if their chunks were thrown away, none would ever be finished.
   Entries parked_;
+  bool has_written_ = false;  // Repacking waits for the first token, or the end of a job that gives none.
+  double repacking_credit_ms_ = 0;
 
   std::mutex mutex_;
   std::condition_variable_any arrived_;

@@ -83,6 +83,7 @@ HostPlan plan_host(const Hyperparameters& shape, const Weights& weights, const S
   plan.fit = {resident.clause, resident.remedy, shape.context_tokens, cache_bytes};
 
   if (memory.ulimit) {
+    plan.repacks = false;
     plan.other_bytes += (threads + server_threads) * stack_bytes;
     const Ceiling allocated = ulimit_ceiling(*memory.ulimit, work_bytes + plan.other_bytes);
     allocated.require_room_for(state_for(least_context_tokens));

@@ -20,6 +20,7 @@ struct HostPlan {
   std::size_t weight_bytes = 0;    // Without an embedding table that is only looked up.
   WorkingMemory work;
   std::size_t other_bytes = 0;  // Left for the rest of the program.
+  bool repacks = true;          // A ulimit would count the repacked weights beside the mapped ones.
 };
 
 // `memory` is as measured with the model mapped and the threads started. Throws TooLittleMemory.

@@ -13,11 +13,13 @@ struct TinyModel {
   std::size_t width = 8;
   std::size_t hidden = 4;
   std::size_t conv_taps = 2;
+  bool quantised = false;  // The feed-forward matrices are Q8_0.
 
   std::filesystem::path save(const std::filesystem::path& path) const {
     std::vector<GgufTensorSource> tensors;
     const auto add = [&](const std::string& name, const std::vector<std::size_t>& dims) {
-      GgufTensorSource tensor{name, kernels::WeightType::f16, dims};
+      const bool in_blocks = quantised && dims.size() == 3;
+      GgufTensorSource tensor{name, in_blocks ? kernels::WeightType::q8_0 : kernels::WeightType::f16, dims};
       std::vector<std::uint16_t> halves(tensor.bytes() / 2);
       std::minstd_rand random(tensors.size() + 1);
       for (std::uint16_t& half : halves) half = kernels::to_half(static_cast<float>(random() % 200) / 200 - 0.5F);

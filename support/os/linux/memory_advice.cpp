@@ -15,4 +15,8 @@ void advise(std::span<const std::byte> memory, int advice) {
 
 void prefer_huge_pages(std::span<const std::byte> memory) { advise(memory, MADV_HUGEPAGE); }
 void page_in(std::span<const std::byte> memory) { advise(memory, MADV_POPULATE_READ); }
+void page_out(std::span<const std::byte> mapped_file) {
+  advise(mapped_file, MADV_COLD);
+  advise(mapped_file, MADV_DONTNEED);
+}
 }  // namespace support

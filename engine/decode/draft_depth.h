@@ -21,6 +21,8 @@ class DraftDepth {
   // At the best depth: the tokens to expect for each plain step's time.
   [[nodiscard]] double rate() const { return rate_at(best_depth()); }
   [[nodiscard]] double plain_steps(std::size_t depth) const { return 1 + static_cast<double>(depth) * draft_cost_; }
+  // A draft that is less likely than this to be used does not pay for its row.
+  [[nodiscard]] double least_chance() const { return draft_cost_; }
   // `previous` is the same job's round before, which ran at nearly the same context length.
   void record(const Round& round, const std::optional<Round>& previous);
 

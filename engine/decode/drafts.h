@@ -8,7 +8,8 @@
 
 namespace engine {
 // Fills `guesses`, which are the pass's, by a chain of MTP steps that follow `newest`, the token just sampled. `hidden`
-// is the final hidden state of the sequence's last token. Nothing waits for the back end.
-Steps draft_with_mtp(std::span<kernels::Pick> guesses, TokenId newest, Rows hidden, Sequence& sequence, Pass& pass,
-                     const MtpWeights& weights);
+// is the final hidden state of the sequence's last token. Nothing waits for the back end. Where guesses can be read
+// at once, the chain ends at the first that makes it less likely than `least_chance`, and `guesses` is cut before that.
+Steps draft_with_mtp(std::span<kernels::Pick>& guesses, double least_chance, TokenId newest, Rows hidden,
+                     Sequence& sequence, Pass& pass, const MtpWeights& weights);
 }  // namespace engine

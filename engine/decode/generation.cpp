@@ -95,9 +95,13 @@ Steps Generation::draft_and_check() {
   std::vector<TokenId> round(1, newest_);
   std::ranges::copy(copied_drafts(), std::back_inserter(round));
   const bool is_copied = round.size() > 1;
-  const std::span<kernels::Pick> guesses = pass_.guesses(is_copied ? 0 : mtp_depth());
-  if (!guesses.empty())
-    co_yield draft_with_mtp(guesses, newest_, pass_.carried(), sequence_, pass_, *runtime_.network.weights.mtp);
+  const std::span<kernels::Pick> planned = pass_.guesses(is_copied ? 0 : mtp_depth());
+  std::span<kernels::Pick> guesses = planned;
+  if (!guesses.empty()) {
+    const double least_chance = runtime_.draft == Draft::automatic ? runtime_.draft_depth.least_chance() : 0;
+    co_yield draft_with_mtp(guesses, least_chance, newest_, pass_.carried(), sequence_, pass_,
+                            *runtime_.network.weights.mtp);
+  }
   round.resize(round.size() + guesses.size());
 
   const Keep keep{.log_until = job_.prompt.tokens.size() + logged_output};
@@ -113,7 +117,14 @@ Steps Generation::draft_and_check() {
   const DraftDepth::Round result{round.size() - 1, rows_used - 1, seconds_worked() - start};
   stats_.drafted_tokens += result.drafted;
   stats_.accepted_tokens += result.accepted;
-  if (!finish_) learn_from(result, is_copied);
+  if (finish_) co_return;
+  if (guesses.size() == planned.size()) {
+    learn_from(result, is_copied);
+  } else {
+    // The dropped draft counts as evidence too, or drafts that are always dropped would never be given up.
+    const bool was_right = rows_used == round.size() && planned[guesses.size()].token == newest_;
+    runtime_.draft_depth.record({result.drafted + 1, result.accepted + (was_right ? 1 : 0)}, std::nullopt);
+  }
 }
 
 std::size_t Generation::room_for_drafts() const {
@@ -159,7 +170,8 @@ Steps Generation::emit_while_drafted(Rows hidden, std::span<TokenId> drafts, std
       std::max(least_head_rows, pass_.kernels().batch_limits().chunk_rows / head_slices_in_a_chunk);
   for (;;) {
     const Rows rows = hidden.slice(rows_used, std::min(slice, hidden.count - rows_used));
-    const Rows logits = pass_.logits(rows, runtime_.network.weights.head);
+    const Rows logits = pass_.logits(rows, runtime_.network.weights.head,
+                                     job_.on_logits ? std::span<const TokenId>() : sampler_.allowed());
     const Floats raw = job_.on_logits ? pass_.read(logits) : Floats();
     const std::span<const kernels::Pick> picks = sampler_.pick(pass_.kernels(), logits);
     std::ranges::transform(guesses, drafts.begin(), &kernels::Pick::token);

@@ -23,14 +23,17 @@ class Sampler {
 
   // Whether the output has yet to spell out the bytes that were taken off the prompt.
   [[nodiscard]] bool healing() const { return !unhealed_.empty(); }
+  // While healing, the only candidates for the next token, in ascending order. Otherwise empty.
+  [[nodiscard]] std::span<const TokenId> allowed() const { return allowed_; }
 
  private:
-  [[nodiscard]] std::vector<TokenId> tokens_that_heal();
+  void find_tokens_that_heal();
 
   const Tokenizer& tokenizer_;
   const Sampling sampling_;
   std::vector<TokenId> banned_;
   std::string unhealed_;
+  std::vector<TokenId> allowed_;
   std::size_t accepted_ = 0;
   std::vector<double> draws_;
   std::vector<kernels::Pick> picks_;

@@ -60,9 +60,9 @@ std::span<kernels::Pick> Pass::guesses(std::size_t count) {
   return {reinterpret_cast<kernels::Pick*>(guesses_.get()), count};
 }
 
-Rows Pass::logits(Rows hidden, const Matrix& head) {
+Rows Pass::logits(Rows hidden, const Matrix& head, std::span<const TokenId> wanted) {
   const Rows logits = a_.logits.shaped(hidden.count, head.outputs);
-  k_.project({{{logits, head}}}, hidden);
+  wanted.empty() ? k_.project({{{logits, head}}}, hidden) : k_.project_some(logits, head, wanted, hidden);
   scale(logits, shape_.multipliers.logits);
   return logits;
 }

@@ -51,8 +51,8 @@ class Pass {
   Steps run(const Batch& batch);
   // The final hidden states of the last `run`, one for each token. Unwanted ones may be left unset.
   [[nodiscard]] Rows hidden() const { return hidden_; }
-  // Valid until the next call.
-  [[nodiscard]] Rows logits(Rows hidden, const Matrix& head);
+  // Valid until the next call. If some tokens are `wanted`, the others' logits may be left unset.
+  [[nodiscard]] Rows logits(Rows hidden, const Matrix& head, std::span<const TokenId> wanted = {});
   // A copy in the host's memory, with no gaps between the rows.
   [[nodiscard]] Floats read(Rows rows) const;
   [[nodiscard]] kernels::Kernels& kernels() const { return k_; }

@@ -68,6 +68,25 @@ TEST(Decoding, HealedOutputBeginsWithWhatWasTakenBack) {
   }
 }
 
+// A job that asks for the logits gets the whole head.
+TEST(Decoding, HealingWithPartOfTheHeadGivesTheSameTokensAndChances) {
+  const auto engine = load_engine({.model = golden("granite")});
+  for (const std::string healing : {"x", "retur", "    ", "μs = "}) {
+    std::array<std::vector<std::pair<TokenId, float>>, 2> picks;
+    for (const bool whole : {false, true}) {
+      Job job{.prompt = {{1, 2, 3}}, .max_tokens = 6, .sampling = {2}, .healing = healing};
+      job.on_token = [&](TokenId token, float log_probability) {
+        picks[whole ? 1 : 0].emplace_back(token, log_probability);
+        return true;
+      };
+      if (whole) job.on_logits = [](std::span<const float>) {};
+      run(*engine, std::move(job));
+    }
+    EXPECT_EQ(picks[0].size(), 6);
+    EXPECT_EQ(picks[0], picks[1]) << healing;
+  }
+}
+
 TEST(Decoding, SaysWhyItStopped) {
   const auto engine = load_engine({.model = golden("qwen35")});
   Job job{.prompt = {random_tokens(9, 1)}, .max_tokens = 6};

@@ -2,6 +2,7 @@
 #include "engine/model/forward.h"
 
 #include "engine/cache/sequence.h"
+#include "engine/decode/drafts.h"
 #include "engine/model/model.h"
 #include "tests/engine/large_biases.h"
 #include "tests/engine/running.h"
@@ -132,6 +133,26 @@ TEST(Mtp, MatchesNumpyInAMixture) { expect_mtp_matches_numpy(golden("qwen35moe")
 TEST(Mtp, MatchesNumpyFromASidecar) {
   expect_mtp_matches_numpy(golden("qwen35moe", "trunk-without-mtp.gguf"), "qwen35moe",
                            golden("qwen35moe", "mtp-sidecar.gguf"));
+}
+
+TEST(Mtp, StopsAtTheDraftThatMakesTheChainUnlikely) {
+  Rig rig(golden("qwen35moe"), kernels::make_cpu_kernels(1));
+  rig.feed(random_tokens(1, 1));
+  rig.pass.carry(rig.pass.hidden()[0]);
+  const auto drafts = [&](double least_chance) {
+    std::span<kernels::Pick> guesses = rig.pass.guesses(4);
+    draft_with_mtp(guesses, least_chance, 7, rig.pass.carried(), rig.sequence, rig.pass, *rig.model.weights().mtp)
+        .finish();
+    return std::vector(guesses.begin(), guesses.end());
+  };
+  const std::vector<kernels::Pick> all = drafts(0);
+  ASSERT_EQ(all.size(), 4);
+  double chance = 1;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    chance *= std::exp(all[i].log_probability);
+    EXPECT_EQ(drafts(1.001 * chance).size(), i);
+    EXPECT_EQ(drafts(0.999 * chance).size(), i + 1);
+  }
 }
 
 TEST_P(EveryArchitecture, TakesFusedQueriesKeysAndValues) {

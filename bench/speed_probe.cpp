@@ -1,19 +1,23 @@
 // Times jobs on the CPU for bench/speed_table.py, and counts the least work that each of them needs. It prints a line
 // of JSON about the model, and then answers each line of JSON on stdin with another:
 //   {"prompt": text or ids, "tokens": n, "draft": bool, "saved": position or 0}  ->  {"text", "prefill", "decode"}
-//   {}                                                                           ->  {"bandwidth", "int8_rate"}
+//   {}                                                                           ->  {"bandwidth", "int8_rate",
+//   "byte_rate"}
 #include <fmt/core.h>
 
+#include <ctime>
 #include <iostream>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
+#include <thread>
 
 #include "bench/arguments.h"
 #include "bench/int8_rate.h"
 #include "engine/engine.h"
 #include "engine/model/model.h"
 #include "kernels/cpu/bandwidth.h"
+#include "kernels/cpu/int8/product.h"
 
 namespace {
 using nlohmann::json;
@@ -29,45 +33,59 @@ struct Phase {
   double milliseconds = 0;
 };
 
+// Multiply-adds, and those of them whose weights are whole bytes to the product.
+struct Products {
+  std::size_t all = 0;
+  std::size_t of_bytes = 0;
+
+  void add(kernels::WeightType type, std::size_t count) {
+    const kernels::cpu::Int8Kernels* int8 = kernels::cpu::find_int8_kernels();
+    const auto product = int8 ? int8->product_for(type) : std::nullopt;
+    all += count;
+    if (product && product->rounding == kernels::cpu::Rounding::by_four) of_bytes += count;
+  }
+};
+
 class Costs {
  public:
-  explicit Costs(const engine::Model& model) : head_weights_(weights_in(model.weights().head)) {
+  explicit Costs(const engine::Model& model) {
+    const kernels::Matrix& head = model.weights().head;
+    head_.add(head.type, head.outputs * head.inputs);
     const engine::Hyperparameters& shape = model.shape();
-    pass_bytes_ = model.weights().head.bytes().size();
+    pass_bytes_ = head.bytes().size();
     const std::string mtp_block = fmt::format("blk.{}.", shape.layers());
     for (const engine::GgufTensor& tensor : model.file().tensors()) {
       if (!tensor.name.starts_with("blk.") || tensor.name.starts_with(mtp_block)) continue;
       std::size_t weights = 1;
       for (const std::size_t size : tensor.dims) weights *= size;
       const bool routed = tensor.name.ends_with("_exps.weight");
-      row_weights_ += routed ? weights / shape.experts * shape.experts_used : weights;
+      row_.add(tensor.type, routed ? weights / shape.experts * shape.experts_used : weights);
       if (!routed) pass_bytes_ += tensor.bytes.size();
     }
     const std::size_t attention_layers = std::ranges::count(shape.recurrent, false);
     const std::size_t kv_values = 2 * attention_layers * shape.kv_heads * shape.head_size;
     position_bytes_ = kernels::format_of(kernels::WeightType::q8_0).bytes(kv_values);
-    position_multiply_adds_ = 2 * attention_layers * shape.heads * shape.head_size;
+    position_.add(kernels::WeightType::q8_0, 2 * attention_layers * shape.heads * shape.head_size);
   }
 
   [[nodiscard]] json of(const Phase& phase) const {
+    const auto total = [&](std::size_t Products::* kind) {
+      return phase.rows * (row_.*kind + phase.context * position_.*kind) + phase.head_rows * head_.*kind;
+    };
     return {{"tokens", phase.tokens},
             {"seconds", phase.milliseconds / 1000},
             {"passes", phase.passes},
             {"rows", phase.rows},
             {"expert_bytes", phase.expert_bytes},
             {"bytes", phase.passes * (pass_bytes_ + phase.context * position_bytes_) + phase.expert_bytes},
-            {"multiply_adds",
-             phase.rows * (row_weights_ + phase.context * position_multiply_adds_) + phase.head_rows * head_weights_}};
+            {"multiply_adds", total(&Products::all)},
+            {"byte_multiply_adds", total(&Products::of_bytes)}};
   }
 
  private:
-  static std::size_t weights_in(const kernels::Matrix& matrix) { return matrix.outputs * matrix.inputs; }
-
-  std::size_t head_weights_;
-  std::size_t row_weights_ = 0;
+  Products head_, row_, position_;
   std::size_t pass_bytes_ = 0;
   std::size_t position_bytes_ = 0;
-  std::size_t position_multiply_adds_ = 0;
 };
 
 class Probe {
@@ -82,14 +100,22 @@ class Probe {
   json answer(const json& request) {
     if (!request.empty()) return time_job(request);
     return {{"bandwidth", kernels::cpu::measure_read_bandwidth(options_.threads)},
-            {"int8_rate", bench::measure_int8_rate(options_.threads)}};
+            {"int8_rate", bench::measure_int8_rate(options_.threads, /*whole_bytes=*/false)},
+            {"byte_rate", bench::measure_int8_rate(options_.threads, /*whole_bytes=*/true)}};
   }
 
  private:
   engine::Engine& engine_that(bool drafts) {
     options_.draft = drafts ? engine::Draft::automatic : engine::Draft::off;
     std::unique_ptr<engine::Engine>& loaded = engines_[drafts];
-    if (!loaded) loaded = engine::load_engine(options_);
+    if (loaded) return *loaded;
+    loaded = engine::load_engine(options_);
+    // An engine repacks its weights after its first job, and has finished when it stops using the processor.
+    engine::run(*loaded, {.prompt = {{0}}, .max_tokens = 1});
+    for (std::clock_t before = 0; std::clock() - before > CLOCKS_PER_SEC / 100;) {
+      before = std::clock();
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
     return *loaded;
   }
 

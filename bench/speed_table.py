@@ -10,9 +10,10 @@ OUTPUT keeps for later commands. Plain rows use random tokens and no drafts. The
 
 Run it on an idle machine. Other work slows the peers far more than foretype, so a row that met any gets no verdict.
 
-The limit is max(bytes / bandwidth, multiply-adds / int8 rate), with both rates measured before each of foretype's runs:
+The limit is max(bytes / bandwidth, multiply-adds / int8 rate), with the rates measured before each of foretype's runs:
   bytes          passes x (dense weights + head + KV of the context) + the experts that each pass was routed to
   multiply-adds  rows x (dense weights + one token's experts + 2 x attention width x context) + logit rows x head
+The int8 rate is that of the product's own instructions, which is lower for weights of a whole byte and for attention.
 Rows include rejected drafts. Making drafts and updating the recurrent state count as free; the last layer counts in
 full, though a prefill may skip some of it.
 """

@@ -15,6 +15,7 @@ def load(monkeypatch):
 
 def comparison(ours, theirs, limit=100):
     costs = {"limit": limit, "bytes": 3e9, "bandwidth": 3e10, "multiply_adds": 3e9, "int8_rate": 3e11}
+    costs |= {"byte_multiply_adds": 0, "byte_rate": 2e11}
     return {"depth": 32768, "ours": [{"value": v, **costs} for v in ours], "theirs": [{"value": v} for v in theirs]}
 
 
@@ -39,15 +40,17 @@ def test_a_row_from_a_busy_machine_is_not_met(load):
     assert load("report").table({"decode-q4_k_m": row})[0].verdict == "busy machine"
 
 
-@pytest.mark.parametrize(("multiply_adds", "limit"), [(1e9, 160), (1e11, 32)])
-def test_the_limit_is_the_slower_of_reading_and_multiplying(load, multiply_adds, limit):
-    job = {"tokens": 16, "seconds": 2, "bytes": 3e9, "multiply_adds": multiply_adds}
-    sample = load("ours").beside_limit(load("rows").Work.ROWS, [job, job], {"bandwidth": 3e10, "int8_rate": 2e11})
+@pytest.mark.parametrize(("multiply_adds", "of_bytes", "limit"), [(1e9, 0, 160), (1e11, 0, 32), (1e11, 6e10, 20)])
+def test_the_limit_is_the_slower_of_reading_and_multiplying(load, multiply_adds, of_bytes, limit):
+    job = {"tokens": 16, "seconds": 2, "bytes": 3e9, "multiply_adds": multiply_adds, "byte_multiply_adds": of_bytes}
+    sample = load("ours").beside_limit(
+        load("rows").Work.ROWS, [job, job], {"bandwidth": 3e10, "int8_rate": 2e11, "byte_rate": 1e11}
+    )
     assert (sample["value"], sample["limit"]) == (8, pytest.approx(limit))
 
 
 def test_a_later_command_keeps_the_other_rows(load, tmp_path):
-    for name in ("prefill-starter", "decode-q4_k_m"):
+    for name in ("prefill-granite", "decode-q4_k_m"):
         results = load("results").Results(tmp_path / "speed.json")
         results.rows[name] = {"llama.cpp": comparison([20], [8])}
         results.save()

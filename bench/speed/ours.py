@@ -9,7 +9,17 @@ from typing import Any
 
 from engines import BUILD
 
-from speed.rows import DEEP_DECODE_TOKENS, PROMPT_TOKENS, SHORT_REPEATS, Runs, Sample, Subject, Work, random_tokens
+from speed.rows import (
+    DEEP_DECODE_TOKENS,
+    PROMPT_TOKENS,
+    SHORT_REPEATS,
+    Runs,
+    Sample,
+    Subject,
+    Work,
+    random_tokens,
+    seconds_to_multiply,
+)
 
 
 class Probe:
@@ -81,7 +91,7 @@ def phases(probe: Probe, subject: Subject, work: Work, run: int) -> list[Sample]
 def beside_limit(work: Work, jobs: list[Sample], machine: Sample) -> Sample:
     total = {key: sum(job[key] for job in jobs) for key in jobs[0]}
     reading = total["bytes"] / machine["bandwidth"]
-    least = max(reading, total["multiply_adds"] / machine["int8_rate"]) if machine["int8_rate"] else reading
+    least = max(reading, seconds_to_multiply({**total, **machine}))
     value, limit = (time if work == Work.START else total["tokens"] / time for time in (total["seconds"], least))
     return {"value": value, "limit": limit, **total, **machine}
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from speed.peers import IK, LLAMA
-from speed.rows import ROWS, TITLES, Row, Sample, Work, speed
+from speed.rows import ROWS, TITLES, Row, Sample, Work, seconds_to_multiply, speed
 
 NEAR_LIMIT = 0.85
 MOST_OTHER_CORES = 0.2  # The mean load from other programs.
@@ -57,8 +57,7 @@ def line(row: Row, comparisons: dict[str, Any]) -> Line:
     shown = closest or comparisons.get(IK) or next(iter(comparisons.values()))
     ours = shown["ours"]
     share = speed(row.work, median(ours)) / speed(row.work, median(ours, "limit"))
-    bandwidth, int8_rate = median(ours, "bandwidth"), median(ours, "int8_rate")
-    by_memory = not int8_rate or median(ours, "bytes") / bandwidth > median(ours, "multiply_adds") / int8_rate
+    by_memory = median(ours, "bytes") / median(ours, "bandwidth") > statistics.median(map(seconds_to_multiply, ours))
     llama = versus(row.work, closest) if closest else None
     ik = versus(row.work, comparisons[IK]) if IK in comparisons else None
     busy = any(comparison.get("other_cores", 0) > MOST_OTHER_CORES for comparison in comparisons.values())
@@ -99,8 +98,8 @@ def markdown(rows: dict[str, Any]) -> str:
         limit = [f"{figure(each.limit, each.unit)} ({each.bound})", f"{each.share_of_limit:.0%}"]
         cells.append([each.work, f"`{each.model}`", figure(each.foretype, each.unit), *compared, *limit, each.verdict])
     samples = [sample for row in rows.values() for comparison in row.values() for sample in comparison["ours"]]
-    bandwidth, int8_rate = (median(samples, key) / 1e9 for key in ("bandwidth", "int8_rate"))
+    bandwidth, int8_rate, byte_rate = (median(samples, key) / 1e9 for key in ("bandwidth", "int8_rate", "byte_rate"))
     return "".join(f"| {' | '.join(row)} |\n" for row in cells) + (
-        f"\nFigures are medians, in tokens a second. Memory read {bandwidth:.1f} GB/s, "
-        f"and int8 multiply-adds ran at {int8_rate:.0f} G/s.\n"
+        f"\nFigures are medians, in tokens a second. Memory read {bandwidth:.1f} GB/s. On registers alone, "
+        f"multiply-adds ran at {int8_rate:.0f} G/s for weights of up to 6 bits, and at {byte_rate:.0f} G/s for bytes.\n"
     )

@@ -32,7 +32,7 @@ MODELS = {
     "q4_k_m": "the 40-layer replica with --experts 128",
     "iq3_xxs": "the 40-layer replica with --mix iq3_xxs",
     "replica4": "the replica with --layers 4 --experts 32",
-    "starter": "the starter model, in Q8_0",
+    "granite": "Granite 4.0 350m, in Q8_0",
 }
 PROMPT_TOKENS = {Work.ROWS: 16, Work.DEEP_ROWS: 16, Work.PREFILL: 512}
 DEEP_DECODE_TOKENS = 32
@@ -56,16 +56,16 @@ ROWS = [
     Row(Work.DECODE, "q4_k_m", 1.5),
     Row(Work.DECODE, "iq3_xxs", 1.5),
     Row(Work.MTP, "q4_k_m", 2.5),
-    Row(Work.MTP, "iq3_xxs", 2.5),
+    Row(Work.MTP, "iq3_xxs", 2),
     Row(Work.ROWS, "q4_k_m", 2),
-    Row(Work.ROWS, "iq3_xxs", 2),
-    Row(Work.PREFILL, "q4_k_m", 2.5),
+    Row(Work.ROWS, "iq3_xxs", 2.2),
+    Row(Work.PREFILL, "q4_k_m", 3.5),
     Row(Work.PREFILL, "iq3_xxs", 2),
-    Row(Work.REWRITE, "q4_k_m", 4),
+    Row(Work.REWRITE, "q4_k_m", 3.3),
     Row(Work.DEEP_DECODE, "replica4", 2),
     Row(Work.DEEP_ROWS, "replica4", 2),
-    Row(Work.PREFILL, "starter", 1.6),
-    Row(Work.DECODE, "starter", 1.3),
+    Row(Work.PREFILL, "granite", 2.5),
+    Row(Work.DECODE, "granite", 1.6),
     Row(Work.START, "q4_k_m", 4),
 ]
 
@@ -80,6 +80,14 @@ Contender = Callable[[range], Runs]
 def speed(work: Work, value: float) -> float:
     """A figure in which more is better."""
     return 1 / value if work == Work.START else value
+
+
+def seconds_to_multiply(sample: Sample) -> float:
+    """At the rates of the product's instructions alone, or 0 on a processor without an int8 product."""
+    if not sample["int8_rate"]:
+        return 0
+    of_bytes = sample["byte_multiply_adds"]
+    return (sample["multiply_adds"] - of_bytes) / sample["int8_rate"] + of_bytes / sample["byte_rate"]
 
 
 @dataclass(frozen=True)

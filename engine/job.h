@@ -98,7 +98,7 @@ struct Job {
   // Returning false ends the job.
   std::function<bool(TokenId token, float log_probability)> on_token;
   // The model's raw logits for each token, just before `on_token` and valid until that returns. On a GPU they cost a
-  // download.
+  // download. While healing, the tokens that cannot heal have −∞.
   std::function<void(std::span<const float> logits)> on_logits;
   // Scoring: `on_score` gets the logits that predict each prompt token from this position (at least 1) on.
   std::optional<std::size_t> score_from;

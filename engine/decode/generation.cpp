@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "engine/decode/drafts.h"
 #include "support/error.h"
@@ -45,6 +46,14 @@ const Job* checked(const Job& job, const Runtime& runtime) {
     throw support::Error("the job names a token or a position that does not exist", "report this as a bug in foretype");
   }
   return &job;
+}
+
+// With no tokens listed, all count.
+Floats only(std::span<const TokenId> tokens, Floats logits) {
+  if (tokens.empty()) return logits;
+  Floats masked(logits.size(), -std::numeric_limits<float>::infinity());
+  for (const TokenId token : tokens) masked[token] = logits[token];
+  return masked;
 }
 
 double milliseconds(auto duration) { return std::chrono::duration<double, std::milli>(duration).count(); }
@@ -170,9 +179,8 @@ Steps Generation::emit_while_drafted(Rows hidden, std::span<TokenId> drafts, std
       std::max(least_head_rows, pass_.kernels().batch_limits().chunk_rows / head_slices_in_a_chunk);
   for (;;) {
     const Rows rows = hidden.slice(rows_used, std::min(slice, hidden.count - rows_used));
-    const Rows logits = pass_.logits(rows, runtime_.network.weights.head,
-                                     job_.on_logits ? std::span<const TokenId>() : sampler_.allowed());
-    const Floats raw = job_.on_logits ? pass_.read(logits) : Floats();
+    const Rows logits = pass_.logits(rows, runtime_.network.weights.head, sampler_.allowed());
+    const Floats raw = job_.on_logits ? only(sampler_.allowed(), pass_.read(logits)) : Floats();
     const std::span<const kernels::Pick> picks = sampler_.pick(pass_.kernels(), logits);
     std::ranges::transform(guesses, drafts.begin(), &kernels::Pick::token);
     if (!prefilled_) prefilled_ = Clock::now();

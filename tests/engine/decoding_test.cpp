@@ -68,22 +68,15 @@ TEST(Decoding, HealedOutputBeginsWithWhatWasTakenBack) {
   }
 }
 
-// A job that asks for the logits gets the whole head.
-TEST(Decoding, HealingWithPartOfTheHeadGivesTheSameTokensAndChances) {
+TEST(Decoding, HealingGivesTheAllowedTokensTheLogitsOfTheWholeHead) {
   const auto engine = load_engine({.model = golden("granite")});
-  for (const std::string healing : {"x", "retur", "    ", "μs = "}) {
-    std::array<std::vector<std::pair<TokenId, float>>, 2> picks;
-    for (const bool whole : {false, true}) {
-      Job job{.prompt = {{1, 2, 3}}, .max_tokens = 6, .sampling = {2}, .healing = healing};
-      job.on_token = [&](TokenId token, float log_probability) {
-        picks[whole ? 1 : 0].emplace_back(token, log_probability);
-        return true;
-      };
-      if (whole) job.on_logits = [](std::span<const float>) {};
-      run(*engine, std::move(job));
-    }
-    EXPECT_EQ(picks[0].size(), 6);
-    EXPECT_EQ(picks[0], picks[1]) << healing;
+  const std::vector<float> whole = generate(*engine, {{1, 2, 3}}, 1).logits.at(0);
+  for (const std::string healing : {"x", "retur", " ", "μs = "}) {
+    std::vector<float> expected(whole.size(), -INFINITY);
+    for (const TokenId token : engine->tokenizer().tokens_agreeing_with(healing)) expected[token] = whole[token];
+    const Output healed = run_recorded(*engine, {.prompt = {{1, 2, 3}}, .max_tokens = 1, .healing = healing});
+    EXPECT_EQ(healed.logits.at(0), expected) << healing;
+    EXPECT_EQ(healed.tokens.at(0), std::ranges::max_element(expected) - expected.begin());
   }
 }
 

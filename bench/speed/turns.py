@@ -12,8 +12,12 @@ SPARE_BYTES = 1 << 30
 
 
 def bring_into_cache(model: Path) -> None:
-    with model.open("rb") as file:
-        mmap.mmap(file.fileno(), 0, mmap.MAP_SHARED | mmap.MAP_POPULATE, mmap.PROT_READ).close()
+    """It reads from every page, since in a virtual machine the first read of each can cost a fault in the host."""
+    with (
+        model.open("rb") as file,
+        mmap.mmap(file.fileno(), 0, mmap.MAP_SHARED | mmap.MAP_POPULATE, mmap.PROT_READ) as mapped,
+    ):
+        _ = mapped[:: mmap.PAGESIZE]
 
 
 def fits_in_cache(model: Path) -> bool:

@@ -11,6 +11,7 @@
 #include "kernels/cpu/kv_page.h"
 #include "kernels/cpu/scratch.h"
 #include "kernels/cpu/vector_ops.h"
+#include "support/round_up.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/attention_tile.cpp"
@@ -199,15 +200,13 @@ void attend_pages(const AttentionTile& tile) {
 void attend_quads(const AttentionTile& tile, const PageLayout& layout) {
   constexpr std::size_t block_pages = block_size / page_tokens;
   const Int8Kernels& int8 = *find_int8_kernels();
-  const Rounding rounding = int8.attention.rounding;
   const std::size_t size = layout.head_size;
   const std::size_t count = tile.queries.count;
   const std::size_t last_page = (tile.end_position - 1) / page_tokens;
   HWY_ALIGN float score_values[tile_queries * (block_size + 16)];
   HWY_ALIGN float value_scales[block_size];
-  InputBlock weight_blocks[tile_queries];
+  InputBlock weights[tile_queries];
   const Rows scores{score_values, count, block_size, block_size + 16};
-  const InputTile weights{weight_blocks, count};
 
   for (std::size_t start = tile.first_position; start < tile.end_position; start += block_size) {
     const std::size_t slots = std::min(block_size, tile.end_position - start);
@@ -224,13 +223,14 @@ void attend_quads(const AttentionTile& tile, const PageLayout& layout) {
       for (std::size_t slot = 0; slot < page_tokens; slot += lane_count)
         store(value_scales + first + slot, load_widened<hwy::float16_t>(values[i] + layout.scales_offset + 2 * slot));
     }
-    const std::size_t width = (slots + group_size - 1) / group_size * group_size;
+    const std::size_t width = support::round_up(slots, group_size);
     for (std::size_t q = 0; q < count; ++q) {
       float* sums = tile.partials[q];
       const std::size_t seen = std::clamp(tile.visible[q], start, start + slots) - start;
       if (const float keep = fold_scores(scores[q], seen, width, sums[size], sums[size + 1], value_scales); keep != 1)
         cpu::scale(sums, keep, size);
-      int8.quantize(weights, q, {scores[q], width}, rounding);
+      std::fill(scores[q] + width, scores[q] + block_size, 0.0F);
+      int8.attention.round_weights(weights[q], scores[q]);
     }
     int8.attention.weigh(tile.partials.columns(0, size), values, slots, weights, upcoming);
   }

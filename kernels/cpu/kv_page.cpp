@@ -20,7 +20,8 @@ std::uint16_t quantize_group(std::span<float> group, KvType type) {
   const float extreme = std::ranges::max(group, {}, [](float x) { return std::abs(x); });
   const float lowest = type == KvType::q8_0 ? -127 : -8;
   const float highest = type == KvType::q8_0 ? 127 : 7;
-  const std::uint16_t scale = to_finite_half(extreme / lowest);
+  // A q8_0 scale is never negative, so that neither is a weight that takes it over.
+  const std::uint16_t scale = to_finite_half(type == KvType::q8_0 ? std::abs(extreme) / highest : extreme / lowest);
   const float factor = from_half(scale) == 0 ? 0 : 1 / from_half(scale);
   // Adding 1.5 · 2²³ leaves no bits for a fraction.
   for (float& x : group) x = (std::min(highest, std::max(lowest, x * factor)) + 0x1.8p23F) - 0x1.8p23F;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/cpu/scratch.h"
+#include "support/round_up.h"
 
 namespace kernels::cpu {
 namespace {
@@ -63,7 +64,7 @@ bool RepackedWeights::add_piece(const Matrix& matrix) {
     const WeightFormat& format = format_of(matrix.type);
     const std::size_t blocks = matrix.outputs * matrix.inputs / format.block_weights;
     // Planes that lay whole pages apart would share their cache sets.
-    const std::size_t apart = (blocks * (format.block_bytes / 16 * 4) + 4095) / 4096 * 4096 + 1024;
+    const std::size_t apart = support::round_up(blocks * (format.block_bytes / 16 * 4), 4096) + 1024;
     std::byte* const room = take_room(4 * apart + blocks * (format.block_bytes % 16));
     copy.planes = {room, apart, room + 4 * apart};
   }
@@ -83,7 +84,7 @@ bool RepackedWeights::add_piece(const Matrix& matrix) {
 }
 
 std::byte* RepackedWeights::take_room(std::size_t bytes) {
-  const std::size_t whole_lines = (bytes + 63) / 64 * 64;
+  const std::size_t whole_lines = support::round_up(bytes, 64);
   if (whole_lines > room_.size()) {
     const std::size_t stretch = std::max(whole_lines, least_stretch_bytes);
     room_ = {stretches_.emplace_back(allocate(stretch)).get(), stretch};

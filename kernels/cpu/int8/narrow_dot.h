@@ -81,6 +81,34 @@ class NarrowDot {
   Lanes sums_[parts];
 };
 
+// Attention's weights, which are never negative, times its signed values, for a run of 16 positions. A weight is
+// `scale · step · code`. The even pairs and the odd each have a whole number as their step, so that their eight codes
+// add up to at most 258 and a sum of 16 bits holds them.
+struct Weighing {
+  static constexpr float most_codes = 254;    // Before rounding.
+  static constexpr float most_steps = 32000;  // Of a block, together.
+
+  static HWY_INLINE void widen(Floats& range, Floats weights) { range += weights; }
+  static HWY_INLINE float scale_for(float total) { return total / (most_codes * most_steps); }
+  static HWY_INLINE Lanes choose_steps(Floats* to_code, const Floats* ranges, float inverse_scale) {
+    Lanes both{};
+#pragma GCC unroll 2
+    for (int k = 0; k < 2; ++k) {
+      const auto step = as<Lanes>(__builtin_convertvector(ranges[k] * (inverse_scale / most_codes), Integers) + 1);
+      to_code[k] = inverse_scale / to_floats(step);
+      both |= step << 16 * k;
+    }
+    return both;
+  }
+  static HWY_INLINE Lanes add_run(Lanes total, const Lanes* weights, const Lanes* values, Lanes steps) {
+    Lanes run = multiply_bytes(weights[0], values[0]);
+#pragma GCC unroll 3
+    for (int i = 1; i < 4; ++i) run = add_products(run, weights[i], values[i]);
+    return total + multiply_words(run, steps);
+  }
+  static HWY_INLINE Floats value_of(Lanes total) { return to_floats(total); }
+};
+
 template <int CodeBits, int PartCount, bool IsCentred>
 using DotFor = NarrowDot<CodeBits <= 4 + PartCount ? Rounding::by_group : Rounding::by_four, PartCount, IsCentred>;
 }  // namespace

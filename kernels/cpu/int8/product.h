@@ -58,12 +58,14 @@ struct Int8Product {
 
 // Attention's two products over q8_0 pages in quads (kv_page.h).
 struct Int8Attention {
-  Rounding rounding;
+  Rounding rounding;  // Of the queries.
   // The scores of a page's first `slots` positions, or a few more. It starts to fetch `upcoming`, another plane.
   void (*score)(Rows scores, const std::byte* keys, std::size_t head_size, std::size_t slots, const InputTile& queries,
                 const std::byte* upcoming);
-  // Adds to `sums` the codes of the first `slots` values of up to four pages, times one block of `weights`.
-  void (*weigh)(Rows sums, std::span<const std::byte* const> values, std::size_t slots, const InputTile& weights,
+  // For one query, and a whole block of positions. No weight may be negative.
+  void (*round_weights)(InputBlock& rounded, const float* weights);
+  // Adds to each row of `sums` the codes of the first `slots` values of up to four pages, times its `weights`.
+  void (*weigh)(Rows sums, std::span<const std::byte* const> values, std::size_t slots, const InputBlock* weights,
                 std::span<const std::byte* const> upcoming);
 };
 

@@ -69,6 +69,6 @@ inline std::optional<Int8Product> product_for(WeightType type) {
 }
 
 constexpr Int8Kernels kernel_table{
-    lane_count, strip_height, quantize, product_for, {Q8_0::Dot::rounds_by, score_keys, weigh_values}};
+    lane_count, strip_height, quantize, product_for, {Q8_0::Dot::rounds_by, score_keys, round_weights, weigh_values}};
 }  // namespace
 }  // namespace kernels::cpu

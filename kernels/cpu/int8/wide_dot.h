@@ -58,6 +58,32 @@ class WideDot {
   Floats sums_[parts];
 };
 
+// Attention's weights, which are never negative, times its signed values, for a run of 16 positions. A weight is
+// `step · code`. Steps and totals are floats.
+struct Weighing {
+  static constexpr float largest_code = codes_are_signed ? 127 : 255;
+
+  // The larger of the two, or NaN if either is: such bits are larger than any number's.
+  static HWY_INLINE void widen(Floats& range, Floats weights) {
+    range = as<Lanes>(range) > as<Lanes>(weights) ? range : weights;
+  }
+  static HWY_INLINE float scale_for(float total) { return 1 + total * 0; }
+  static HWY_INLINE Lanes choose_steps(Floats* to_code, const Floats* ranges, float /*inverse_scale*/) {
+    Floats largest = each_float(1e-33F);
+    widen(largest, ranges[0]);
+    widen(largest, ranges[1]);
+    to_code[0] = to_code[1] = largest_code / largest;
+    return as<Lanes>(largest * (1 / largest_code));
+  }
+  static HWY_INLINE Lanes add_run(Lanes total, const Lanes* weights, const Lanes* values, Lanes steps) {
+    Lanes run{};
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; ++i) run = add_products(run, weights[i], values[i]);
+    return as<Lanes>(multiply_add(to_floats(run), as<Floats>(steps), as<Floats>(total)));
+  }
+  static HWY_INLINE Floats value_of(Lanes total) { return as<Floats>(total); }
+};
+
 template <int CodeBits, int PartCount, bool IsCentred>
 using DotFor = WideDot<CodeBits <= 5 && PartCount == 1 ? Rounding::by_group : Rounding::by_half, PartCount, IsCentred>;
 

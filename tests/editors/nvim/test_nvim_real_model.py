@@ -75,7 +75,7 @@ def test_stock_inline_completion_needs_no_plugin(bare_nvim, project, settings, f
 def test_a_refactor_is_previewed_accepted_and_undone(edit):
     nvim = edit('print("Helo, wrld")\n', real=True)
     nvim.command("set statusline=%{%v:lua.require'foretype'.statusline()%}")
-    nvim.command('Foretype refactor Print "Hello, world" instead.')
+    nvim.command('Foretype refactor Print "Hello, world".')
     nvim.see("ga accept")
     assert any("foretype: rewriting" in frame for frame in nvim.frames)
     assert '⁺print("Hello, world")⁺' in nvim.screen

@@ -12,7 +12,8 @@ Steps draft_with_mtp(std::span<kernels::Pick>& guesses, double least_chance, Tok
     co_yield pass.draft(batch, hidden);
     hidden = pass.drafted();
     pass.kernels().guess(guess, pass.logits(hidden, rows_for_drafts(weights.head)));
-    if (pass.kernels().guesses_at_once() && (chance *= std::exp(guess.log_probability)) < least_chance) {
+    if (pass.kernels().guesses_at_once()) chance *= std::exp(guess.log_probability);
+    if (chance < least_chance) {
       guesses = guesses.first(&guess - guesses.data());
       co_return;
     }

@@ -44,7 +44,8 @@ struct Sampling {
 };
 
 // A job gives way to one of an earlier class between two ops, and then goes on without loss. `expected` is for a
-// prompt that the user is likely to ask for next, which must not wait behind minutes of background work.
+// prompt that the user is likely to ask for next, which must not wait behind minutes of background work, nor be pushed
+// out of the cache by it.
 enum class Priority { typing, chat, expected, background };
 
 struct Stats {

@@ -9,6 +9,15 @@
 #include "support/os/hardware.h"
 
 namespace completion {
+namespace {
+// The cache holds on to the latest expected prompts, even one whose job had nothing to compute.
+bool keep_if_warm(engine::Engine& engine, const engine::Prompt& prompt) {
+  if (engine.warm_tokens(prompt.tokens) < prompt.tokens.size()) return false;
+  engine.submit({.prompt = prompt, .priority = engine::Priority::expected, .on_done = [](const engine::Outcome&) {}});
+  return true;
+}
+}  // namespace
+
 void WarmContext::note_rest(Rests::Kind kind, std::vector<Spot> spots) {
   // A server gets the text only of files in which the user types, and not of each one that is looked at.
   if (engine_.info().remote) return;
@@ -64,21 +73,18 @@ bool WarmContext::start_warming_spot(const Spot& spot) {
     return false;
   }
   chains_.prepare(found->chain);
-  if (engine_.warm_tokens(found->prompt.tokens) == found->prompt.tokens.size()) return false;
+  if (keep_if_warm(engine_, found->prompt)) return false;
   keep_published_chain();
   resting_.run_job({.prompt = std::move(found->prompt)}, {.pack = found->chain->pack, .chain = found->chain}, [] {});
   return true;
 }
 
-// The cache drops what has gone unused for longest, and a look around must not cost the place last typed at. A job that
-// has nothing to compute still counts as a use.
+// A look around must not cost the place last typed at.
 void WarmContext::keep_published_chain() {
   const std::shared_ptr<const Chain> chain = chains_.published();
   if (!chain) return;
   engine::Prompt prompt = chain->prompt({});
   prompt.tokens.resize(prompt.checkpoints.back().position);
-  if (engine_.warm_tokens(prompt.tokens) < prompt.tokens.size()) return;
-  engine_.submit(
-      {.prompt = std::move(prompt), .priority = engine::Priority::expected, .on_done = [](const engine::Outcome&) {}});
+  keep_if_warm(engine_, prompt);
 }
 }  // namespace completion

@@ -18,6 +18,10 @@ std::vector<Spot> spots_around(const Spot& spot) {
   above.document.text = std::make_shared<const std::string>(std::string(text).insert(start, "\n"));
   // Editors drop those blanks at Enter.
   if (after_blanks != spot.offset && after_blanks != end) spots.push_back({spot.document, spot.name, after_blanks});
+  // Vim's `a`.
+  std::size_t next = spot.offset + 1;
+  while (next < end && character_start(text, next) != next) ++next;
+  if (next < end && next != after_blanks) spots.push_back({spot.document, spot.name, next});
   return spots;
 }
 

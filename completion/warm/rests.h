@@ -10,7 +10,8 @@
 
 namespace completion {
 // Where typing may begin after the cursor has rested at `spot`: there, at the line's end or below it, on a new line
-// above, and after the blanks that follow the cursor. Each has another suffix, and so needs a chain of its own.
+// above, after the blanks that follow the cursor, and after the next character. Each has another suffix, and so needs a
+// chain of its own.
 [[nodiscard]] std::vector<Spot> spots_around(const Spot& spot);
 
 class Rests {

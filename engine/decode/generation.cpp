@@ -67,7 +67,7 @@ Generation::Generation(Runtime& runtime, const Job& job)
       prefill_(runtime, job, sequence_, pass_),
       sampler_(runtime.model.tokenizer(), job),
       steps_(run()) {
-  runtime.make_room_for(job.prompt);
+  runtime.make_room_for(job);
 }
 
 bool Generation::advance() {

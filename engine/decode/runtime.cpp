@@ -13,6 +13,23 @@ constexpr std::size_t least_cache_bytes = std::size_t{256} << 20;
 // Beyond one prompt's own: enough for the two or three places that the user was just at.
 constexpr std::size_t spare_snapshots = 8;
 constexpr std::size_t most_idle_passes = 2;
+// Those around one cursor, of one next edit, and of the place last typed at.
+constexpr std::size_t most_expected_prompts = 8;
+
+void note_in_project(std::vector<Prompt>& latest, const Prompt& prompt) {
+  std::erase_if(latest, [&](const Prompt& known) {
+    return known.project.expired() ||
+           !(known.project.owner_before(prompt.project) || prompt.project.owner_before(known.project));
+  });
+  if (latest.size() > 1) latest.erase(latest.begin());
+  latest.push_back(prompt);
+}
+
+void note_expected(std::vector<std::vector<TokenId>>& latest, const std::vector<TokenId>& tokens) {
+  std::erase(latest, tokens);
+  if (latest.size() == most_expected_prompts) latest.erase(latest.begin());
+  latest.push_back(tokens);
+}
 }  // namespace
 
 Runtime::Runtime(const EngineOptions& engine_options, const Model& loaded_model, Device device)
@@ -64,25 +81,22 @@ std::shared_ptr<Pass> Runtime::lease_pass() {
           }};
 }
 
-void Runtime::make_room_for(const Prompt& prompt) {
+void Runtime::make_room_for(const Job& job) {
+  const Prompt& prompt = job.prompt;
+  if (!prompt.project.expired()) note_in_project(project_prompts, prompt);
+  if (job.priority == Priority::typing && prompt.requester == Requester::user) expected_prompts.clear();
+  if (job.priority == Priority::expected) note_expected(expected_prompts, prompt.tokens);
+
   const StateLayout& layout = network.layout;
+  std::vector<std::vector<TokenId>> favoured = expected_prompts;
   std::size_t other_bytes = 0;
-  if (!prompt.project.expired()) {
-    std::erase_if(project_prompts, [&](const Prompt& known) {
-      return known.project.expired() ||
-             !(known.project.owner_before(prompt.project) || prompt.project.owner_before(known.project));
-    });
-    if (project_prompts.size() > 1) project_prompts.erase(project_prompts.begin());
-    if (project_prompts.empty()) {
-      cache.favour({});
-    } else {
-      const Prompt& other = project_prompts.front();
-      cache.favour({other.tokens, prompt.tokens});
-      other_bytes = kv_bytes(layout, other.tokens.size()) + (other.checkpoints.size() + 2) * layout.snapshot_bytes +
-                    most_log_rows / 2 * layout.log_row_bytes;
-    }
-    project_prompts.push_back(prompt);
+  if (project_prompts.size() > 1) {
+    for (const Prompt& latest : project_prompts) favoured.push_back(latest.tokens);
+    const Prompt& other = project_prompts.front();
+    other_bytes = kv_bytes(layout, other.tokens.size()) + (other.checkpoints.size() + 2) * layout.snapshot_bytes +
+                  most_log_rows / 2 * layout.log_row_bytes;
   }
+  cache.favour(std::move(favoured));
   if (!cache_grows) return;
   const std::size_t wanted = other_bytes + 2 * kv_bytes(layout, prompt.tokens.size()) +
                              (prompt.checkpoints.size() + spare_snapshots) * layout.snapshot_bytes +

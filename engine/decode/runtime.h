@@ -18,8 +18,9 @@ namespace engine {
 struct Runtime {
   Runtime(const EngineOptions& engine_options, const Model& loaded_model, Device device);
 
-  // Widens the default memory limit to suit this prompt, and that of the project before it.
-  void make_room_for(const Prompt& prompt);
+  // Widens the default memory limit to suit this job's prompt, and that of the project before it. The cache is told
+  // which prompts to hold on to.
+  void make_room_for(const Job& job);
   // Passes are used again, so that a key allocates nothing.
   [[nodiscard]] std::shared_ptr<Pass> lease_pass();
   // Says whether there was any to free.
@@ -36,7 +37,8 @@ struct Runtime {
   const bool on_gpu;
   const bool cache_grows;  // Not on a GPU, where its memory is taken anyway.
   std::size_t cache_bytes;
-  std::vector<Prompt> project_prompts;  // The latest of each of the last two projects, the older first.
+  std::vector<Prompt> project_prompts;                 // The latest of each of the last two projects, the older first.
+  std::vector<std::vector<TokenId>> expected_prompts;  // The latest since the user last typed, the oldest first.
   std::optional<StateStore> store;
   Draft draft = options.draft;  // A benchmark changes it between jobs.
   DraftDepth draft_depth;

@@ -1,5 +1,7 @@
 #include "engine/decode/scheduler.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <atomic>
 #include <new>
@@ -127,7 +129,10 @@ bool Scheduler::may_repack() const { return runtime_->repacking && has_written_ 
 // If memory runs out, the rest is read from the file as before.
 void Scheduler::repack() {
   bool more = false;
-  const double seconds = support::seconds_taken([&] { attempt([&] { more = runtime_->repacking->advance(); }); });
+  const double seconds = support::seconds_taken([&] {
+    if (const auto error = attempt([&] { more = runtime_->repacking->advance(); }))
+      spdlog::warn("some weights were not repacked, which costs speed: {}", *error);
+  });
   repacking_credit_ms_ -= jobs_.empty() ? 0 : 1000 * seconds;
   if (!more) runtime_->repacking.reset();
 }

@@ -65,6 +65,7 @@ INSTANTIATE_TEST_SUITE_P(Ways, RestingOnAModel,
                          testing::Combine(testing::Values("qwen35moe", "granite", "llama"),
                                           testing::Values(Beginning{"Typing", "  f(net,x$0 rate) + 1"},
                                                           Beginning{"Backspace", "  f(net$0 rate) + 1"},
+                                                          Beginning{"Append", "  f(net, x$0rate) + 1"},
                                                           Beginning{"LineEnd", "  f(net, rate) + 1$0"},
                                                           Beginning{"LineBelow", "  f(net, rate) + 1\n  $0"},
                                                           Beginning{"LineAbove", "  $0\n  f(net, rate) + 1"},
@@ -79,6 +80,12 @@ TEST_F(Resting, ThePromptAfterItShowsTheTextAsItIs) {
   EXPECT_THAT(engine->last_request().text, testing::EndsWith("<|fim_middle|>a299 = 5\nx"));
 }
 
+TEST_F(Resting, CoversTypingAfterTheCharacterUnderTheCursor) {
+  start(engine);
+  rest_and_pause(with(300, "total = $0é + tax"));
+  EXPECT_LE(cost(with(300, "total = éx$0 + tax")), unnoticed_tokens);
+}
+
 TEST_F(Resting, ANearbyPlaceCostsOnlyItsSuffix) {
   start(engine);
   rest_and_pause(with(300, "total = $0net + tax"));
@@ -86,12 +93,12 @@ TEST_F(Resting, ANearbyPlaceCostsOnlyItsSuffix) {
   EXPECT_THAT(engine->last_request().text, HasSubstr("<|fim_suffix|>+ tax\na300"));
 }
 
-TEST_F(Resting, AgainAtTheSamePlaceOrWhereTheUserHasJustTypedStartsNothing) {
+TEST_F(Resting, AgainAtTheSamePlaceOrWhereTheUserHasJustTypedComputesNothing) {
   start(engine);
   rest_and_pause(with(300, "x = $01"));
   EXPECT_EQ(engine->take_seen().size(), 3);
   rest_and_pause(with(300, "x = $01"));
-  EXPECT_THAT(engine->take_seen(), IsEmpty());
+  EXPECT_THAT(engine->take_seen(), testing::Each(testing::Field(&ScriptedEngine::Seen::computed_tokens, 0)));
 
   cost(with(100, "y = $02"));
   editor->pause();

@@ -27,6 +27,7 @@ class ScriptedEngine : public engine::Engine {
     engine::Prompt prompt;
     std::string text;  // With the healing.
     std::size_t max_tokens;
+    std::size_t computed_tokens;
   };
 
   explicit ScriptedEngine(const std::string& architecture = "qwen35moe") : tokenizer_(golden_tokenizer(architecture)) {}
@@ -116,7 +117,8 @@ class ScriptedEngine : public engine::Engine {
     const std::size_t size = job.prompt.tokens.size();
     const std::size_t warm = warm_tokens(job.prompt.tokens);
     cache_.push_back(job.prompt);
-    seen_.push_back({job.priority, job.prompt, tokenizer_.decode(job.prompt.tokens) + job.healing, job.max_tokens});
+    seen_.push_back(
+        {job.priority, job.prompt, tokenizer_.decode(job.prompt.tokens) + job.healing, job.max_tokens, size - warm});
     if (job.priority == engine::Priority::typing) last_request_ = seen_.back();
     if (job.on_progress) job.on_progress(size);
     const std::vector<float> even_logits(tokenizer_.size());

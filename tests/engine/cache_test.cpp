@@ -101,6 +101,19 @@ TEST_F(HybridCache, LongWorkInOneProjectLeavesTheOtherWarm) {
   }
 }
 
+TEST_F(HybridCache, BackgroundWorkLeavesAnExpectedPromptWarmUntilTheUserTypesElsewhere) {
+  options.cache_bytes = 20 * engine->info().state_bytes + 1500 * engine->info().kv_bytes_per_token;
+  for (const bool has_typed : {false, true}) {
+    engine = load_engine(options);
+    const Prompt expected{pack + random_tokens(50, 5), {{300}, {348}}};
+    run(*engine, {.prompt = expected, .priority = Priority::expected});
+    if (has_typed) generate(*engine, {pack + random_tokens(50, 6), {{300}, {348}}});
+    for (unsigned seed = 10; seed < 40; ++seed)
+      run(*engine, {.prompt = {pack + random_tokens(150, seed), {{300}, {450}}}, .priority = Priority::background});
+    EXPECT_EQ(computed(expected) == 0, !has_typed);
+  }
+}
+
 TEST(Cache, APlainTransformerResumesAnywhere) {
   const EngineOptions options{.model = golden("qwen2")};
   const auto engine = load_engine(options);

@@ -39,7 +39,7 @@ TEST_F(Shortage, NeitherASettingNorALongPromptWidensTheCachePastThePlan) {
     device = open_device(model, options);
     device.host_plan->fit.cache_bytes = 100'000;
     Runtime runtime(options, model, std::move(device));
-    runtime.make_room_for({random_tokens(4000, 1)});
+    runtime.make_room_for({.prompt = {random_tokens(4000, 1)}});
     EXPECT_EQ(runtime.cache_bytes, 100'000);
   }
 }

@@ -25,9 +25,10 @@ class BelievingEngine : public ScriptedEngine {
     const std::scoped_lock lock(mutex_);
     return !jobs_.empty() && jobs_.front().job.cancelled.stop_requested();
   }
-  [[nodiscard]] std::string likely_output() {
+  // Of the jobs since the last call.
+  [[nodiscard]] std::string take_likely_output() {
     const std::scoped_lock lock(mutex_);
-    return likely_output_;
+    return std::exchange(likely_output_, {});
   }
   std::atomic<int> jobs = 0;
 
@@ -37,7 +38,7 @@ class BelievingEngine : public ScriptedEngine {
     if (!job.on_token) return job.on_done({});
     const std::scoped_lock lock(mutex_);
     ++jobs;
-    likely_output_ = tokenizer().decode(job.likely_output);
+    likely_output_ += tokenizer().decode(job.likely_output);
     const std::string prompt = tokenizer().decode(job.prompt.tokens);
     const std::size_t prefix = prompt.find("<|fim_prefix|>") + 14;
     std::string text = prompt.substr(prefix, prompt.find("<|fim_suffix|>") - prefix) +
@@ -94,7 +95,7 @@ class BelievingEngine : public ScriptedEngine {
   std::mutex mutex_;
   std::map<std::string, double> texts_;
   std::string pause_after_;
-  std::string likely_output_;  // Of the latest job.
+  std::string likely_output_;
   std::deque<Running> jobs_;
 };
 

@@ -129,11 +129,11 @@ TEST_F(Requests, TextThatCouldNotBeShownIsTheDraftForTheNextKey) {
   options.min_confidence = 0.6;
   engine->believe({{"x = [width, height, a]\n", 1}, {"x = [width, height, b]\n", 1}, {"x = (other)\n", 0.1}});
   EXPECT_EQ(ghost("x = $0"), "");
-  EXPECT_EQ(engine->likely_output(), "");
+  EXPECT_EQ(engine->take_likely_output(), "");
   ask("x = [w$0");
-  EXPECT_EQ(engine->likely_output(), "width, height, ");
+  EXPECT_EQ(engine->take_likely_output(), "width, height, ");
   ask("x = (o$0");
-  EXPECT_EQ(engine->likely_output(), "");
+  EXPECT_EQ(engine->take_likely_output(), "");
 }
 
 TEST_F(Requests, ASuggestionGoesOnFromTheSelectedItem) {

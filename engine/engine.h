@@ -90,6 +90,7 @@ struct ModelInfo {
   std::optional<std::string> gpu_unused;  // Cause and hint, if there is an NVIDIA GPU and the model is not on it.
   std::optional<std::string> remote;      // The URL that code is sent to, without credentials.
   MemoryFit memory;
+  SamplingChoices sampling;  // What its file advises.
 
   [[nodiscard]] bool is_on_gpu() const { return back_end.starts_with("cuda"); }
 };

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/sampling.h"
 #include "engine/token.h"
 
 namespace engine {
@@ -34,13 +35,6 @@ struct Prompt {
   // What it is typed in. While two projects live, the cache keeps the latest prompt of each, however old.
   std::weak_ptr<const void> project;
   Requester requester = Requester::user;
-};
-
-struct Sampling {
-  float temperature = 0;  // 0 is greedy.
-  float top_p = 1;
-  std::optional<std::size_t> top_k;
-  std::uint64_t seed = 0;
 };
 
 // A job gives way to one of an earlier class between two ops, and then goes on without loss. `expected` is for a
@@ -95,8 +89,8 @@ struct Job {
   std::vector<TokenId> likely_output;
   std::stop_token cancelled;
 
-  // Each generated token, with the log of its probability among the tokens that were allowed, before any temperature.
-  // Returning false ends the job.
+  // Each generated token, with the log of its probability among the tokens that were allowed, after the penalties and
+  // before the temperature. Returning false ends the job.
   std::function<bool(TokenId token, float log_probability)> on_token;
   // The model's raw logits for each token, just before `on_token` and valid until that returns. On a GPU they cost a
   // download. While healing, the tokens that cannot heal have −∞.

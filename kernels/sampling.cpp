@@ -14,9 +14,10 @@ std::size_t draw(std::span<const float> logits, float largest, const SamplingRul
     std::size_t index;
   };
   std::vector<Candidate> candidates;
+  const float least = rule.least_logit();
   for (std::size_t i = 0; i < logits.size(); ++i) {
     const float scaled = (logits[i] - largest) / rule.temperature;
-    if (scaled > negligible_logit) candidates.push_back({std::exp(scaled), i});
+    if (scaled >= least) candidates.push_back({std::exp(scaled), i});
   }
   const std::size_t count = std::clamp<std::size_t>(rule.top_k, 1, candidates.size());
   std::ranges::partial_sort(candidates, candidates.begin() + count, [](const Candidate& a, const Candidate& b) {
@@ -33,7 +34,10 @@ std::size_t draw(std::span<const float> logits, float largest, const SamplingRul
 }
 }  // namespace
 
+float SamplingRule::least_logit() const { return std::clamp(std::log(min_p), negligible_logit, 0.0F); }
+
 Pick pick_token(std::span<float> logits, const SamplingRule& rule, std::size_t row) {
+  for (const Penalty& penalty : rule.penalties) logits[penalty.token] = penalty.applied_to(logits[penalty.token]);
   for (const std::int32_t token : rule.banned) logits[token] = -std::numeric_limits<float>::infinity();
   if (!rule.allowed.empty()) {
     for (std::size_t i = 0; i < rule.allowed.size(); ++i) logits[i] = logits[rule.allowed[i]];

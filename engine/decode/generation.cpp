@@ -181,13 +181,17 @@ Steps Generation::emit_while_drafted(Rows hidden, std::span<TokenId> drafts, std
     const Rows rows = hidden.slice(rows_used, std::min(slice, hidden.count - rows_used));
     const Rows logits = pass_.logits(rows, runtime_.network.weights.head, sampler_.allowed());
     const Floats raw = job_.on_logits ? only(sampler_.allowed(), pass_.read(logits)) : Floats();
-    const std::span<const kernels::Pick> picks = sampler_.pick(pass_.kernels(), logits);
-    std::ranges::transform(guesses, drafts.begin(), &kernels::Pick::token);
-    if (!prefilled_) prefilled_ = Clock::now();
-    for (std::size_t row = 0; row < picks.size(); ++row) {
-      emit(picks[row], raw.empty() ? std::span(raw) : std::span(raw).subspan(row * logits.width, logits.width));
-      ++rows_used;
-      if (finish_ || rows_used == hidden.count || drafts[rows_used - 1] != newest_) co_return;
+    for (std::size_t row = 0; row < logits.count;) {
+      const std::span<const kernels::Pick> picks =
+          sampler_.pick(pass_.kernels(), logits.slice(row, logits.count - row));
+      std::ranges::transform(guesses, drafts.begin(), &kernels::Pick::token);
+      if (!prefilled_) prefilled_ = Clock::now();
+      for (const kernels::Pick& pick : picks) {
+        emit(pick, raw.empty() ? std::span(raw) : std::span(raw).subspan(row * logits.width, logits.width));
+        ++row;
+        ++rows_used;
+        if (finish_ || rows_used == hidden.count || drafts[rows_used - 1] != newest_) co_return;
+      }
     }
     co_yield Pause{};
   }

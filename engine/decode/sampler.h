@@ -1,6 +1,7 @@
 // Picks the next token from logits, within what a job allows.
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,8 +16,9 @@ class Sampler {
  public:
   Sampler(const Tokenizer& tokenizer, const Job& job);
 
-  // A pick for each row, on the assumption that those before it are accepted. While `healing`, there must be one row.
-  // It overwrites the logits, and the result lasts until the next call.
+  // A pick for each row, on the assumption that those before it are accepted; with penalties, which depend on those
+  // picks, only for the first. While `healing`, there must be one row. It overwrites the logits of the rows that it
+  // picks for, and the result lasts until the next call.
   [[nodiscard]] std::span<const kernels::Pick> pick(kernels::Kernels& kernels, kernels::Rows logits);
   // Throws support::Error if the logits were not numbers.
   void accept(const kernels::Pick& pick);
@@ -28,6 +30,7 @@ class Sampler {
 
  private:
   void find_tokens_that_heal();
+  kernels::Penalty& penalty_of(TokenId token);
 
   const Tokenizer& tokenizer_;
   const Sampling sampling_;
@@ -37,5 +40,7 @@ class Sampler {
   std::size_t accepted_ = 0;
   std::vector<double> draws_;
   std::vector<kernels::Pick> picks_;
+  std::vector<kernels::Penalty> penalties_;
+  std::set<TokenId> written_;  // Only with penalties.
 };
 }  // namespace engine

@@ -116,7 +116,8 @@ ModelInfo describe(const Model& model, const Device& device, const EngineOptions
           .state_bytes = layout.snapshot_bytes,
           .drafts_with_mtp = model.weights().mtp.has_value(),
           .gpu_unused = device.gpu_unused,
-          .memory = fit_of(model, device)};
+          .memory = fit_of(model, device),
+          .sampling = advised_sampling(model.file())};
 }
 
 Device fall_back(const Model& model, const EngineOptions& options, const std::string& cause) {

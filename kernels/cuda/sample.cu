@@ -16,6 +16,9 @@ struct Rule {
   unsigned top_k;
   float top_p;
   float temperature;
+  float least_logit;
+  const Penalty* penalties;
+  unsigned penalty_count;
 
   DEVICE std::int32_t token(unsigned index) const {
     return allowed ? allowed[index] : static_cast<std::int32_t>(index);
@@ -92,9 +95,14 @@ struct Survey {
     float* const row = logits[blockIdx.y];
     const unsigned first = blockIdx.x * piece_size;
     const unsigned end = min(first + piece_size, rule.count);
+    const auto is_own = [&](std::int32_t token) { return token >= rule.token(first) && token <= rule.token(end - 1); };
+    for (unsigned i = threadIdx.x; i < rule.penalty_count; i += blockDim.x) {
+      const Penalty penalty = rule.penalties[i];
+      if (is_own(penalty.token)) row[penalty.token] = penalty.applied_to(row[penalty.token]);
+    }
+    if (rule.penalty_count > 0) __syncthreads();
     for (unsigned i = threadIdx.x; i < rule.banned_count; i += blockDim.x) {
-      const std::int32_t banned = rule.banned[i];
-      if (banned >= rule.token(first) && banned <= rule.token(end - 1)) row[banned] = -INFINITY;
+      if (const std::int32_t banned = rule.banned[i]; is_own(banned)) row[banned] = -INFINITY;
     }
     __syncthreads();
     float values[batch];
@@ -147,7 +155,7 @@ struct Sample {
 #pragma unroll
       for (unsigned n = 0; n < batch; ++n) {
         const float scaled = __fdividef(values[n] - largest, rule.temperature);
-        if (scaled > negligible_logit) candidates.add(__expf(scaled), first + n * blockDim.x);
+        if (scaled >= rule.least_logit) candidates.add(__expf(scaled), first + n * blockDim.x);
       }
     }
     Ranked last = rule.top_k < rule.count ? candidates.reaching(rule.top_k, false) : 0;
@@ -166,7 +174,10 @@ void sample(Device& device, Pick* picks, Rows logits, const SamplingRule& rule) 
                     .count = static_cast<unsigned>(count),
                     .top_k = static_cast<unsigned>(std::clamp<std::size_t>(rule.top_k, 1, logits.width)),
                     .top_p = rule.top_p,
-                    .temperature = rule.temperature};
+                    .temperature = rule.temperature,
+                    .least_logit = rule.least_logit(),
+                    .penalties = pass(device, rule.penalties),
+                    .penalty_count = static_cast<unsigned>(rule.penalties.size())};
   const std::size_t piece_count = pieces_of(count, Survey::piece_size);
   Piece* const pieces = device.scratch.take<Piece>(logits.count * piece_count);
   const auto threads_for = [&](std::size_t each, std::size_t most) {

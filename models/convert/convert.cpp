@@ -5,6 +5,7 @@
 #include "models/convert/safetensors.h"
 #include "models/convert/tensor_plan.h"
 #include "models/convert/tokenizer_keys.h"
+#include "support/json.h"
 #include "support/os/mapped_file.h"
 
 namespace models {
@@ -13,6 +14,7 @@ constexpr std::string_view config_name = "config.json";
 constexpr std::string_view tokenizer = "tokenizer.json";
 constexpr std::string_view tokenizer_config = "tokenizer_config.json";
 constexpr std::string_view chat_template = "chat_template.jinja";
+constexpr std::string_view generation_config = "generation_config.json";
 constexpr std::size_t progress_step_bytes = 4 << 20;
 
 void add_model_keys(engine::GgufMetadata& metadata, const CheckpointConfig& config, bool has_mtp) {
@@ -80,6 +82,18 @@ void add_general_keys(engine::GgufMetadata& metadata, const CheckpointConfig& co
   metadata.set_integer("general.quantization_version", 2);
 }
 
+void add_sampling_keys(engine::GgufMetadata& metadata, const support::Json& config) {
+  if (const support::Json& top_k = support::field(config, "top_k"); top_k.is_number_unsigned())
+    metadata.set_integer("general.sampling.top_k", top_k.get<std::uint32_t>());
+  for (const auto& [theirs, ours] : {std::pair{"temperature", "temp"},
+                                     {"top_p", "top_p"},
+                                     {"min_p", "min_p"},
+                                     {"repetition_penalty", "penalty_repeat"}}) {
+    if (const support::Json& value = support::field(config, theirs); value.is_number())
+      metadata.set_number(std::string("general.sampling.") + ours, value.get<float>());
+  }
+}
+
 std::optional<std::string> read_if_present(const std::filesystem::path& path) {
   if (!std::filesystem::exists(path)) return std::nullopt;
   return std::string(support::MappedFile(path).text());
@@ -109,7 +123,7 @@ void write_with_progress(const std::filesystem::path& output, engine::GgufMetada
 
 bool is_checkpoint_file(std::string_view path) {
   return path == config_name || path == tokenizer || path == tokenizer_config || path == chat_template ||
-         path == safetensors_index || is_safetensors_name(path);
+         path == generation_config || path == safetensors_index || is_safetensors_name(path);
 }
 
 void require_convertible_config(std::string_view config_json) {
@@ -127,6 +141,8 @@ void convert_checkpoint(const std::filesystem::path& folder, const std::filesyst
   engine::GgufMetadata metadata;
   add_general_keys(metadata, config, folder, options);
   add_model_keys(metadata, config, plan.has_mtp);
+  support::read_json(read_if_present(folder / generation_config).value_or("{}"), std::string(generation_config),
+                     [&](const support::Json& advice) { add_sampling_keys(metadata, advice); });
   if (const auto chat = read_if_present(folder / chat_template)) metadata.set_string("tokenizer.chat_template", *chat);
   add_tokenizer_keys(metadata, config, support::MappedFile(folder / tokenizer).text(),
                      read_if_present(folder / tokenizer_config).value_or("{}"));

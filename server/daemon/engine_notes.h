@@ -8,6 +8,8 @@
 namespace engine {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, position, saved)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prompt, tokens, checkpoints)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sampling, temperature, top_p, seed, min_p, presence_penalty, frequency_penalty,
+                                   repetition_penalty)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stats, prompt_tokens, reused_tokens, computed_tokens, generated_tokens,
                                    drafted_tokens, accepted_tokens, prefill_ms, decode_ms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, finish, error, stats)
@@ -23,9 +25,7 @@ namespace server {
   nlohmann::json note{{"type", "job"},
                       {"prompt", job.prompt},
                       {"max_tokens", job.max_tokens},
-                      {"temperature", job.sampling.temperature},
-                      {"top_p", job.sampling.top_p},
-                      {"seed", job.sampling.seed},
+                      {"sampling", job.sampling},
                       {"healing", job.healing},
                       {"stop_tokens", job.stop_tokens},
                       {"banned_tokens", job.banned_tokens},
@@ -36,11 +36,10 @@ namespace server {
 }
 
 [[nodiscard]] inline engine::Job job_in(const nlohmann::json& note) {
-  engine::Job job{
-      .prompt = note.at("prompt").get<engine::Prompt>(),
-      .max_tokens = note.at("max_tokens"),
-      .sampling = {.temperature = note.at("temperature"), .top_p = note.at("top_p"), .seed = note.at("seed")},
-      .healing = note.at("healing")};
+  engine::Job job{.prompt = note.at("prompt").get<engine::Prompt>(),
+                  .max_tokens = note.at("max_tokens"),
+                  .sampling = note.at("sampling").get<engine::Sampling>(),
+                  .healing = note.at("healing")};
   note.at("stop_tokens").get_to(job.stop_tokens);
   note.at("banned_tokens").get_to(job.banned_tokens);
   note.at("likely_output").get_to(job.likely_output);

@@ -151,12 +151,16 @@ TEST_P(Gpu, RoutesAmongManyExperts) {
 TEST_P(Gpu, SamplesAsTheHostDoes) {
   const std::vector<std::int32_t> listed = {0, 5, 77, 400, 4499};
   const std::vector<double> draws = {0, 0.1, 0.35, 0.5, 0.62, 0.8, 0.9, 0.97, 0.999};
+  const std::vector<Penalty> penalties = {{5, 1, -20}, {77, 1.5F, 0.5F}, {900, 2, 0}, {4000, 1.1F, -4}};
   for (const SamplingRule& rule :
        {SamplingRule{},
         {.banned = listed},
         {.allowed = listed, .temperature = 2, .draws = draws},
         {.temperature = 0.6F, .draws = draws},
         {.temperature = 1, .top_k = 4, .draws = draws},
+        {.temperature = 2, .draws = draws, .min_p = 0.9F},
+        {.banned = listed, .penalties = penalties},
+        {.allowed = listed, .temperature = 9, .draws = draws, .penalties = penalties},
         {.banned = listed, .temperature = 1, .top_p = 0.7F, .top_k = 2000, .draws = draws}}) {
     const Rows logits = random_rows(draws.size(), 4500);
     for (int i = 0; i < 3; ++i) reference->add_to(logits, logits);

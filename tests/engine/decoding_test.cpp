@@ -41,6 +41,44 @@ TEST_F(Sampled, FollowsTemperatureTopKAndTopP) {
   EXPECT_THAT(shares({.temperature = 1, .top_p = 0.75}), near({4 / 9.0, 3 / 9.0, 2 / 9.0, 0}));
 }
 
+TEST_F(Sampled, MinPDropsWhatIsFarLessLikelyThanTheBest) {
+  EXPECT_THAT(shares({.temperature = 1, .min_p = 0.6F}), near({4 / 7.0, 3 / 7.0, 0, 0}));
+  EXPECT_THAT(shares({.temperature = 0.5, .min_p = 0.6F}), near({1, 0, 0, 0}));
+  EXPECT_THAT(shares({.temperature = 1, .min_p = 1}), near({1, 0, 0, 0}));
+}
+
+TEST_F(Sampled, PenaltiesCountWhatWasWritten) {
+  const auto written = [&](const Sampling& sampling, Tokens prompt = {}) {
+    Sampler sampler(tokenizer, {.prompt = {std::move(prompt)}, .sampling = sampling});
+    Tokens tokens(5);
+    for (TokenId& token : tokens) token = next(sampler).token;
+    return tokens;
+  };
+  logits[1] = 3;
+  logits[2] = 2.2F;
+  logits[3] = 1.6F;
+  EXPECT_EQ(written({.presence_penalty = 1}), Tokens({1, 2, 1, 1, 1}));
+  EXPECT_EQ(written({.frequency_penalty = 1}), Tokens({1, 2, 1, 3, 2}));
+  EXPECT_EQ(written({.repetition_penalty = 2}), Tokens({1, 2, 3, 1, 1}));
+  EXPECT_EQ(written({.repetition_penalty = 2}, {1}), Tokens({2, 3, 1, 1, 1}));
+  EXPECT_EQ(written({.repetition_penalty = 2}, Tokens{1} + Tokens(64, 9)), Tokens({1, 2, 3, 1, 1}));
+  for (const int token : {1, 2, 3}) logits[token] -= 4;
+  EXPECT_EQ(written({.repetition_penalty = 2}), Tokens({1, 2, 1, 1, 1}));
+}
+
+TEST(Sampling, TakesWhatMakesSenseOfAFilesAdvice) {
+  const ScratchFolder scratch;
+  EditedGguf model(golden("qwen35"));
+  model.metadata.set_number("general.sampling.temp", 0.5F);
+  model.metadata.set_integer("general.sampling.top_k", 0);
+  model.metadata.set_number("general.sampling.top_p", NAN);
+  model.metadata.set_string("general.sampling.min_p", "low");
+  model.metadata.set_number("general.sampling.penalty_repeat", 1.25F);
+  const SamplingChoices advice = load_engine({.model = model.save(scratch / "advised.gguf")})->info().sampling;
+  EXPECT_THAT(advice.over({.temperature = 1, .top_p = 0.75F, .top_k = 20}),
+              testing::FieldsAre(0.5F, 0.75F, std::nullopt, 0, 0, 0, 0, 1.25F));
+}
+
 TEST_F(Sampled, NeverGivesPaddingOrABannedToken) {
   ASSERT_FALSE(tokenizer.unused_tokens().empty());
   logits[tokenizer.unused_tokens()[0]] = 3;
@@ -115,10 +153,9 @@ TEST(Drafting, ChangesNoBitWhetherDraftsAreAcceptedOrNot) {
   const ScratchFolder scratch;
   EngineOptions options{.model = two_token_model(scratch), .threads = 2};
 
-  for (const float temperature : {0.0F, 0.1F}) {
-    const Job job{.prompt = {random_tokens(50, 1)},
-                  .max_tokens = 150,
-                  .sampling = {.temperature = temperature, .top_k = 2, .seed = 5}};
+  for (const Sampling& sampling :
+       {Sampling{}, {.temperature = 0.1F, .top_k = 2, .seed = 5}, {.frequency_penalty = 0.01F}}) {
+    const Job job{.prompt = {random_tokens(50, 1)}, .max_tokens = 150, .sampling = sampling};
     options.draft = Draft::off;
     const Output plain = run_recorded(*load_engine(options), job);
     EXPECT_EQ(plain.outcome.stats.drafted_tokens, 0);

@@ -14,9 +14,12 @@ void FirstFrame::note(const engine::Stats& stats) {
 
 std::size_t FirstFrame::tokens() const {
   constexpr double prompt_ms = 250;  // The rest of the 300 is for the first words.
+  return std::clamp(tokens_within(prompt_ms), smallest_first_frame, largest_first_frame);
+}
+
+std::size_t FirstFrame::tokens_within(double ms) const {
   if (ms_per_token_.empty()) return largest_first_frame;
   // The quickest counts, since a job's time includes that of the jobs to which it gave way.
-  const double affordable = prompt_ms / std::ranges::min(ms_per_token_);
-  return static_cast<std::size_t>(std::clamp<double>(affordable, smallest_first_frame, largest_first_frame));
+  return static_cast<std::size_t>(std::min<double>(ms / std::ranges::min(ms_per_token_), INT32_MAX));
 }
 }  // namespace completion

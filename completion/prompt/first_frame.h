@@ -18,6 +18,8 @@ class FirstFrame {
   void note(const engine::Stats& stats);
   // What can be answered in about 300 ms, within the bounds above. Until a job has been timed, it is the largest.
   [[nodiscard]] std::size_t tokens() const;
+  // The same for any time to compute them, and without the bounds.
+  [[nodiscard]] std::size_t tokens_within(double ms) const;
 
  private:
   std::deque<double> ms_per_token_;  // The latest first.

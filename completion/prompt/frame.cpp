@@ -75,7 +75,7 @@ std::size_t suffix_start(std::string_view text, std::size_t cursor) {
 // All that the suffix may hold.
 std::string_view text_after(std::string_view text, std::size_t cursor, const FrameLimits& limits) {
   const std::size_t bottom = limits.lines_after ? lines_down(text, cursor, *limits.lines_after + 1) : text.size();
-  return text.substr(0, bottom).substr(suffix_start(text, cursor));
+  return text.substr(0, bottom).substr(limits.hides_closers ? suffix_start(text, cursor) : cursor);
 }
 
 void set_suffix(Frame& frame, std::string_view text, std::string_view suffix) {
@@ -85,7 +85,7 @@ void set_suffix(Frame& frame, std::string_view text, std::string_view suffix) {
 
 bool suffix_follows(const Frame& frame, std::string_view after) {
   if (!frame.suffix) return true;
-  for (std::size_t hidden = 0, most = hidden_run(after); hidden <= most; ++hidden) {
+  for (std::size_t hidden = 0, most = frame.hides_closers ? hidden_run(after) : 0; hidden <= most; ++hidden) {
     const std::string_view rest = after.substr(hidden);
     if (frame.ends_file ? rest == *frame.suffix : rest.starts_with(*frame.suffix)) return true;
   }
@@ -118,14 +118,14 @@ std::optional<Frame> Frame::moved_to(const Format& format, std::string_view text
                                      const FrameLimits& limits) const {
   const std::optional<std::size_t> start = find_anchor(*this, text.substr(0, cursor), limits.tail_bytes);
   if (!start || !suffix) return std::nullopt;
-  Frame frame{.prefix = prefix, .anchor = *start, .starts_file = starts_file};
+  Frame frame{.prefix = prefix, .anchor = *start, .starts_file = starts_file, .hides_closers = limits.hides_closers};
   set_suffix(frame, text, fit_start(format.tokenizer(), text_after(text, cursor, limits), limits.tokens / 4).text);
   return frame;
 }
 
 Frame cut_frame(const Format& format, std::string_view text, std::size_t cursor, const FrameLimits& limits) {
   const engine::Tokenizer& tokenizer = format.tokenizer();
-  Frame frame{.anchor = choose_anchor(format, text, cursor, limits.tail_bytes)};
+  Frame frame{.anchor = choose_anchor(format, text, cursor, limits.tail_bytes), .hides_closers = limits.hides_closers};
   const std::size_t top =
       limits.lines_before ? std::min(lines_up(text, cursor, *limits.lines_before), frame.anchor) : 0;
   const std::string_view after = format.fills_middle() ? text_after(text, cursor, limits) : std::string_view();

@@ -18,6 +18,7 @@ struct FrameLimits {
   std::optional<std::size_t> lines_before;
   std::optional<std::size_t> lines_after;
   std::size_t tail_bytes = 0;  // How far before the cursor the anchor may lie.
+  bool hides_closers = true;   // Only where the suggestion is trimmed afterwards, since the model writes them again.
 };
 
 struct Frame {
@@ -26,6 +27,7 @@ struct Frame {
   std::size_t anchor = 0;             // In the text that the frame was cut from.
   bool starts_file = false;
   bool ends_file = false;
+  bool hides_closers = true;
 
   // The text from the anchor to the cursor, if the frame is still true of `text` and that is no longer than
   // `max_bytes`. Edits outside the frame do not matter. The work does not grow with the size of the text.

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "completion/chat/chat_format.h"
@@ -61,14 +62,20 @@ class Speller {
     const auto begin = tokenizer_.begin_token();
     if (begin && (tokens().empty() || tokens().front() != *begin)) tokens().insert(tokens().begin(), *begin);
     mark_before_suffix();
+    fills_middle_ |= input.ends_file;
+  }
+
+  void operator()(const SpelledInfill& input) {
+    fill_as(Format(tokenizer_, model_, "", input.order));
+    direct_.job.prompt = input.prompt;
+    direct_.job.healing = input.healing;
+    has_own_checkpoints_ = true;
   }
 
   void operator()(const FillInput& input) {
     // Nothing here takes a fence off the answer, as a chat prompt would need.
     const Format format(tokenizer_, model_, "", input.order == Order::chat ? Order::tail : input.order);
-    direct_.job.stop_tokens = format.stop_tokens();
-    direct_.job.banned_tokens = format.banned_tokens();
-    fills_middle_ = true;
+    fill_as(format);
     tokens() = format.opening();
 
     refuse_if_far_too_long(input.prefix);
@@ -77,11 +84,6 @@ class Speller {
     if (format.fills_middle()) {
       refuse_if_far_too_long(input.suffix);
       suffix = context_builder::clean_text(std::string(input.suffix));
-    } else {
-      direct_.warning = fmt::format(
-          "{} cannot fill in the middle, so it continued the prompt without seeing the suffix; choose a model that "
-          "`foretype models` lists as trained for that",
-          model_.name);
     }
     const std::size_t anchor = format.fills_middle() ? anchor_of(prefix) : 0;
     const Infill infill = format.infill("", "", std::string_view(prefix).substr(0, anchor), suffix);
@@ -127,6 +129,7 @@ class Speller {
 
   // Prompts that share a start share its round positions too, wherever they come to differ.
   [[nodiscard]] RawJob conclude() && {
+    if (has_own_checkpoints_) return std::move(direct_);
     const std::size_t size = tokens().size();
     for (std::size_t position = checkpoint_stride; position < size; position += checkpoint_stride)
       checkpoints_.insert(position);
@@ -138,6 +141,17 @@ class Speller {
 
  private:
   Tokens& tokens() { return direct_.job.prompt.tokens; }
+
+  void fill_as(const Format& format) {
+    direct_.job.stop_tokens = format.stop_tokens();
+    direct_.job.banned_tokens = format.banned_tokens();
+    fills_middle_ = true;
+    if (format.fills_middle()) return;
+    direct_.warning = fmt::format(
+        "{} cannot fill in the middle, so it continued the prompt without seeing the suffix; choose a model that "
+        "`foretype models` lists as trained for that",
+        model_.name);
+  }
 
   // Tokenizing megabytes takes seconds, for which other requests would wait. Slices let the count stop early. Their
   // cuts add a few tokens, so only a count well past the context is proof.
@@ -169,6 +183,7 @@ class Speller {
     const auto found = marker ? std::ranges::find(tokens(), *marker) : tokens().end();
     if (found == tokens().end()) return;
     fills_middle_ = true;
+    direct_.job.stop_tokens = Format(tokenizer_, model_, "", Order::psm).stop_tokens();
     const auto position = static_cast<std::size_t>(found - tokens().begin());
     checkpoints_.insert((position - std::min(position, unsettled)) / stride * stride);
   }
@@ -178,6 +193,7 @@ class Speller {
   RawJob direct_;
   std::set<std::size_t> checkpoints_;
   bool fills_middle_ = false;
+  bool has_own_checkpoints_ = false;
 };
 
 void check_job(const engine::Job& job, const engine::Engine& engine) {
@@ -213,7 +229,36 @@ void drop_repeats(Tokens& tokens) {
   std::ranges::sort(tokens);
   tokens.erase(std::ranges::unique(tokens).begin(), tokens.end());
 }
+
+engine::Sampling default_sampling(const engine::Engine& engine, bool thinks) {
+  const Family& family = family_of(engine.info(), engine.tokenizer());
+  // A file has room for one set of values, which for a model that can think is the set for thinking.
+  if (!thinks && has_think_block(engine.info(), engine.tokenizer())) return family.sampling;
+  return engine.info().sampling.over(thinks ? family.thinking.sampling : family.sampling);
+}
+
+engine::Sampling sampling_for(const RawRequest& request, const engine::Sampling& defaults) {
+  engine::Sampling sampling = request.sampling.over(defaults);
+  // Whoever asks for the likeliest text does not expect a penalty to change it.
+  if (sampling.temperature == 0) sampling = request.sampling.over({.temperature = 0});
+  sampling.seed = request.seed;
+  return sampling;
+}
 }  // namespace
+
+std::optional<FillInput> infill_in_other_markers(const engine::Tokenizer& tokenizer, std::string_view text) {
+  using Markers = std::array<std::string_view, 3>;
+  for (const auto& [prefix, suffix, middle] : {Markers{"<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>"},
+                                               Markers{"<fim_prefix>", "<fim_suffix>", "<fim_middle>"}}) {
+    const std::size_t cursor = text.find(suffix);
+    if (!text.starts_with(prefix) || cursor == std::string_view::npos || !text.ends_with(middle) ||
+        tokenizer.find_special(suffix))
+      continue;
+    return FillInput{std::string(text.substr(0, cursor).substr(prefix.size())),
+                     std::string(text.substr(0, text.size() - middle.size()).substr(cursor + suffix.size()))};
+  }
+  return std::nullopt;
+}
 
 RawJob make_raw_job(const engine::Engine& engine, const RawRequest& request) {
   Speller speller(engine);
@@ -223,12 +268,14 @@ RawJob make_raw_job(const engine::Engine& engine, const RawRequest& request) {
   const bool is_suggestion = !std::holds_alternative<ChatInput>(request.input) &&
                              (speller.fills_middle() || max_tokens <= most_output_for_typing);
 
+  const bool fills_middle = speller.fills_middle();
   RawJob raw = std::move(speller).conclude();
   engine::Job& job = raw.job;
   const std::size_t size = job.prompt.tokens.size();
   job.max_tokens = max_tokens;
   job.prompt.requester = engine::Requester::port;
-  job.sampling = request.sampling;
+  job.sampling = sampling_for(
+      request, fills_middle ? engine::Sampling() : default_sampling(engine, raw.end_of_thinking.has_value()));
   if (request.checkpoints) job.prompt.checkpoints = checked_checkpoints(*request.checkpoints, size);
   job.healing += request.healing;
   if (request.ignores_end_tokens) job.stop_tokens.clear();

@@ -8,13 +8,16 @@
 #include "engine/tokenizer/tokenizer.h"
 
 namespace completion {
-RawReader::RawReader(const engine::Tokenizer& tokenizer, const RawJob& raw, std::vector<std::string> stop_strings)
+RawReader::RawReader(const engine::Tokenizer& tokenizer, const RawJob& raw, std::vector<std::string> stop_strings,
+                     LineLimits lines)
     : tokenizer_(tokenizer),
       stop_strings_(std::move(stop_strings)),
+      lines_(lines),
       unhealed_(raw.job.healing),
       end_of_thinking_(raw.end_of_thinking) {}
 
 bool RawReader::read(engine::TokenId token, float log_probability) {
+  if (!started_) started_ = std::chrono::steady_clock::now();
   std::string_view bytes = tokenizer_.bytes(token);
   output_.tokens.push_back({token, std::string(bytes), log_probability});
   if (token == end_of_thinking_) {
@@ -45,12 +48,29 @@ void RawReader::pass_on(bool more_may_come) {
     return;
   }
   held_ += take_characters(bytes_, more_may_come);
-  std::size_t end = std::string::npos;
-  for (const std::string& stop : stop_strings_) end = std::min(end, held_.find(stop));
+  const bool is_late = more_may_come && lines_.time && std::chrono::steady_clock::now() - *started_ >= *lines_.time;
+  const std::size_t doubt = doubtful_line_end(is_late);
+  const bool is_sure =
+      doubt != std::string::npos && (is_late || held_.find_first_not_of(" \t", doubt + 1) != std::string::npos);
+  std::size_t end = is_sure ? doubt : std::string::npos;
+  for (const std::string& stop : stop_strings_) {
+    if (const std::size_t found = held_.find(stop); found < end) {
+      end = found;
+      stop_string_ = stop;
+    }
+  }
   has_stopped_ = end != std::string::npos;
-  if (!has_stopped_) end = more_may_come ? start_of_possible_stop() : held_.size();
+  if (!has_stopped_) end = more_may_come ? std::min(start_of_possible_stop(), doubt) : held_.size();
   output_.text.append(held_, 0, end);
   held_.erase(0, end);
+}
+
+std::size_t RawReader::doubtful_line_end(bool is_late) const {
+  std::size_t at = held_.find('\n');
+  while (at != std::string::npos && !is_late &&
+         indentation(std::string_view(held_).substr(at + 1)).size() >= lines_.least_indentation)
+    at = held_.find('\n', at + 1);
+  return at;
 }
 
 std::size_t RawReader::start_of_possible_stop() const {

@@ -14,11 +14,19 @@ namespace completion {
 struct TextInput {
   std::string text;
   bool parse_special = false;  // The spelling of a control token gives that token.
+  bool ends_file = false;      // It is code, and the client has said that its suffix is empty.
 };
 
 struct FillInput {
   std::string prefix;
   std::string suffix;
+  Order order = Order::tail;
+};
+
+// From `InfillPrompts`.
+struct SpelledInfill {
+  engine::Prompt prompt;
+  std::string healing;
   Order order = Order::tail;
 };
 
@@ -35,9 +43,11 @@ struct ChatInput {
 
 // Nothing in it is trusted.
 struct RawRequest {
-  std::variant<std::vector<engine::TokenId>, TextInput, FillInput, ChatInput> input;
+  std::variant<std::vector<engine::TokenId>, TextInput, FillInput, SpelledInfill, ChatInput> input;
   std::optional<std::size_t> max_tokens;
-  engine::Sampling sampling;
+  engine::SamplingChoices
+      sampling;  // Infill is greedy by default, and the rest is sampled as the model's makers advise.
+  std::uint64_t seed = 0;
   std::vector<std::string> stop_strings;  // None is empty.
   std::string prediction;
 

@@ -1,11 +1,12 @@
 #include "server/http/api.h"
-#include "completion/warm/pack_store.h"
 
 #include <fmt/core.h>
 
 #include <utility>
 
+#include "completion/warm/pack_store.h"
 #include "server/http/api_error.h"
+#include "server/http/infill_reply.h"
 #include "server/http/reply.h"
 
 namespace server::http {
@@ -13,7 +14,7 @@ namespace {
 constexpr std::string_view one_model_path = "/v1/models/";
 
 std::optional<std::string_view> method_of(std::string_view path) {
-  if (path == "/v1/completions" || path == "/v1/chat/completions") return "POST";
+  if (path == "/v1/completions" || path == "/v1/chat/completions" || path == "/infill") return "POST";
   if (path == "/health" || path == "/v1/models" || path == "/v1/tokenizer" || path.starts_with(one_model_path)) {
     return "GET";
   }
@@ -21,10 +22,16 @@ std::optional<std::string_view> method_of(std::string_view path) {
 }
 }  // namespace
 
+struct Api::Infilling {
+  std::weak_ptr<engine::Engine> engine;  // For which the other was made.
+  std::optional<completion::Infiller> infiller;
+};
+
 Api::Api(host::ModelHost& host, support::Post loop, support::Post worker, Access access, Defaults defaults)
     : host_(host),
       access_(std::move(access)),
       defaults_(std::move(defaults)),
+      infilling_(std::make_shared<Infilling>()),
       cards_(host),
       calls_(host, std::move(loop), std::move(worker)) {}
 
@@ -34,7 +41,7 @@ std::optional<Response> Api::refusal_of(const Request& request) const {
     const std::optional<std::string_view> method = method_of(request.path);
     if (!method) {
       throw ApiError({404, "unknown_url"}, fmt::format("there is nothing at {}", request.path),
-                     "use /v1/chat/completions, /v1/completions, /v1/models or /health");
+                     "use /v1/chat/completions, /v1/completions, /infill, /v1/models or /health");
     }
     if (request.method != *method && request.method != "OPTIONS") {
       Response response = error_response(ApiError({405, "method_not_allowed"},
@@ -57,6 +64,7 @@ void Api::serve(Request request, const std::shared_ptr<Responder>& responder) {
     if (path == "/health") return responder->send(health());
     if (path == "/v1/completions") return complete(Route::completions, std::move(request.body), responder);
     if (path == "/v1/chat/completions") return complete(Route::chat, std::move(request.body), responder);
+    if (path == "/infill") return infill(std::move(request.body), responder);
     if (path == "/v1/tokenizer") return send_tokenizer(request.query == "model=chat", responder);
     describe(path == "/v1/models" ? std::nullopt : std::optional(path.substr(one_model_path.size())), responder);
   } catch (const ApiError& error) {
@@ -77,6 +85,11 @@ void Api::complete(Route route, std::string body, const std::shared_ptr<Responde
     const auto asked = std::make_shared<CompletionRequest>(read_request(route, std::move(body), defaults));
     return Plan{.for_chat = route == Route::chat || asked->model == chat_model_id,
                 .work = [asked, options = defaults.completion](const host::ModelState& model, const Outlet& outlet) {
+                  if (const auto* text = std::get_if<completion::TextInput>(&asked->raw.input);
+                      text && text->parse_special) {
+                    if (auto parts = completion::infill_in_other_markers(model.engine->tokenizer(), text->text))
+                      asked->raw.input = std::move(*parts);
+                  }
                   if (auto* fill = std::get_if<completion::FillInput>(&asked->raw.input)) {
                     const auto choice = completion::choose_order(*model.engine, options, outlet.ended());
                     if (!choice) return outlet.answer(model_has_left());
@@ -84,6 +97,21 @@ void Api::complete(Route route, std::string body, const std::shared_ptr<Responde
                   }
                   run_request(*model.engine, model_id(model.file, model.engine->info()), *asked, outlet);
                 }};
+  });
+}
+
+void Api::infill(std::string body, const std::shared_ptr<Responder>& responder) {
+  calls_.start(responder, [body = std::move(body), options = defaults_.completion, kept = infilling_]() mutable {
+    const auto asked = std::make_shared<InfillRequest>(read_infill_request(std::move(body)));
+    return Plan{.work = [asked, options, kept](const host::ModelState& model, const Outlet& outlet) {
+      if (kept->engine.lock() != model.engine) {
+        const auto choice = completion::choose_order(*model.engine, options, outlet.ended());
+        if (!choice) return outlet.answer(model_has_left());
+        kept->infiller.emplace(*model.engine, choice->order);
+        kept->engine = model.engine;
+      }
+      run_infill(*model.engine, *kept->infiller, model_id(model.file, model.engine->info()), *asked, outlet);
+    }};
   });
 }
 

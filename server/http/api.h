@@ -1,4 +1,4 @@
-// The routes of the OpenAI API.
+// The routes of the OpenAI API, and llama-server's /infill.
 #pragma once
 
 #include <memory>
@@ -21,14 +21,18 @@ class Api final : public Service {
   void serve(Request request, const std::shared_ptr<Responder>& responder) override;
 
  private:
+  struct Infilling;
+
   [[nodiscard]] Response health() const;
   void complete(Route route, std::string body, const std::shared_ptr<Responder>& responder);
+  void infill(std::string body, const std::shared_ptr<Responder>& responder);
   void describe(const std::optional<std::string>& id, const std::shared_ptr<Responder>& responder);
   void send_tokenizer(bool for_chat, const std::shared_ptr<Responder>& responder);
 
   host::ModelHost& host_;
   Access access_;
   Defaults defaults_;
+  std::shared_ptr<Infilling> infilling_;  // The worker's thread alone uses what it holds.
   ModelCards cards_;
   Calls calls_;
 };

@@ -32,18 +32,26 @@ Json parse_body(std::string& body) {
 // To ignore these would be to answer another question than was asked. Clients send the harmless values routinely.
 void refuse_unsupported(const Fields& fields) {
   static const Json harmless = Json::parse(R"({
-    "n": 1, "best_of": 1, "echo": false, "logit_bias": {}, "top_logprobs": 0, "frequency_penalty": 0,
-    "presence_penalty": 0, "repetition_penalty": 1, "repeat_penalty": 1, "response_format": {"type": "text"},
-    "modalities": ["text"], "audio": null, "web_search_options": null, "grammar": "", "json_schema": null,
-    "tools": [], "functions": []})");
-  const Json* tool_choice = fields.find("tool_choice");
+    "n": 1, "best_of": 1, "echo": false, "logit_bias": {}, "top_logprobs": 0, "response_format": {"type": "text"},
+    "modalities": ["text"], "audio": null, "web_search_options": null, "grammar": "", "json_schema": null})");
   for (auto entry = harmless.begin(); entry != harmless.end(); ++entry) {
     const char* name = entry.key().c_str();
-    const Json* value = fields.find(name);
-    if (value == nullptr || *value == *entry) continue;
-    if (entry.key() == "tools" && tool_choice != nullptr && *tool_choice == "none") continue;
-    fields.refuse(name, "leave it out, or send " + lsp::json_body(*entry));
+    if (const Json* value = fields.find(name); value != nullptr && *value != *entry)
+      fields.refuse(name, "leave it out, or send " + lsp::json_body(*entry));
   }
+}
+
+// Text is a valid reply to a request that only offers tools.
+bool offers_tools(const Fields& fields) {
+  bool offers = false;
+  for (const auto& [list, choice] : {std::pair{"tools", "tool_choice"}, {"functions", "function_call"}}) {
+    const Json* chosen = fields.find(choice);
+    if (chosen != nullptr && *chosen == "none") continue;
+    if (chosen != nullptr && *chosen != "auto")
+      fields.refuse(choice, "the model calls no tools, so send \"auto\" or \"none\"");
+    offers |= !fields.objects(list).empty();
+  }
+  return offers;
 }
 
 // A string, or a list of text parts.
@@ -63,14 +71,26 @@ std::string content_of(const Fields& owner) {
   return text;
 }
 
+// A chat that began with another model may hold calls of tools, which are shown as text.
+std::string answer_of(const Fields& message) {
+  std::string text = message.find("content") != nullptr ? content_of(message) : "";
+  const auto add_call = [&](const Fields& call) {
+    text += fmt::format("{}{}({})", text.empty() ? "" : "\n", call.text("name").value_or(""),
+                        call.text("arguments").value_or(""));
+  };
+  for (const Fields& call : message.objects("tool_calls")) add_call(call.object("function"));
+  if (message.find("function_call") != nullptr) add_call(message.object("function_call"));
+  return text;
+}
+
 ChatInput::Message read_message(const Fields& message) {
   const std::optional<std::string> role = message.text("role");
-  if (role == "tool" || role == "function") message.refuse("role", "turn the client's tools off");
-  if (!message.objects("tool_calls").empty()) message.refuse("tool_calls", "turn the client's tools off");
   if (role == "system" || role == "developer") return {ChatInput::Role::system, content_of(message)};
   if (role == "user") return {ChatInput::Role::user, content_of(message)};
-  if (role != "assistant") message.reject("role", "system, developer, user or assistant");
-  return {ChatInput::Role::assistant, message.find("content") != nullptr ? content_of(message) : ""};
+  if (role == "tool" || role == "function")
+    return {ChatInput::Role::user, "The tool returned:\n" + content_of(message)};
+  if (role != "assistant") message.reject("role", "system, developer, user, assistant or tool");
+  return {ChatInput::Role::assistant, answer_of(message)};
 }
 
 ChatInput read_chat(const Fields& fields, const Defaults& defaults) {
@@ -92,26 +112,35 @@ decltype(RawRequest::input) read_prompt(const Fields& fields) {
   if (prompt == nullptr || !(prompt->is_string() || prompt->is_array())) {
     fields.reject("prompt", "a string or a list of token ids");
   }
-  const bool parse_special = fields.flag("parse_special").value_or(false);
-  std::string suffix = fields.text("suffix").value_or("");
-  if (!suffix.empty()) {
-    if (prompt->is_array() || parse_special) fields.refuse("suffix", "send it with a prompt of plain text");
-    return completion::FillInput{prompt->get<std::string>(), std::move(suffix)};
+  const std::optional<bool> parse_special = fields.flag("parse_special");
+  std::optional<std::string> suffix = fields.text("suffix");
+  if (suffix && !suffix->empty()) {
+    if (prompt->is_array() || parse_special == true) fields.refuse("suffix", "send it with a prompt of plain text");
+    return completion::FillInput{prompt->get<std::string>(), std::move(*suffix)};
   }
   if (prompt->is_array()) return fields.integers_in(*prompt, "prompt", INT32_MAX);
-  return completion::TextInput{prompt->get<std::string>(), parse_special};
+  // A client that sends a suffix at all, as at the end of a file, leaves the markers to the server.
+  return completion::TextInput{prompt->get<std::string>(), parse_special.value_or(!suffix), suffix.has_value()};
 }
 
-engine::Sampling read_sampling(const Fields& fields) {
-  constexpr double coldest = 1e-4;  // Below it, dividing the logits could overflow.
-  const double temperature = fields.number("temperature", 0, 2).value_or(1);
-  const auto top_p = static_cast<float>(fields.number("top_p", 0, 1).value_or(1));
-  const std::int64_t top_k = fields.integer("top_k", -1).value_or(0);
-  const std::int64_t seed = fields.integer("seed", INT64_MIN).value_or(-1);
-  return {.temperature = temperature < coldest || top_p == 0 ? 0 : static_cast<float>(temperature),
-          .top_p = top_p,
-          .top_k = top_k > 0 ? std::optional<std::size_t>(top_k) : std::nullopt,
-          .seed = seed == -1 ? std::random_device()() : static_cast<std::uint64_t>(seed)};
+// The first of these names that the client has used.
+const char* given_name(const Fields& fields, std::initializer_list<const char*> names) {
+  const auto* const given = std::ranges::find_if(names, [&](const char* name) { return fields.find(name) != nullptr; });
+  return given != names.end() ? *given : *names.begin();
+}
+
+engine::SamplingChoices read_sampling(const Fields& fields) {
+  const auto number = [&](const char* name, double least, double most) -> std::optional<float> {
+    return fields.number(name, least, most);
+  };
+  const std::optional<std::int64_t> top_k = fields.integer("top_k", -1);
+  return {.temperature = number("temperature", 0, 2),
+          .top_p = number("top_p", 0, 1),
+          .top_k = top_k ? std::optional<std::size_t>(std::max<std::int64_t>(*top_k, 0)) : std::nullopt,
+          .min_p = number("min_p", 0, 1),
+          .presence_penalty = number("presence_penalty", -2, 2),
+          .frequency_penalty = number("frequency_penalty", -2, 2),
+          .repetition_penalty = number(given_name(fields, {"repetition_penalty", "repeat_penalty"}), 0.1, 10)};
 }
 
 std::vector<std::string> read_stop_strings(const Fields& fields) {
@@ -129,9 +158,40 @@ std::vector<std::string> read_stop_strings(const Fields& fields) {
   return strings;
 }
 
+// What every route takes.
+RawRequest read_output_fields(const Fields& fields, std::int64_t default_tokens) {
+  RawRequest request{.sampling = read_sampling(fields), .stop_strings = read_stop_strings(fields)};
+  const char* limit = given_name(fields, {"max_completion_tokens", "max_tokens", "n_predict"});
+  if (const std::int64_t most = fields.integer(limit, -1).value_or(default_tokens); most >= 0)
+    request.max_tokens = most;
+  const std::int64_t seed = fields.integer("seed", INT64_MIN).value_or(-1);
+  request.seed = seed == -1 ? std::random_device()() : static_cast<std::uint64_t>(seed);
+  request.ignores_end_tokens = fields.flag("ignore_eos").value_or(false);
+  return request;
+}
+
+// In llama-server, a limit that is not positive is none.
+std::optional<double> read_time_limit(const Fields& fields, const char* name) {
+  const std::optional<double> ms = fields.number(name, -1, 1e12);
+  return ms > 0 ? ms : std::nullopt;
+}
+
+std::string required_text(const Fields& fields, const char* name) {
+  std::optional<std::string> text = fields.text(name);
+  if (!text) fields.reject(name, "a string");
+  return std::move(*text);
+}
+
+std::vector<std::string> read_response_fields(const Fields& fields) {
+  const Json* list = fields.find("response_fields");
+  if (list == nullptr) return {};
+  if (!list->is_array() || list->size() > max_response_fields || !std::ranges::all_of(*list, &Json::is_string))
+    fields.reject("response_fields", fmt::format("a list of at most {} strings", max_response_fields));
+  return list->get<std::vector<std::string>>();
+}
+
 void read_token_fields(const Fields& fields, CompletionRequest& asked) {
   RawRequest& request = asked.raw;
-  request.ignores_end_tokens = fields.flag("ignore_eos").value_or(false);
   request.stop_tokens = fields.integers("stop_token_ids");
   asked.response.with_token_ids = fields.flag("return_token_ids").value_or(false);
 
@@ -154,6 +214,28 @@ void read_token_fields(const Fields& fields, CompletionRequest& asked) {
 }
 }  // namespace
 
+InfillRequest read_infill_request(std::string body) {
+  const Json json = parse_body(body);
+  const Fields fields(json);
+  refuse_unsupported(fields);
+  InfillRequest asked{
+      .input = {.prefix = required_text(fields, "input_prefix") + fields.text("prompt").value_or(""),
+                .suffix = required_text(fields, "input_suffix")},
+      .most_prompt_ms = read_time_limit(fields, "t_max_prompt_ms"),
+      .raw = read_output_fields(fields, -1),
+      .lines = {.least_indentation = static_cast<std::size_t>(fields.integer("n_indent", 0).value_or(0))},
+      .response_fields = read_response_fields(fields),
+      .streams = fields.flag("stream").value_or(false)};
+  if (const std::optional<double> ms = read_time_limit(fields, "t_max_predict_ms")) asked.lines.time.emplace(*ms);
+  if (const Json* chunks = fields.find("input_extra"); chunks != nullptr && chunks->size() > max_infill_chunks)
+    fields.reject("input_extra", fmt::format("at most {} chunks", max_infill_chunks));
+  for (const Fields& chunk : fields.objects("input_extra")) {
+    const std::string file = chunk.text("filename").value_or("");
+    asked.input.chunks.push_back({file.empty() ? "snippet" : file, required_text(chunk, "text")});
+  }
+  return asked;
+}
+
 CompletionRequest read_request(Route route, std::string body, const Defaults& defaults) {
   const Json json = parse_body(body);
   const Fields fields(json);
@@ -161,9 +243,11 @@ CompletionRequest read_request(Route route, std::string body, const Defaults& de
 
   CompletionRequest asked{
       .model = fields.text("model").value_or(""),
+      .raw = read_output_fields(fields, route == Route::chat ? -1 : default_completion_tokens),
       .response = {.route = route,
                    .streams = fields.flag("stream").value_or(false),
-                   .with_usage_chunk = fields.object("stream_options").flag("include_usage").value_or(false)}};
+                   .with_usage_chunk = fields.object("stream_options").flag("include_usage").value_or(false),
+                   .ignores_tools = offers_tools(fields)}};
   RawRequest& request = asked.raw;
   if (route == Route::chat) {
     request.input = read_chat(fields, defaults);
@@ -175,11 +259,6 @@ CompletionRequest read_request(Route route, std::string body, const Defaults& de
     asked.response.with_logprobs = alternatives.has_value();
   }
 
-  const char* limit = fields.find("max_completion_tokens") != nullptr ? "max_completion_tokens" : "max_tokens";
-  const std::int64_t most = fields.integer(limit, -1).value_or(route == Route::chat ? -1 : default_completion_tokens);
-  if (most >= 0) request.max_tokens = most;
-  request.sampling = read_sampling(fields);
-  request.stop_strings = read_stop_strings(fields);
   if (fields.find("prediction") != nullptr) request.prediction = content_of(fields.object("prediction"));
   read_token_fields(fields, asked);
   return asked;

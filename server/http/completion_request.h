@@ -1,8 +1,12 @@
-// What the body of a completion or chat request asks for.
+// What the body of a completion, chat or infill request asks for.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
+#include "completion/raw/infill_prompts.h"
+#include "completion/raw/raw_reader.h"
 #include "completion/raw/request.h"
 
 namespace server::http {
@@ -22,6 +26,7 @@ struct ResponseOptions {
   bool with_logprobs = false;
   bool with_token_ids = false;
   bool with_progress = false;
+  bool ignores_tools = false;
 };
 
 struct CompletionRequest {
@@ -30,6 +35,16 @@ struct CompletionRequest {
   ResponseOptions response;
 };
 
-// Throws support::Error.
+struct InfillRequest {
+  completion::InfillInput input;
+  std::optional<double> most_prompt_ms;
+  completion::RawRequest raw;  // Without an input.
+  completion::LineLimits lines;
+  std::vector<std::string> response_fields;  // None is all.
+  bool streams = false;
+};
+
+// Both throw support::Error.
+[[nodiscard]] InfillRequest read_infill_request(std::string body);
 [[nodiscard]] CompletionRequest read_request(Route route, std::string body, const Defaults& defaults);
 }  // namespace server::http

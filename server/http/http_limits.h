@@ -11,6 +11,8 @@ inline constexpr std::size_t max_connections = 128;
 inline constexpr std::size_t max_calls = 32;  // Waiting or running.
 inline constexpr std::size_t max_stop_strings = 16;
 inline constexpr std::size_t max_stop_bytes = 1024;
+inline constexpr std::size_t max_infill_chunks = 1024;
+inline constexpr std::size_t max_response_fields = 64;
 inline constexpr std::size_t max_checkpoints = 32;  // Each costs a recurrent state.
 
 // For a request's header, for its body, and for the client to take more of a reply.

@@ -64,6 +64,7 @@ class Reply {
     envelope_["created"] = std::time(nullptr);
     envelope_["model"] = model_id;
     if (response_.streams && response_.with_usage_chunk) envelope_["usage"] = nullptr;
+    if (response_.ignores_tools) envelope_["warning"] = "foretype calls no tools, so the model answered without them";
     if (raw.warning) envelope_["warning"] = *raw.warning;
   }
 

@@ -29,6 +29,23 @@ TEST(RawJob, IsTypingOnlyIfItWillBeOverSoon) {
   EXPECT_EQ(priority(long_prompt), Priority::typing);
 }
 
+TEST(RawJob, SamplesAsTheModelAdvisesExceptForInfill) {
+  ScriptedEngine engine;
+  engine.model.architecture = "qwen35moe";
+  engine.model.sampling = {.temperature = 0.5F, .repetition_penalty = 1.25F};
+  const auto sampling = [&](const RawRequest& request) { return make_raw_job(engine, request).job.sampling; };
+  using testing::FieldsAre;
+  const ChatInput thinking{{{ChatInput::Role::user, "a"}}, true};
+  EXPECT_THAT(sampling({.input = thinking, .seed = 7}), FieldsAre(0.5F, 0.95F, 20, 7, 0, 0, 0, 1.25F));
+  EXPECT_THAT(sampling({.input = ChatInput{thinking.messages}, .sampling = {.top_k = 0, .presence_penalty = 1.5F}}),
+              FieldsAre(0.7F, 0.8F, std::nullopt, 0, 0, 1.5F, 0, 1));
+  const auto greedy = FieldsAre(0, 1, std::nullopt, 0, 0, 0, 0, 1);
+  EXPECT_THAT(sampling({.input = thinking, .sampling = {.temperature = 0}}), greedy);
+  EXPECT_THAT(sampling({.input = FillInput{"a", "b"}}), greedy);
+  EXPECT_THAT(sampling({.input = TextInput{"a", false, true}}), greedy);
+  EXPECT_THAT(sampling({.input = TextInput{"<|fim_prefix|>a<|fim_suffix|>b<|fim_middle|>", true}}), greedy);
+}
+
 TEST(RawJob, MarksRoundPositionsAndSavesNone) {
   const ScriptedEngine engine;
   const RawJob raw = make_raw_job(engine, {.input = Ids(20'000, 1)});

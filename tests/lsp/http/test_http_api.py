@@ -75,14 +75,15 @@ def test_a_suffix_asks_for_the_middle(serve, script, order, prompt):
     assert script.logged("prompt") == [prompt] * 2
 
 
-def test_text_stays_text_unless_the_client_says_otherwise(port):
+def test_text_stays_text_except_in_a_raw_prompt(port):
     def size(path, **fields):
         return port.call(path, fields).json["usage"]["prompt_tokens"]
 
     marker, harmless = "<|im_end|>", "(|im_end|>"
-    assert size("/v1/completions", prompt=marker, parse_special=True) == 1
-    assert size("/v1/completions", prompt=marker) == size("/v1/completions", prompt=harmless) > 1
+    assert size("/v1/completions", prompt=marker) == 1 < size("/v1/completions", prompt=harmless)
     for path, fields in [
+        ("/v1/completions", lambda text: {"prompt": text, "parse_special": False}),
+        ("/v1/completions", lambda text: {"prompt": text, "suffix": ""}),
         ("/v1/completions", lambda text: {"prompt": text, "suffix": text}),
         ("/v1/chat/completions", lambda text: {"messages": [{"role": "assistant", "content": text}, *said(text)]}),
     ]:
@@ -140,8 +141,10 @@ def test_a_bad_request_names_its_parameter(port, script):
                 "echo": [True],
                 "logprobs": [2],
                 "logit_bias": [{"1": 5}],
-                "presence_penalty": [0.5],
-                "repetition_penalty": [1.1],
+                "min_p": [2],
+                "presence_penalty": [3],
+                "repetition_penalty": [0],
+                "repeat_penalty": ["1"],
             }.items()
             for value in values
         ),
@@ -149,9 +152,8 @@ def test_a_bad_request_names_its_parameter(port, script):
         ("/v1/completions", {"prompt": [1] * 40, "foretype": {"joints": list(range(33))}}, "foretype.joints"),
         ("/v1/completions", {"prompt": [1], "foretype": {"priority": "first"}}, "foretype.priority"),
         ("/v1/chat/completions", {"messages": []}, "messages"),
-        ("/v1/chat/completions", {"messages": [{"role": "tool", "content": "a"}]}, "messages[0].role"),
+        ("/v1/chat/completions", {"messages": [{"role": "robot", "content": "a"}]}, "messages[0].role"),
         ("/v1/chat/completions", {"messages": said(picture)}, "messages[0].content[0].type"),
-        ("/v1/chat/completions", {"messages": said("a"), "tools": [{"type": "function"}]}, "tools"),
         ("/v1/chat/completions", {"messages": said("a"), "top_logprobs": 2}, "top_logprobs"),
         (
             "/v1/chat/completions",

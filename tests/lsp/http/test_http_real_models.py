@@ -82,6 +82,7 @@ def test_sampling_follows_its_parameters(hybrid):
 
     assert sampled(temperature=2, seed=1) == sampled(temperature=2, seed=1) != sampled(temperature=2, seed=2)
     assert sampled(temperature=None) != sampled(temperature=None)
+    assert sampled(temperature=2, min_p=1) == sampled(temperature=0) != sampled(temperature=0, presence_penalty=-2)
     assert sampled(temperature=2, top_k=1) == sampled(temperature=2, top_p=0.001) == sampled(temperature=0)
 
 

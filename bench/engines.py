@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import shlex
 import socket
 import subprocess
@@ -9,7 +10,7 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -81,14 +82,31 @@ class LlamaServer:
         )
 
 
-@contextmanager
-def serve(folder: Path, model: Path, threads: str, *flags: str) -> Iterator[LlamaServer]:
+def free_port() -> str:
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = str(probe.getsockname()[1])
+        return str(probe.getsockname()[1])
+
+
+def serve(folder: Path, model: Path, threads: str, *flags: str) -> AbstractContextManager[LlamaServer]:
+    port = free_port()
     command = [str(folder / "llama-server"), "-m", str(model), "-t", threads, "-c", "2048", "-np", "1"]
-    command += ["--host", "127.0.0.1", "--port", port, *flags]
+    return running([*command, "--host", "127.0.0.1", "--port", port, *flags], port)
+
+
+@contextmanager
+def serve_foretype(binary: Path, model: Path, threads: str) -> Iterator[LlamaServer]:
+    """Of llama-server's routes it has only /infill. Its socket is apart from that of any server in use."""
+    port = free_port()
+    command = [str(binary), "serve", "--http", port, "--model", str(model), "--threads", threads]
+    with tempfile.TemporaryDirectory() as folder, running(command, port, XDG_RUNTIME_DIR=folder) as server:
+        yield server
+
+
+@contextmanager
+def running(command: list[str], port: str, **env: str) -> Iterator[LlamaServer]:
     server = LlamaServer(f"http://127.0.0.1:{port}")
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, stdout=quiet, stderr=quiet, env=os.environ | env) as process:
         try:
             while process.poll() is None:
                 try:
@@ -98,7 +116,7 @@ def serve(folder: Path, model: Path, threads: str, *flags: str) -> Iterator[Llam
                     time.sleep(0.02)
             else:
                 status = process.returncode
-                raise RuntimeError(f"llama-server ended with status {status}; to see why, run {shlex.join(command)}")
+                raise RuntimeError(f"the server ended with status {status}; to see why, run {shlex.join(command)}")
             yield server
         finally:
             process.kill()

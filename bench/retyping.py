@@ -78,8 +78,8 @@ def print_table(rows: dict[str, dict[tuple[str, int], Tally]]) -> None:
         print(f"| {name} | {len(row)} | {' | '.join(cells)} |")
 
 
-def ask_as_llama_vim(server: LlamaServer, before: str, after: str) -> str:
-    """llama.vim's default request, with no time limit and no chunks from other files."""
+def ask_as_llama_vim(server: LlamaServer, before: str, after: str, timed: bool = False) -> str:
+    """llama.vim's default request, with no chunks from other files. It has its time limits only if `timed`."""
     lines = before.split("\n")
     line = lines.pop()
     typed = line if line.strip() else ""
@@ -94,7 +94,8 @@ def ask_as_llama_vim(server: LlamaServer, before: str, after: str) -> str:
         "top_p": 0.9,
         "seed": 0,
     }
-    content = str(server.call("/infill", request)["content"])
+    limits = {"t_max_prompt_ms": 500, "t_max_predict_ms": 250} if timed else {}
+    content = str(server.call("/infill", request | limits)["content"])
     return (content if typed else content.removeprefix(line)).rstrip()
 
 

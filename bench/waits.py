@@ -5,6 +5,8 @@ The typist is that of retyping.py: it asks before each word, waits for the whole
 It arrives in each function as a plugin's user does: the cursor rests, and then entering Insert mode asks for a
 suggestion. After each of the two it thinks for --think seconds, or until the server has nothing left to do. That first
 request is not timed, for either server. With --think 0 nothing is sent beforehand, so each body starts cold.
+
+With --infill, foretype is asked as llama-server is: at /infill, with llama.vim's request and its time limits.
 """
 
 import argparse
@@ -17,12 +19,12 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from engines import BUILD, LlamaServer, serve
+from engines import BUILD, LlamaServer, serve, serve_foretype
 from lsp_client import AUTOMATIC, Json, LspClient
 from retyping import Suggest, ask_as_llama_vim, tally_of, type_by_line
 
@@ -83,10 +85,10 @@ def with_foretype(args: argparse.Namespace, root: Path, hole: Hole) -> Iterator[
 
 
 @contextmanager
-def with_llama(args: argparse.Namespace, server: LlamaServer, hole: Hole) -> Iterator[tuple[Suggest, None]]:
+def with_infill(args: argparse.Namespace, server: LlamaServer, hole: Hole) -> Iterator[tuple[Suggest, None]]:
     if args.think:
         ask_as_llama_vim(server, hole.before, hole.after)
-    yield partial(ask_as_llama_vim, server), None
+    yield partial(ask_as_llama_vim, server, timed=args.infill), None
 
 
 def timed_looks(assistant: AbstractContextManager[tuple[Suggest, Callable[[], Json] | None]], hole: Hole) -> list[Json]:
@@ -115,18 +117,19 @@ def summary(looks: list[Json]) -> Json:
     return figures | {f"p95_{field}": round(p95(looks, field)) for field in fields}
 
 
-def type_everywhere(args: argparse.Namespace, server: LlamaServer | None) -> dict[str, list[Json]]:
+def type_everywhere(args: argparse.Namespace, servers: dict[str, LlamaServer]) -> dict[str, list[Json]]:
     """The two servers take turns, a body at a time."""
-    looks: dict[str, list[Json]] = {"foretype": []} | ({"llama-server": []} if server else {})
+    looks: dict[str, list[Json]] = {name: [] for name in ("foretype", *servers)}
     for repository in args.repositories:
         with tempfile.TemporaryDirectory() as scratch:
             root = Path(shutil.copytree(repository, Path(scratch) / repository.name, ignore=lambda *_: [".git"]))
             subprocess.run(["git", "init", "-q"], cwd=root, check=True)
             for hole in choose_holes(root, args.functions, args.seed):
                 hole.file.write_text(hole.before + hole.after)
-                looks["foretype"] += timed_looks(with_foretype(args, root, hole), hole)
-                if server:
-                    looks["llama-server"] += timed_looks(with_llama(args, server, hole), hole)
+                if not args.infill:
+                    looks["foretype"] += timed_looks(with_foretype(args, root, hole), hole)
+                for name, server in servers.items():
+                    looks[name] += timed_looks(with_infill(args, server, hole), hole)
                 hole.file.write_text(hole.before + hole.body + hole.after)
     return looks
 
@@ -137,6 +140,7 @@ def main() -> None:
     parser.add_argument("repositories", type=Path, nargs="+")
     parser.add_argument("--llama", type=Path, help="the folder that holds llama-server")
     parser.add_argument("--foretype", type=Path, default=BUILD / "foretype")
+    parser.add_argument("--infill", action="store_true", help="ask foretype over HTTP too")
     parser.add_argument("--settings", type=json.loads, default={}, help="more of foretype's, as JSON")
     parser.add_argument("--functions", type=int, default=1, help="from each repository")
     parser.add_argument("--think", type=float, default=15, help="the longest pause on arriving, in seconds")
@@ -145,11 +149,14 @@ def main() -> None:
     parser.add_argument("--log", type=Path, help="write every look here, as JSON")
     args = parser.parse_args()
 
-    if args.llama:
-        with serve(args.llama, args.model, args.threads, "-c", "8192", "--cache-reuse", "256") as server:
-            looks = type_everywhere(args, server)
-    else:
-        looks = type_everywhere(args, None)
+    with ExitStack() as stack:
+        servers = {}
+        if args.infill:
+            servers["foretype"] = stack.enter_context(serve_foretype(args.foretype, args.model, args.threads))
+        if args.llama:
+            flags = ("-c", "8192", "--cache-reuse", "256")
+            servers["llama-server"] = stack.enter_context(serve(args.llama, args.model, args.threads, *flags))
+        looks = type_everywhere(args, servers)
     if args.log:
         args.log.write_text(json.dumps(looks))
     report: Json = {name: summary(own) for name, own in looks.items()}

@@ -6,6 +6,7 @@
 #include "models/store.h"
 #include "support/error.h"
 #include "support/os/paths.h"
+#include "support/text/nearest.h"
 
 namespace models {
 namespace {
@@ -37,9 +38,11 @@ fs::path model_file(const std::string& setting, const support::Environment& envi
                 "name the .gguf file in it, or run `foretype pull hf:owner/repo`, which converts safetensors");
   }
   if (fs::exists(status)) return path;
-  if (setting.find('/') == std::string::npos && !setting.ends_with(".gguf")) {
+  const std::optional<std::string> likely = likely_model_name(setting);
+  if (likely || (setting.find('/') == std::string::npos && !setting.ends_with(".gguf"))) {
     throw Error(fmt::format("the model '{}' is neither a file nor in the catalogue", setting),
-                "run `foretype models` for the names, and `foretype pull NAME` to fetch one");
+                likely ? fmt::format("did you mean '{}'? If not, run `foretype models` for the names", *likely)
+                       : "run `foretype models` for the names, and `foretype pull NAME` to fetch one");
   }
   throw Error(fmt::format("cannot find the model {}: {}", path.string(), failure.message()),
               "correct the `model` setting, or fetch a model with `foretype pull`");
@@ -49,6 +52,14 @@ fs::path model_file(const std::string& setting, const support::Environment& envi
 std::optional<Source> source_named(const std::string& name) {
   if (const CatalogueEntry* entry = find_in_catalogue(name)) return parse_source(entry->source);
   return name.starts_with(source_prefix) ? std::optional(parse_source(name)) : std::nullopt;
+}
+
+std::optional<std::string> likely_model_name(const std::string& text) {
+  if (text.ends_with(".gguf")) return std::nullopt;
+  if (is_repository_name(text.substr(0, text.find(':')))) return std::string(source_prefix) + text;
+  std::vector<std::string> names;
+  for (const CatalogueEntry& entry : catalogue()) names.emplace_back(entry.name);
+  return support::nearest_name(text, names);
 }
 
 fs::path resolve_model(const std::optional<std::string>& setting, const support::Environment& environment) {

@@ -23,20 +23,23 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
     {"qwen3.6-35b-a3b-iq3", "hf:unsloth/Qwen3.6-35B-A3B-MTP-GGUF:UD-IQ3_XXS", 14'069 * megabyte, needs_gpu,
      "the smallest 35B, for 16 GB of RAM beside a GPU"},
     {"qwen2.5-coder-1.5b", "hf:ggml-org/Qwen2.5-Coder-1.5B-Q8_0-GGUF:Q8_0", 1'650 * megabyte, 6,
-     "trained to fill in the middle, 32k context"},
+     "trained to fill in the middle, 32k context", Training::base},
     {"qwen2.5-coder-0.5b", "hf:ggml-org/Qwen2.5-Coder-0.5B-Q8_0-GGUF:Q8_0", 530 * megabyte, 1,
-     "trained to fill in the middle, 32k context"},
+     "trained to fill in the middle, 32k context", Training::base},
     {"granite-4.0-350m", "hf:ibm-granite/granite-4.0-350m", 378 * megabyte, 1,
      "instruct, trained to fill in the middle, 32k context; converted from 0.7 GB"},
     {"qwen3.5-4b-base", "hf:Qwen/Qwen3.5-4B-Base", 4'600 * megabyte, needs_gpu,
-     "262k context, MTP; converted from 9 GB"},
+     "262k context, MTP; converted from 9 GB", Training::base},
     {"qwen3.5-4b", "hf:unsloth/Qwen3.5-4B-MTP-GGUF:Q4_K_M", 2'800 * megabyte, needs_gpu, "instruct, 262k context, MTP"},
-    {"qwen3.5-0.8b-base", "hf:Qwen/Qwen3.5-0.8B-Base", 830 * megabyte, 4, "262k context, MTP; converted from 1.8 GB"},
+    {"qwen3.5-0.8b-base", "hf:Qwen/Qwen3.5-0.8B-Base", 830 * megabyte, 4, "262k context, MTP; converted from 1.8 GB",
+     Training::base},
     {"qwen3.5-0.8b", "hf:unsloth/Qwen3.5-0.8B-MTP-GGUF:Q8_0", 850 * megabyte, 4, "instruct, 262k context, MTP"},
-    {"sweep-next-edit-1.5b", "hf:sweepai/sweep-next-edit-1.5B", 1'537 * megabyte, 6, "for next_edit.model", true},
-    {"sweep-next-edit-0.5b", "hf:sweepai/sweep-next-edit-0.5B", 530 * megabyte, 1, "for next_edit.model", true},
+    {"sweep-next-edit-1.5b", "hf:sweepai/sweep-next-edit-1.5B", 1'537 * megabyte, 6, "for next_edit.model",
+     Training::next_edits},
+    {"sweep-next-edit-0.5b", "hf:sweepai/sweep-next-edit-0.5B", 530 * megabyte, 1, "for next_edit.model",
+     Training::next_edits},
     {"zeta-2", "hf:bartowski/zed-industries_zeta-2-GGUF:Q4_K_M", 5'071 * megabyte, needs_gpu, "for next_edit.model",
-     true},
+     Training::next_edits},
     {"starter", "hf:HuggingFaceTB/SmolLM2-135M-Instruct", 145 * megabyte, 1,
      "SmolLM2-135M-Instruct, left to right only, 8k context"},
 });
@@ -95,7 +98,7 @@ Fit fit(const CatalogueEntry& entry, const Machine& machine) {
 
 const CatalogueEntry& default_model(const Machine& machine) {
   for (const CatalogueEntry& entry : entries) {
-    if (!entry.is_for_next_edits && fit(entry, machine) == Fit::quick) return entry;
+    if (entry.training != Training::next_edits && fit(entry, machine) == Fit::quick) return entry;
   }
   return starter();
 }

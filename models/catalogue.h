@@ -7,6 +7,9 @@
 #include <string_view>
 
 namespace models {
+// A base model cannot refactor or answer questions. One for next edits is never chosen for anything else.
+enum class Training { instruct, base, next_edits };
+
 struct CatalogueEntry {
   std::string_view name;
   std::string_view source;  // hf:owner/repo[:quant]
@@ -14,7 +17,7 @@ struct CatalogueEntry {
   // The cores with which it keeps up with typing. Nothing if that takes a GPU.
   std::optional<std::size_t> quick_with_cores;
   std::string_view summary;
-  bool is_for_next_edits = false;  // Then it is never chosen for completion by default.
+  Training training = Training::instruct;
 };
 
 // Best at completing code first. The starter is last.

@@ -172,7 +172,7 @@ std::vector<fs::path> lm_studio_folders(const support::Environment& environment)
 }  // namespace
 
 std::string_view name_of(Owner owner) {
-  constexpr std::array names{"foretype", "Hugging Face", "llama.cpp", "LM Studio"};
+  constexpr std::array names{"foretype", "Hugging Face", "llama.cpp", "LM Studio", "the settings"};
   return names.at(static_cast<std::size_t>(owner));
 }
 
@@ -190,11 +190,31 @@ std::vector<ModelDirectory> model_directories(const support::Environment& enviro
   return all;
 }
 
+std::string repository_holding(const fs::path& model, std::span<const ModelDirectory> directories) {
+  for (const ModelDirectory& directory : directories) {
+    const auto is_it = [&](const std::string& file) {
+      std::error_code gone;
+      return fs::equivalent(directory.prefix + file, model, gone);
+    };
+    if (!directory.repository.empty() && std::ranges::any_of(directory.files, is_it)) return directory.repository;
+  }
+  return "";
+}
+
 fs::path models_folder(const support::Environment& environment) {
   return support::cache_folder(environment) / "models";
 }
 
 fs::path repository_folder(std::string_view repository) { return models_folder() / support::lower_case(repository); }
+
+std::vector<fs::path> repository_folders() {
+  std::vector<fs::path> folders;
+  const fs::path root = models_folder();
+  for (const std::string& author : names_in(root)) {
+    for (const std::string& name : names_in(root / author)) folders.push_back(root / author / name);
+  }
+  return folders;
+}
 
 ModelDirectory loose_directory(const fs::path& folder) { return directory_in(folder, Owner::foretype, "", 0); }
 }  // namespace models

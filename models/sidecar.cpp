@@ -45,17 +45,6 @@ std::string model_name_in(const Variant& sidecar) {
   const std::string name = fs::path(sidecar.stem).filename().string().substr(sidecar_prefix.size());
   return name.substr(0, name.rfind('-'));
 }
-
-std::string repository_holding(const fs::path& model, std::span<const ModelDirectory> directories) {
-  for (const ModelDirectory& directory : directories) {
-    const auto is_it = [&](const std::string& file) {
-      std::error_code gone;
-      return fs::equivalent(directory.prefix + file, model, gone);
-    };
-    if (!directory.repository.empty() && std::ranges::any_of(directory.files, is_it)) return directory.repository;
-  }
-  return "";
-}
 }  // namespace
 
 std::vector<fs::path> stored_sidecars(const fs::path& model, const support::Environment& environment) {

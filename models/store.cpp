@@ -96,6 +96,18 @@ std::vector<StoredModel> stored_models(const support::Environment& environment) 
   return named_and_sorted(gather([](const ModelDirectory&) { return true; }, environment));
 }
 
+StoredModel model_at(const fs::path& file) {
+  ModelDirectory directory = loose_directory(file.parent_path());
+  directory.owner = Owner::user;
+  Variant own{.stem = file.stem(), .files = {file.filename()}};
+  for (Variant& variant : all_variants(directory.files)) {
+    if (std::ranges::count(variant.files, file.filename().native()) > 0) own = std::move(variant);
+  }
+  StoredModel model = unjudged_model(directory, own);
+  model.compatibility = check_compatibility(model.path);
+  return model;
+}
+
 std::optional<StoredModel> find_stored(const Source& source, const support::Environment& environment) {
   std::vector<StoredModel> models = gather(
       [&](const ModelDirectory& directory) { return is_same_repository(directory.repository, source.repository); },
@@ -112,7 +124,7 @@ Fit fit(const StoredModel& model, const Machine& machine) {
 std::optional<StoredModel> best_stored_model(const Machine& machine, const support::Environment& environment) {
   std::vector<StoredModel> models = named_and_sorted(gather(is_ours_or_catalogued, environment));
   std::erase_if(models, [&](const StoredModel& model) {
-    if (model.entry != nullptr && model.entry->is_for_next_edits) return true;
+    if (model.entry != nullptr && model.entry->training == Training::next_edits) return true;
     return model.owner == Owner::foretype ? !is_model(model.variant) : fit(model, machine) != Fit::quick;
   });
   if (models.empty()) return std::nullopt;

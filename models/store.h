@@ -30,6 +30,9 @@ struct StoredModel {
 // Also those that cannot run. In the catalogue's order, and then the others by name.
 [[nodiscard]] std::vector<StoredModel> stored_models(const support::Environment& environment = {});
 
+// A file outside the folders that are searched, with the shards beside it.
+[[nodiscard]] StoredModel model_at(const std::filesystem::path& file);
+
 // Our own copy if there is one, else another program's that can run.
 [[nodiscard]] std::optional<StoredModel> find_stored(const Source& source,
                                                      const support::Environment& environment = {});

@@ -7,19 +7,15 @@
 #include "completion/text.h"
 #include "engine/engine.h"
 #include "engine/tokenizer/tokenizer.h"
-#include "models/catalogue.h"
+#include "models/chat_model.h"
 #include "support/error.h"
 
 namespace completion {
 namespace {
-// The best of the catalogue's instruct models that is quick here, or else the smallest good one.
-std::string_view instruct_model_to_offer() {
-  const models::Machine machine = models::this_machine();
-  for (const std::string_view name : {"qwen3.6-35b-a3b", "qwen3.5-4b"}) {
-    const models::CatalogueEntry* entry = models::find_in_catalogue(name);
-    if (entry != nullptr && fit(*entry, machine) == models::Fit::quick) return name;
-  }
-  return "qwen3.5-0.8b";
+// Where none fits beside the model, the smallest good one can take its place.
+std::string_view instruct_model_to_offer(const engine::ModelInfo& model) {
+  const models::CatalogueEntry* entry = models::chat_model_beside(model.file_bytes, models::this_machine());
+  return entry != nullptr ? entry->name : "granite-4.0-350m";
 }
 }  // namespace
 
@@ -28,8 +24,8 @@ ChatFormat::ChatFormat(const engine::ModelInfo& model, const engine::Tokenizer& 
   if (!is_instruct(model, tokenizer)) {
     throw support::Error(
         fmt::format("{} is a base model: it completes code, but cannot refactor or answer questions", model.name),
-        fmt::format("get an instruct model with `foretype pull {0}`, and set chat.model to \"{0}\"",
-                    instruct_model_to_offer()),
+        fmt::format("get an instruct model with `foretype pull {0}`, and set chat.model with `foretype use --chat {0}`",
+                    instruct_model_to_offer(model)),
         support::ErrorKind::needs_chat_model);
   }
   if (has_think_block(model, tokenizer)) end_of_thinking_ = tokenizer.find_special(family_->thinking.end);

@@ -10,6 +10,7 @@
 #include <thread>
 #include <vector>
 
+#include "models/model_directories.h"
 #include "support/error.h"
 #include "support/os/descriptor.h"
 #include "support/os/paths.h"
@@ -19,7 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 using support::Error;
 
-constexpr std::string_view partial_extension = ".part";
 constexpr int most_fruitless_attempts = 3;
 constexpr std::size_t most_text_bytes = std::size_t{64} << 20;
 

@@ -67,7 +67,7 @@ class Pull {
  private:
   support::FileLock lock_folder() const {
     support::create_folder(folder_);
-    return {folder_ / ".lock", callbacks_.on_wait};
+    return {folder_ / lock_file_name, callbacks_.on_wait};
   }
 
   bool has_safetensors() const {
@@ -182,7 +182,7 @@ class Pull {
   fs::path fetch_and_convert() const {
     const std::string name = fs::path(source_.repository).filename();
     fs::path model = folder_ / (support::lower_case(name) + "-Q8_0.gguf");
-    const fs::path checkpoint = folder_ / ".checkpoint";
+    const fs::path checkpoint = folder_ / conversion_folder_name;
     if (check_compatibility(model).problem) {
       fetch_checkpoint(checkpoint);
       convert(checkpoint, model, name);

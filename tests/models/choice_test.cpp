@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "models/catalogue.h"
+#include "models/chat_model.h"
 #include "models/store.h"
 #include "models/variants.h"
 #include "support/os/environment.h"
@@ -48,6 +49,18 @@ TEST(DefaultModel, IsThe35BOnlyWhereAGpuAndTheMemoryCarryIt) {
   EXPECT_EQ(default_model(machine(32, 256)).name, "qwen2.5-coder-1.5b");
   EXPECT_EQ(default_model(machine(2, 24)).name, "qwen2.5-coder-0.5b");
   EXPECT_EQ(default_model(machine(8, 1)).name, "starter");
+}
+
+TEST(ChatModel, IsTheBestThatFitsBesideTheDefault) {
+  const auto offered = [](const Machine& machine) {
+    const CatalogueEntry* chat = chat_model_beside(default_model(machine).bytes, machine);
+    return chat == nullptr ? "none" : chat->name;
+  };
+  EXPECT_EQ(offered(machine(2, 24)), "qwen3.5-0.8b");
+  EXPECT_EQ(offered(machine(32, 256)), "qwen3.5-0.8b");
+  EXPECT_EQ(offered(machine(4, 8, 12)), "qwen3.5-4b");
+  EXPECT_EQ(offered(machine(8, 4)), "granite-4.0-350m");
+  EXPECT_EQ(offered(machine(8, 1)), "none");
 }
 
 TEST(BestStoredModel, IsQuickThenSlowThenTheStarterThenTooLarge) {

@@ -44,8 +44,6 @@ std::string base_name(const Variant& variant) {
   return support::lower_case(variant.stem.substr(variant.stem.rfind('/') + 1));
 }
 
-bool is_sidecar(const Variant& variant) { return base_name(variant).starts_with(sidecar_prefix); }
-
 bool has_words(std::string_view stem, std::string_view words) {
   for (std::size_t at = stem.find(words); at != std::string_view::npos; at = stem.find(words, at + 1)) {
     const std::size_t end = at + words.size();
@@ -79,6 +77,8 @@ std::vector<Variant> all_variants(std::span<const std::string> paths) {
   for (const auto& [name, files] : sets) variants.push_back({name.first, files, files.size() == name.second});
   return variants;
 }
+
+bool is_sidecar(const Variant& variant) { return base_name(variant).starts_with(sidecar_prefix); }
 
 bool is_model(const Variant& variant) {
   const std::string name = base_name(variant);

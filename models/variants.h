@@ -20,6 +20,7 @@ struct Variant {
 // Paths are relative to the repository.
 [[nodiscard]] std::vector<Variant> all_variants(std::span<const std::string> paths);
 
+[[nodiscard]] bool is_sidecar(const Variant& variant);
 // Going by names: not a set with a missing shard, a sidecar, a vision projector or an importance matrix.
 [[nodiscard]] bool is_model(const Variant& variant);
 [[nodiscard]] std::vector<Variant> model_variants(std::span<const std::string> paths);

@@ -1,20 +1,14 @@
 // Reads assignments from settings files and from flags, whose lists are TOML too.
 #include <fmt/format.h>
-#include <toml++/toml.h>
-
-#include <fstream>
-#include <iterator>
 
 #include "settings/assignment.h"
 #include "settings/table.h"
+#include "settings/toml_text.h"
 #include "support/error.h"
 #include "support/exclusion_key.h"
 
 namespace settings {
 namespace {
-// Also bounds the nesting of tables, over which toml++ recurses.
-constexpr std::uintmax_t max_file_bytes = 32 << 10;
-
 WrittenValue value_of(const toml::node& node) {
   if (const auto* text = node.as_string()) return text->get();
   if (const auto* number = node.as_integer()) return number->get();
@@ -29,29 +23,6 @@ WrittenValue value_of(const toml::node& node) {
     texts.push_back(element.as_string()->get());
   }
   return texts;
-}
-
-std::string read_text(const std::filesystem::path& path) {
-  std::error_code error;
-  const std::uintmax_t bytes = std::filesystem::file_size(path, error);  // Fails for a folder, a pipe or a device.
-  if (!error && bytes > max_file_bytes) {
-    throw support::Error(fmt::format("{} is over the limit of {} KiB", path.string(), max_file_bytes >> 10),
-                         "shorten it, moving long lists of patterns to an ignore file");
-  }
-  std::ifstream file;
-  if (!error) file.open(path, std::ios::binary);
-  if (!file.is_open()) throw support::Error("cannot read " + path.string(), "make it a file that you may read");
-  return {std::istreambuf_iterator<char>(file), {}};
-}
-
-toml::table parse_file(const std::filesystem::path& path) {
-  try {
-    return toml::parse(read_text(path));
-  } catch (const toml::parse_error& error) {
-    throw support::Error(fmt::format("{}:{}:{} is not valid TOML ({})", path.string(), error.source().begin.line,
-                                     error.source().begin.column, error.description()),
-                         "fix that line, and save the file as UTF-8");
-  }
 }
 
 // No key has more than two parts, but an exclusion must be noticed wherever it was put.
@@ -71,13 +42,13 @@ std::vector<Assignment> read_toml_file(const std::filesystem::path& path) {
   if (std::error_code error; !std::filesystem::exists(path, error) && !error) return {};
 
   std::vector<Assignment> assignments;
-  append_values(parse_file(path), "", assignments);
+  append_values(parse_settings_text(read_settings_text(path), path), "", assignments);
   return assignments;
 }
 
 bool may_hold_exclusions(const std::filesystem::path& path) {
   try {
-    return support::may_name_exclusions(read_text(path));
+    return support::may_name_exclusions(read_settings_text(path));
   } catch (const support::Error&) {
     return true;
   }

@@ -9,8 +9,10 @@
 #include "completion/check/check.h"
 #include "completion/options.h"
 #include "engine/remote/address.h"
+#include "models/chat_model.h"
 #include "models/resolve.h"
 #include "models/sidecar.h"
+#include "support/error.h"
 #include "support/os/hardware.h"
 #include "support/os/paths.h"
 
@@ -77,9 +79,21 @@ engine::EngineOptions engine_options(const Settings& settings) {
 
 bool has_own_chat_engine(const Settings& settings) { return settings.chat_model || settings.chat_url; }
 
+std::optional<std::filesystem::path> automatic_chat_model(const Settings& settings) try {
+  if (has_own_chat_engine(settings) || settings.engine_url) return std::nullopt;
+  const std::optional<models::StoredModel> chat =
+      models::stored_chat_model(models::resolve_model(settings.model, settings.environment), settings.environment);
+  return chat ? std::optional(chat->path) : std::nullopt;
+} catch (const support::Error&) {
+  return std::nullopt;  // `engine_options` says what is wrong with the model.
+}
+
 engine::EngineOptions chat_engine_options(const Settings& settings) {
-  if (!has_own_chat_engine(settings)) return engine_options(settings);
   Settings own = settings;
+  if (!has_own_chat_engine(settings)) {
+    own.model = automatic_chat_model(settings);
+    if (!own.model) return engine_options(settings);
+  }
   // A key never goes to another server than its own, nor does a model's name.
   const bool is_elsewhere = settings.chat_url && settings.chat_url != settings.engine_url;
   if (settings.chat_model || is_elsewhere) own.model = settings.chat_model;

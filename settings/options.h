@@ -19,8 +19,10 @@ namespace settings {
 [[nodiscard]] engine::EngineOptions chat_engine_options(const Settings& settings);
 // For `next_edit.model`, which always runs on this machine.
 [[nodiscard]] engine::EngineOptions next_edit_engine_options(const Settings& settings);
-// If not, both give the same.
+// Whether they name a model or a server for chat.
 [[nodiscard]] bool has_own_chat_engine(const Settings& settings);
+// If they name none, the instruct model on this machine that chats in the place of a base model.
+[[nodiscard]] std::optional<std::filesystem::path> automatic_chat_model(const Settings& settings);
 
 [[nodiscard]] context_builder::WorkspaceOptions workspace_options(const Settings& settings,
                                                                   std::vector<std::filesystem::path> folders);

@@ -191,6 +191,10 @@ void add_repository_files(Layers& layers, const SettingSources& sources) {
 }
 }  // namespace
 
+std::filesystem::path user_settings_file(const support::Environment& environment) {
+  return support::config_folder(environment) / user_file_name;
+}
+
 bool is_settings_file(const std::filesystem::path& path) {
   return path.filename() == repository_file_name ||
          (path.filename() == user_file_name && path.parent_path().filename() == "foretype");
@@ -199,7 +203,7 @@ bool is_settings_file(const std::filesystem::path& path) {
 LoadedSettings load_settings(const SettingSources& sources) {
   Layers layers(sources.environment);
   layers.attempt([&] {
-    const std::filesystem::path file = support::config_folder(sources.environment) / user_file_name;
+    const std::filesystem::path file = user_settings_file(sources.environment);
     layers.add(layers.read(file, sources.earlier_files), file.string(), Author::user);
   });
   add_repository_files(layers, sources);

@@ -95,6 +95,9 @@ struct LoadedSettings {
   support::WatchedFiles sources;  // Every file that was looked for.
 };
 
+// The user's own config.toml, which need not exist. Throws support::Error.
+[[nodiscard]] std::filesystem::path user_settings_file(const support::Environment& environment = {});
+
 // Whether a change to this file can change the settings.
 [[nodiscard]] bool is_settings_file(const std::filesystem::path& path);
 

@@ -60,7 +60,8 @@ std::span<const SettingRow> settings_table() {
       {"next_edit.model", PathSetting{&Settings::next_edit_model}, std::nullopt, nothing,
        "Another model for next edits, such as one trained for them. Unset: the same as `model`"},
       {"chat.model", PathSetting{&Settings::chat_model}, std::nullopt, nothing,
-       "Another model for refactors and questions, loaded at first use. Unset: the same as `model`"},
+       "Another model for refactors and questions, loaded at first use. Unset: the same as `model`, or beside a base "
+       "model the best fetched chat model"},
       {"chat.url", UrlSetting{&Settings::chat_url}, std::nullopt, nothing,
        "A server for refactors and questions alone. Unset: the same engine as for suggestions"},
       {"chat.api_key", SecretSetting{&Settings::chat_api_key, "FORETYPE_CHAT_API_KEY"}, std::nullopt, nothing,

@@ -28,7 +28,7 @@ std::optional<FoundModel> look_for_next_edit_model(const settings::Settings& set
 }  // namespace
 
 std::optional<FoundModel> look_for_chat_model(const settings::Settings& settings, const FoundModel& completion) {
-  if (!settings::has_own_chat_engine(settings)) return std::nullopt;
+  if (!settings::has_own_chat_engine(settings) && !settings::automatic_chat_model(settings)) return std::nullopt;
   return unless_same(FoundModel::look([&] { return settings::chat_engine_options(settings); }), completion);
 }
 
@@ -119,6 +119,24 @@ std::optional<std::string> ModelHost::remote(const void* owner) const {
   if (std::optional<std::string> urls = remotes_.urls_of(owner)) return urls;
   return state(owner).engine ? state(owner).engine->info().remote : std::nullopt;
 }
+
+std::vector<HeldModel> ModelHost::models() const {
+  std::vector<HeldModel> all;
+  const auto add = [&](std::string_view use, const ModelSlot& slot, const std::optional<FoundModel>& found,
+                       bool is_needed) {
+    if (!found) return;
+    ModelState& state = all.emplace_back(HeldModel{use, slot.state(), is_needed && rest_ == Rest::none}).state;
+    // A slot learns that its model is missing only when that is needed.
+    if (!found->options && !state.error) state.error = found->error;
+  };
+  add("completion", completion_, completion_model_, true);
+  add("chat", chat_, own_chat_model_, chat_needed_);
+  add("next_edit", next_edits_, own_next_edit_model_, next_edits_needed_);
+  for (const ModelState* remote : remotes_.held()) all.push_back({"remote", *remote, true});
+  return all;
+}
+
+std::size_t ModelHost::users() const { return usage_->users; }
 
 void ModelHost::retry_if_failed(const void* owner) {
   if (!is_paused() && !is_looking() && (state(owner).error || chat_state(owner).error)) follow_shared_settings();

@@ -25,6 +25,12 @@ namespace host {
   return {"foretype is paused", "resume it in the editor, or run `foretype resume`", support::ErrorKind::paused};
 }
 
+struct HeldModel {
+  std::string_view use;  // "completion", "chat", "next_edit" or "remote".
+  ModelState state;
+  bool is_needed = false;  // Otherwise it is not loading either.
+};
+
 // Belongs to the event loop's thread. The loop runs no task once the host is gone, but the loader finishes its own.
 class ModelHost {
   static constexpr char foreground_tag = 0;
@@ -45,6 +51,7 @@ class ModelHost {
   // When the last request is withdrawn, the models stay.
   void request_settings(SettingsRequest request);
   void withdraw(const void* owner);
+  [[nodiscard]] bool has_requests() const { return !shared_settings_.is_empty(); }
   // For the models on this machine, as last configured. Empty before that.
   [[nodiscard]] const std::optional<settings::Settings>& settings() const { return settings_; }
   // The user may have fixed the cause since. There must be a request.
@@ -66,7 +73,7 @@ class ModelHost {
   [[nodiscard]] bool is_paused() const { return rest_ == Rest::paused; }
 
   [[nodiscard]] const ModelState& state(const void* owner) const;
-  // The same as `state`, unless `chat.model` or `chat.url` names another.
+  // The same as `state`, unless `chat.model` or `chat.url` names another, or a base model has a chat model beside it.
   [[nodiscard]] const ModelState& chat_state(const void* owner) const;
   // The same as `state`, unless `next_edit.model` names another.
   [[nodiscard]] const ModelState& next_edit_state(const void* owner) const;
@@ -74,6 +81,10 @@ class ModelHost {
   [[nodiscard]] std::vector<std::string> shortfalls(const settings::Settings& settings) const;
   // The URL that the owner's code is sent to, or both.
   [[nodiscard]] std::optional<std::string> remote(const void* owner) const;
+  // Every model that is in memory, or would be once it is used.
+  [[nodiscard]] std::vector<HeldModel> models() const;
+  // How many results of `use` are held.
+  [[nodiscard]] std::size_t users() const;
   // Whether a request has yet to find out if the states must change.
   [[nodiscard]] bool is_looking() const { return looks_under_way_ > 0; }
 

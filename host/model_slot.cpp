@@ -5,6 +5,7 @@
 #include <chrono>
 #include <utility>
 
+#include "host/job_list.h"
 #include "support/error.h"
 #include "support/os/hardware.h"
 
@@ -111,7 +112,9 @@ void ModelSlot::start_loading(bool is_replaced) {
         if (abandoned.stop_requested()) throw Abandoned();
         publish({.file = options.model, .share_loaded = share});
       });
-      if (!abandoned.stop_requested()) publish({.engine = std::move(engine), .file = options.model});
+      if (abandoned.stop_requested()) return;
+      const auto jobs = std::make_shared<JobList>();
+      publish({.engine = with_job_list(std::move(engine), jobs), .file = options.model, .jobs = jobs});
     } catch (const engine::TooLittleMemory& error) {
       publish({.error = error.what(), .file = options.model, .lacked_memory = true});
     } catch (const std::exception& error) {

@@ -15,6 +15,8 @@
 #include "support/post.h"
 
 namespace host {
+class JobList;
+
 // With neither an engine nor an error, the model is loading, unless it is idle.
 struct ModelState {
   std::shared_ptr<engine::Engine> engine;
@@ -22,10 +24,11 @@ struct ModelState {
   support::ErrorKind error_kind = support::ErrorKind::other;
   std::filesystem::path file;  // Empty until the model has been found.
   double share_loaded = 0;
-  bool lacked_memory = false;  // That is the error.
-  bool idle = false;           // Freed for lack of use. The next use loads it again.
-  bool is_replaced = false;    // Its file has changed, so it is being loaded again.
-  bool paused = false;         // Freed until the user resumes. `error` says so.
+  bool lacked_memory = false;           // That is the error.
+  bool idle = false;                    // Freed for lack of use. The next use loads it again.
+  bool is_replaced = false;             // Its file has changed, so it is being loaded again.
+  bool paused = false;                  // Freed until the user resumes. `error` says so.
+  std::shared_ptr<const JobList> jobs;  // The engine's.
 };
 
 // What a look at the settings and the disk gave.

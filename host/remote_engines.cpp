@@ -66,6 +66,14 @@ std::optional<std::string> RemoteEngines::urls_of(const void* client) const {
   return route.completion->options.model.string() + " and " + chat;
 }
 
+std::vector<const ModelState*> RemoteEngines::held() const {
+  std::vector<const ModelState*> states;
+  for (const Remote& remote : remotes_) {
+    if (remote.is_held) states.push_back(&remote.slot.state());
+  }
+  return states;
+}
+
 bool RemoteEngines::any_is_connected() const {
   return std::ranges::any_of(remotes_, [](const Remote& remote) { return remote.slot.state().engine != nullptr; });
 }

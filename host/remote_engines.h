@@ -5,6 +5,7 @@
 #include <list>
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "host/model_slot.h"
 #include "settings/settings.h"
@@ -33,6 +34,8 @@ class RemoteEngines {
   // The URL that the client's code is sent to, or both.
   [[nodiscard]] std::optional<std::string> urls_of(const void* client) const;
 
+  // Those that are connected, connecting or have failed.
+  [[nodiscard]] std::vector<const ModelState*> held() const;
   [[nodiscard]] bool any_is_connected() const;
   // Whether there are clients, and none of them needs a model on this machine.
   [[nodiscard]] bool serve_every_client() const;

@@ -26,6 +26,7 @@ class SharedSettings {
   // Says whether others are left whose outcome may now differ.
   bool remove(const void* owner);
 
+  [[nodiscard]] bool is_empty() const { return requests_.empty(); }
   // There must be a request.
   [[nodiscard]] SettingsRequest outcome() const;
 

@@ -168,6 +168,11 @@ void Assistant::report_status(std::function<void(const Status::Result&)> report)
   after_model_change([this, report = std::move(report)] { report_status(report); });
 }
 
+WindowSummary Assistant::summary() const {
+  return {window_.folders, status(completer_ ? completer_->status() : work_),
+          settings_ ? settings_->in_force : std::vector<settings::SettingInForce>()};
+}
+
 void Assistant::follow_model() {
   const host::ModelState& model = host_.state(this);
   const bool is_serving = settings_ && !stopped_;

@@ -17,6 +17,7 @@
 #include "lsp/progress.h"
 #include "lsp/window.h"
 #include "lsp/window_settings.h"
+#include "lsp/window_summary.h"
 
 namespace lsp {
 // Belongs to the event loop's thread, where its callbacks run too.
@@ -31,7 +32,7 @@ class Assistant {
   void configure();
   // The same, but not for the first time: changes that come before `initialized` are applied together.
   void reconfigure() {
-    if (settings_) configure();
+    if (settings_ && !stopped_) configure();
   }
   // Configures if a settings file has changed. Call it before each request, since not every editor tells of that.
   void follow_settings_files();
@@ -80,6 +81,8 @@ class Assistant {
 
   // Waits for a look at the settings and the disk that is under way, but never for the model.
   void report_status(std::function<void(const Status::Result&)> report);
+  // Waits for nothing, and changes nothing.
+  [[nodiscard]] WindowSummary summary() const;
 
  private:
   void follow_model();

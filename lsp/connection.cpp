@@ -67,5 +67,9 @@ void Connection::receive(std::string_view bytes) {
   }
 }
 
+void Connection::reload_settings() { parts_->assistant.reconfigure(); }
+
+WindowSummary Connection::summary() const { return parts_->assistant.summary(); }
+
 bool Connection::was_shut_down() const { return parts_->lifecycle.phase == Lifecycle::Phase::shut_down; }
 }  // namespace lsp

@@ -16,6 +16,8 @@ class ModelHost;
 }
 
 namespace lsp {
+struct WindowSummary;
+
 // What a connection needs of whatever carries its bytes.
 struct Transport {
   std::function<void(std::string bytes)> write;
@@ -36,6 +38,10 @@ class Connection {
   // Takes any bytes, split anywhere.
   void receive(std::string_view bytes);
 
+  // Reads the settings files again, and looks for the models that they name.
+  void reload_settings();
+
+  [[nodiscard]] WindowSummary summary() const;
   [[nodiscard]] bool was_shut_down() const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 #include "completion/chat/chat.h"
 #include "settings/options.h"
@@ -66,8 +67,9 @@ void ChatJobs::start(std::shared_ptr<UntypedReply> reply, ChatTask task) {
   job.on_answered.emplace(job.answered, [this] { assistant_.loop()([this] { retire_answered(); }); });
   if (window_.capabilities.shows_progress && !window_.capabilities.shows_status) job.progress.enable();
 
-  // The user may have fixed a model since it failed.
-  host_.chat_state(&assistant_).error ? assistant_.configure() : assistant_.retry_if_stuck();
+  // The user may have fixed a model since it failed, or fetched one that can chat.
+  const bool has_failed = std::exchange(lacked_chat_model_, false) || host_.chat_state(&assistant_).error;
+  has_failed ? assistant_.configure() : assistant_.retry_if_stuck();
   host_.need_chat(&assistant_);
   follow_model();
 }
@@ -166,6 +168,7 @@ void ChatJobs::fail(Job& job, const std::string& error, support::ErrorKind kind)
   if (job.task.shows_failure && !window_.capabilities.shows_status) {
     router_.notify<ShowMessage>({ShowMessage::Type::error, "foretype: " + error});
   }
+  lacked_chat_model_ = kind == support::ErrorKind::needs_chat_model;
   job.progress.show(std::nullopt);
   assistant_.record_job(std::nullopt);
   std::move(*job.reply).fail(ErrorCode::request_failed, error, kind);

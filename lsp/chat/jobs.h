@@ -70,5 +70,6 @@ class ChatJobs {
   host::ModelHost::Subscription subscription_;
   std::shared_ptr<completion::Chat> chat_;
   std::list<std::shared_ptr<Job>> jobs_;
+  bool lacked_chat_model_ = false;  // The last job failed for that reason.
 };
 }  // namespace lsp

@@ -53,6 +53,7 @@ class Puller {
     const settings::Settings settings = assistant_.settings();
     support::CommandLine command{support::own_program_link(), "pull", "--json"};
     if (settings.model) command.push_back("--model=" + *settings.model);
+    if (settings.chat_model) command.push_back("--set=chat.model=" + *settings.chat_model);
     if (params_.consent) command.emplace_back("--yes");
     if (params_.name) command.insert(command.end(), {"--", *params_.name});
     result_ = {};
@@ -79,7 +80,10 @@ class Puller {
 
   void conclude() {
     download_.reset();
-    if (result_.path) return std::move(*reply_).send(result_);
+    if (result_.path) {
+      assistant_.reconfigure();  // It may be the model that is used without a setting.
+      return std::move(*reply_).send(result_);
+    }
     if (failure_.is_null())
       return std::move(*reply_).fail(ErrorCode::request_failed, "the download stopped; try again");
     if (params_.consent || failure_["kind"] != name_of(support::ErrorKind::needs_consent))

@@ -27,7 +27,8 @@ nlohmann::json greeting_note(const Greeting& greeting) {
           {"written", greeting.program.written},
           {"on_demand", greeting.on_demand},
           {"http", greeting.serves_http},
-          {"handover", greeting.takes_handover}};
+          {"handover", greeting.takes_handover},
+          {"reports", greeting.gives_reports}};
 }
 
 std::optional<BlockingSocket> BlockingSocket::open(const RuntimeFolder& folder, const Deadline& deadline) {
@@ -40,7 +41,8 @@ std::optional<BlockingSocket> BlockingSocket::open(const RuntimeFolder& folder, 
                       {note->at("path"), note->at("version"), note->at("written")},
                       note->at("on_demand"),
                       note->at("http"),
-                      note->value("handover", false)};
+                      note->value("handover", false),
+                      note->value("reports", false)};
   return socket;
 }
 

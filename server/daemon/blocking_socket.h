@@ -33,6 +33,7 @@ struct Greeting {
   bool on_demand = false;  // A front started it.
   bool serves_http = false;
   bool takes_handover = true;  // Its program can go on where another front left off.
+  bool gives_reports = true;   // It answers the notes "report" and "reload".
 };
 
 [[nodiscard]] nlohmann::json greeting_note(const Greeting& greeting);

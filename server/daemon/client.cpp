@@ -47,6 +47,10 @@ void Client::take_note(const nlohmann::json& note) {
     admit_editor(note);
   } else if (type == "borrow") {
     proxy_.emplace(server_.host, loop_, [this](const nlohmann::json& reply) { send(note_packet(reply)); }, note);
+  } else if (type == "report" || type == "reload") {
+    is_onlooker_ = true;
+    if (type == "reload") server_.reload(note.at("invocation").get<settings::Invocation>());
+    send(note_packet({{"type", "report"}, {"report", server_.report()}}));
   } else if (type == "stop") {
     server_.stop(note.at("reason").get<ExitReason>());
   } else if (type == "pause" || type == "resume") {

@@ -21,6 +21,8 @@ class Client {
     std::optional<std::string> log_file;
     std::function<void(ExitReason reason)> stop;  // It must not destroy the client there and then.
     std::function<void(const Client&)> remove;
+    std::function<nlohmann::json()> report;
+    std::function<void(const settings::Invocation& command)> reload;
   };
 
   Client(const Server& server, Descriptor socket);
@@ -30,6 +32,10 @@ class Client {
   void log(const std::string& text);
   void announce_exit(ExitReason reason);
 
+  // Null for a command.
+  [[nodiscard]] lsp::Connection* editor() { return connection_ ? &*connection_ : nullptr; }
+  // Whether it came for a report, which is no reason for the server to stay.
+  [[nodiscard]] bool is_onlooker() const { return is_onlooker_; }
   // How many servers have failed this editor lately.
   [[nodiscard]] std::size_t failures() const { return failures_; }
 
@@ -47,6 +53,7 @@ class Client {
   PacketReader packets_;
   bool is_closed_ = false;
   bool is_silent_ = false;
+  bool is_onlooker_ = false;
   std::size_t failures_ = 0;
   std::optional<lsp::Connection> connection_;
   std::optional<EngineProxy> proxy_;

@@ -6,6 +6,28 @@
 #include "support/error.h"
 
 namespace server {
+namespace {
+nlohmann::json report_after(const nlohmann::json& note) {
+  using nlohmann::json;
+  const RuntimeFolder folder;
+  const Deadline deadline;
+  if (std::optional<BlockingSocket> socket = BlockingSocket::open(folder, deadline)) {
+    const Greeting& greeting = socket->greeting();
+    if (!greeting.gives_reports || greeting.program.version != ProgramFile::running().version) {
+      throw support::Error(fmt::format("the shared server, process {}, is of another version", greeting.process_id),
+                           "end it with `foretype stop`");
+    }
+    socket->send(note);
+    if (const std::optional<json> reply = socket->receive(&deadline)) return reply->at("report");
+  }
+  return {{"server", nullptr},
+          {"paused", folder.is_paused()},
+          {"models", json::array()},
+          {"workspaces", json::array()},
+          {"work", {{"running", 0}, {"waiting", 0}, {"waiting_for_model", 0}, {"jobs", json::array()}}}};
+}
+}  // namespace
+
 bool stop_server() {
   const RuntimeFolder folder;
   const Deadline deadline;
@@ -28,6 +50,12 @@ void set_paused(bool paused) {
     socket->send({{"type", paused ? "pause" : "resume"}});
     static_cast<void>(socket->receive(&deadline));
   }
+}
+
+nlohmann::json server_report() { return report_after({{"type", "report"}}); }
+
+nlohmann::json reload_server() {
+  return report_after({{"type", "reload"}, {"invocation", settings::Invocation::of_this_process({})}});
 }
 
 std::string describe_server() {

@@ -8,6 +8,7 @@
 #include "server/daemon/launch.h"
 #include "server/daemon/log_relay.h"
 #include "server/daemon/model_loop.h"
+#include "server/daemon/report.h"
 #include "server/http/http_server.h"
 #include "support/error.h"
 #include "support/os/hardware.h"
@@ -35,15 +36,14 @@ class SharedServer {
             .greeting = {support::process_id(), ProgramFile::running(), options.on_demand, options.http.has_value()},
             .log_file = options.on_demand ? std::optional(folder.log_file().string()) : std::nullopt,
             .stop = [this](ExitReason reason) { asio::post(loop_, [this, reason] { stop(reason); }); },
-            .remove = [this](const Client& client) { remove(client); }},
+            .remove = [this](const Client& client) { remove(client); },
+            .report = [this] { return report(); },
+            .reload = [this](const settings::Invocation& command) { reload(command); }},
         subscription_(host_.subscribe([this] { follow_model(); })) {
-    const settings::Invocation invocation = settings::Invocation::of_this_process(options.flags);
-    const settings::Settings settings = invocation.settings().values;
-    if (options.http) http_.emplace(loop_, host_, *options.http, settings);
+    if (options.http) http_.emplace(loop_, host_, *options.http, own_settings_.values);
     folder.listen(listener_);
     if (folder.is_paused()) host_.pause();
-    if (!options.on_demand)
-      host_.request_settings({host::ModelHost::foreground, settings, {}, options.http.has_value()});
+    if (!options.on_demand) request_own_settings();
 
     spdlog::info("foretype {} serves as process {}", for_clients_.greeting.program.version, support::process_id());
     signals_.async_wait(
@@ -90,11 +90,48 @@ class SharedServer {
   }
 
   void remove(const Client& client) {
+    if (!client.is_onlooker()) {
+      const std::optional<settings::Settings>& settings = host_.settings();
+      exit_time_ = std::chrono::steady_clock::now() +
+                   (settings ? std::chrono::seconds(settings->server_exit_seconds.value()) : first_client_limit);
+    }
     clients_.remove_if([&](const Client& other) { return &other == &client; });
-    const std::optional<settings::Settings>& settings = host_.settings();
-    exit_time_ = std::chrono::steady_clock::now() +
-                 (settings ? std::chrono::seconds(settings->server_exit_seconds.value()) : first_client_limit);
     if (is_stopping_ && clients_.empty()) loop_.stop();
+  }
+
+  void request_own_settings() {
+    host_.request_settings({host::ModelHost::foreground, own_settings_.values, {}, options_.http.has_value()});
+  }
+
+  // A command has changed the settings file or the folder of models.
+  void reload(const settings::Invocation& command) {
+    if (!options_.on_demand) {
+      own_settings_ = invocation_.settings({.earlier_files = own_settings_.files});
+      request_own_settings();
+    }
+    for (Client& client : clients_) {
+      if (lsp::Connection* editor = client.editor()) editor->reload_settings();
+    }
+    if (host_.has_requests()) return;
+    // Every editor has left, and the next is likely to have the command's settings.
+    host_.request_settings({this, command.settings().values});
+    host_.withdraw(this);
+  }
+
+  [[nodiscard]] nlohmann::json report() {
+    std::vector<lsp::WindowSummary> windows;
+    for (Client& client : clients_) {
+      if (const lsp::Connection* editor = client.editor()) windows.push_back(editor->summary());
+    }
+    nlohmann::json report = report_of(host_, windows);
+    report["server"] = {
+        {"process_id", support::process_id()},
+        {"version", for_clients_.greeting.program.version},
+        {"on_demand", options_.on_demand},
+        {"log", for_clients_.log_file ? nlohmann::json(*for_clients_.log_file) : nlohmann::json()},
+        {"http", http_ ? nlohmann::json(http_->url()) : nlohmann::json()},
+        {"settings", options_.on_demand ? nlohmann::json::array() : model_settings_json(own_settings_.in_force)}};
+    return report;
   }
 
   // An editor may pause too, and the next server must know.
@@ -155,6 +192,8 @@ class SharedServer {
   const ServerOptions& options_;
   const Client::Server for_clients_;
   host::ModelHost::Subscription subscription_;
+  const settings::Invocation invocation_ = settings::Invocation::of_this_process(options_.flags);
+  settings::LoadedSettings own_settings_ = invocation_.settings();  // They count only in the foreground.
 
   Acceptor listener_{loop_};
   asio::signal_set signals_{loop_, SIGINT, SIGTERM};

@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "cli/json_output.h"
+#include "cli/mistyped.h"
 #include "settings/settings.h"
 
 namespace cli {
@@ -50,11 +51,8 @@ void add_parameters(CLI::App& app, const std::vector<Parameter>& parameters) {
     if (!positional) option->take_all();
   }
 }
-}  // namespace
 
-ExitCode run_command_line(int argc, char** argv, std::span<const NamedCommand> commands, const host::LoadEngine& load) {
-  CommonFlags flags{.load_engine = load};
-  CLI::App app(program_summary, "foretype");
+void add_commands(CLI::App& app, std::span<const NamedCommand> commands, CommonFlags& flags) {
   app.set_version_flag("--version", std::string("foretype " FORETYPE_VERSION), "Print the version and exit");
   app.require_subcommand(0, 1);
   add_parameters(app, common_parameters(flags));
@@ -63,13 +61,43 @@ ExitCode run_command_line(int argc, char** argv, std::span<const NamedCommand> c
     add_parameters(subcommand, named.command->parameters());
     add_parameters(subcommand, common_parameters(flags));
   }
+}
 
+// A word that nothing took explains a failure better than what is missing because of it.
+void refuse_unknown_words(const CLI::App& app, std::span<const NamedCommand> commands) {
+  const CLI::App& chosen = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
+  std::vector<std::string> known;
+  for (const CLI::Option* option : chosen.get_options())
+    std::ranges::copy(option->get_lnames(), std::back_inserter(known));
+  for (const std::string& word : app.remaining(true)) {
+    if (word == "--") return;
+    if (word.starts_with('-')) throw unknown_flag(word, &chosen == &app ? "" : chosen.get_name(), known);
+    if (&chosen == &app || std::ranges::count(app.remaining(), word) > 0) throw unknown_command(word, commands);
+  }
+}
+}  // namespace
+
+std::string help_for(const std::string& name, std::span<const NamedCommand> commands) {
+  CommonFlags unused;
+  CLI::App app(program_summary, "foretype");
+  add_commands(app, commands, unused);
+  if (name.empty()) return app.help();
+  if (std::ranges::count(commands, name, &NamedCommand::name) == 0) throw unknown_command(name, commands);
+  return app.get_subcommand(name)->help(app.get_name());
+}
+
+ExitCode run_command_line(int argc, char** argv, std::span<const NamedCommand> commands, const host::LoadEngine& load) {
+  CommonFlags flags{.load_engine = load};
+  CLI::App app(program_summary, "foretype");
+  add_commands(app, commands, flags);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help_or_version) {
+    if (app.get_subcommands().empty()) refuse_unknown_words(app, commands);
     app.exit(help_or_version);
     return ExitCode::done;
   } catch (const CLI::ParseError& error) {
+    refuse_unknown_words(app, commands);
     const std::string command = app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
     throw UsageError(error.what(), "see `foretype " + command + "--help`");
   }

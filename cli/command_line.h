@@ -12,6 +12,9 @@ inline constexpr const char* program_summary =
 // Those that every command takes.
 [[nodiscard]] std::vector<Parameter> common_parameters(CommonFlags& flags);
 
+// For the command of that name, or for the program if it is empty. Throws UsageError.
+[[nodiscard]] std::string help_for(const std::string& name, std::span<const NamedCommand> commands);
+
 // Prints the help or the version if asked to. Throws UsageError, and whatever the command throws.
 ExitCode run_command_line(int argc, char** argv, std::span<const NamedCommand> commands, const host::LoadEngine& load);
 }  // namespace cli

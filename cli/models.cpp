@@ -1,10 +1,12 @@
-// `foretype models`: what is on this machine, and what else would fit it.
+// `foretype models`: what is on this machine, what else would fit it, and what the settings use.
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 
 #include "cli/commands.h"
 #include "cli/json_output.h"
+#include "cli/model_choices.h"
 #include "cli/sidecar_offer.h"
 #include "cli/terminal.h"
 #include "models/catalogue.h"
@@ -20,7 +22,7 @@ struct ModelRow {
   std::string name;
   std::size_t bytes = 0;
   std::string_view fit;
-  std::string_view summary;
+  const models::CatalogueEntry* entry = nullptr;
   std::optional<models::StoredModel> stored;
   std::optional<std::string> sidecar;
   std::optional<SidecarOffer> offer;
@@ -32,6 +34,8 @@ struct ModelList {
   std::vector<ModelRow> absent;
   std::string_view default_name;
   std::optional<std::string> automatic_name;
+  std::vector<std::pair<ModelChoice, std::optional<std::string>>> in_use;  // Each with its model's name.
+  const models::CatalogueEntry* chat_offer = nullptr;
 };
 
 std::string_view describe(models::Fit fit) {
@@ -46,7 +50,7 @@ ModelRow row_of(const models::StoredModel& model, const models::Machine& machine
   ModelRow row{.name = model.name,
                .bytes = model.bytes,
                .fit = speed_unknown ? "fits" : describe(fit),
-               .summary = model.entry == nullptr ? "" : model.entry->summary,
+               .entry = model.entry,
                .stored = model};
   if (model.compatibility.mtp == models::Compatibility::Mtp::missing) {
     if (const auto sidecars = models::stored_sidecars(model.path); !sidecars.empty()) row.sidecar = sidecars.front();
@@ -55,18 +59,34 @@ ModelRow row_of(const models::StoredModel& model, const models::Machine& machine
   return row;
 }
 
-ModelList list_models() {
+ModelList list_models(const settings::LoadedSettings& settings) {
   const models::Machine machine = models::this_machine();
   ModelList list{.default_name = models::default_model(machine).name};
-  for (const models::StoredModel& model : models::stored_models())
+  std::vector<models::StoredModel> stored = models::stored_models();
+  for (const ModelChoice& choice : model_choices(settings)) {
+    const auto is_it = [&](const models::StoredModel& model) { return is_same_file(model.path, *choice.file); };
+    if (choice.file && std::ranges::none_of(stored, is_it)) stored.push_back(models::model_at(*choice.file));
+    list.in_use.emplace_back(choice, choice.file ? name_of_model(*choice.file, stored) : choice.value);
+  }
+  list.chat_offer = chat_model_to_offer(model_to_pull(settings.values), settings.values);
+  for (const models::StoredModel& model : stored)
     (model.compatibility.problem ? list.refused : list.runnable).push_back(row_of(model, machine));
   for (const models::CatalogueEntry& entry : models::catalogue()) {
     if (std::ranges::count(list.runnable, entry.name, &ModelRow::name) == 0)
-      list.absent.push_back(
-          {std::string(entry.name), entry.bytes, describe(models::fit(entry, machine)), entry.summary});
+      list.absent.push_back({std::string(entry.name), entry.bytes, describe(models::fit(entry, machine)), &entry});
   }
   if (const auto best = models::best_stored_model(machine)) list.automatic_name = best->name;
   return list;
+}
+
+std::string_view summary_of(const ModelRow& row) { return row.entry == nullptr ? "" : row.entry->summary; }
+
+// Of a model outside the catalogue, only `use` finds out whether it can chat.
+std::vector<std::string_view> settings_suited_by(const ModelRow& row) {
+  const models::Training training = row.entry == nullptr ? models::Training::instruct : row.entry->training;
+  if (training == models::Training::next_edits) return {"next_edit.model"};
+  if (training == models::Training::base) return {"model", "next_edit.model"};
+  return {"model", "chat.model", "next_edit.model"};
 }
 
 bool has_mtp(const ModelRow& row) {
@@ -78,6 +98,14 @@ void print_line(std::size_t indent, std::string_view text) { fmt::print("{:{}}{}
 
 void print_columns(const ModelRow& row, std::string_view remark) {
   print_line(2, fmt::format("{:<20} {:>7}  {:<10}  {}", row.name, support::byte_size(row.bytes), row.fit, remark));
+}
+
+void print_choice(const ModelChoice& choice, const std::optional<std::string>& name) {
+  const std::string place = choice.url ? " at " + *choice.url : "";
+  const std::string reason = choice.value ? "from " + choice.origin : "automatic";
+  print_line(
+      2, fmt::format("{:<20} {}{}  ({})", choice.key, name.value_or(choice.url ? "the model" : "none"), place, reason));
+  if (choice.problem) print_line(6, *choice.problem);
 }
 
 void print_as_text(const ModelList& list) {
@@ -99,13 +127,14 @@ void print_as_text(const ModelList& list) {
   }
 
   fmt::print("\nTo fetch with `foretype pull NAME`:\n");
-  for (const ModelRow& row : list.absent) print_columns(row, row.summary);
+  for (const ModelRow& row : list.absent) print_columns(row, summary_of(row));
+  fmt::print("\nIn use:\n");
+  for (const auto& [choice, name] : list.in_use) print_choice(choice, name);
   fmt::print("\nThe default for this machine is {}.\n", list.default_name);
   if (list.automatic_name) {
     print_line(0, fmt::format("Without a `model` setting, {} is used.", *list.automatic_name));
-  } else if (!list.runnable.empty()) {
-    print_line(0, "To use one that is here, set `model` to its name.");
   }
+  if (!list.runnable.empty()) print_line(0, "To switch to one that is here, run `foretype use NAME`.");
 }
 
 nlohmann::json text_or_null(const std::optional<std::string>& text) {
@@ -115,8 +144,11 @@ nlohmann::json text_or_null(const std::optional<std::string>& text) {
 nlohmann::json json_of(const std::vector<ModelRow>& rows) {
   nlohmann::json items = nlohmann::json::array();
   for (const ModelRow& row : rows) {
-    nlohmann::json& item = items.emplace_back(
-        nlohmann::json{{"name", row.name}, {"bytes", row.bytes}, {"fit", row.fit}, {"summary", row.summary}});
+    nlohmann::json& item = items.emplace_back(nlohmann::json{{"name", row.name},
+                                                             {"bytes", row.bytes},
+                                                             {"fit", row.fit},
+                                                             {"summary", summary_of(row)},
+                                                             {"suits", settings_suited_by(row)}});
     if (!row.stored) continue;
     item.update({{"path", row.stored->path.string()},
                  {"from", name_of(row.stored->owner)},
@@ -129,12 +161,28 @@ nlohmann::json json_of(const std::vector<ModelRow>& rows) {
   return items;
 }
 
+nlohmann::json json_of(const ModelChoice& choice, const std::optional<std::string>& name) {
+  return {{"key", choice.key},
+          {"value", text_or_null(choice.value)},
+          {"origin", choice.origin},
+          {"name", text_or_null(name)},
+          {"path", text_or_null(choice.file)},
+          {"url", text_or_null(choice.url)},
+          {"problem", text_or_null(choice.problem)}};
+}
+
 void print_as_json(const ModelList& list) {
+  nlohmann::json in_use = nlohmann::json::array();
+  for (const auto& [choice, name] : list.in_use) in_use.push_back(json_of(choice, name));
+  const models::CatalogueEntry* chat = list.chat_offer;
   print_json({{"here", json_of(list.runnable)},
               {"cannot_run", json_of(list.refused)},
               {"to_fetch", json_of(list.absent)},
               {"default", list.default_name},
-              {"automatic", text_or_null(list.automatic_name)}});
+              {"automatic", text_or_null(list.automatic_name)},
+              {"in_use", in_use},
+              {"chat_offer",
+               chat == nullptr ? nlohmann::json() : nlohmann::json{{"name", chat->name}, {"bytes", chat->bytes}}}});
 }
 
 class Models : public Command {
@@ -143,8 +191,12 @@ class Models : public Command {
     return {{"--json", "", "Print the list as JSON", take_switch(json_)}};
   }
 
-  ExitCode run(const CommonFlags& /*flags*/) override {
-    json_ ? print_as_json(list_models()) : print_as_text(list_models());
+  ExitCode run(const CommonFlags& flags) override {
+    // A repository cannot name a model, and a bad setting is no reason to hide the list.
+    const settings::LoadedSettings settings = settings::load_settings({.flags = flags.settings});
+    for (const std::string& error : settings.errors) spdlog::warn("{}", error);
+    const ModelList list = list_models(settings);
+    json_ ? print_as_json(list) : print_as_text(list);
     return ExitCode::done;
   }
 
@@ -154,6 +206,6 @@ class Models : public Command {
 }  // namespace
 
 NamedCommand models_command() {
-  return {"models", "List the models that are here and those that would fit", std::make_unique<Models>()};
+  return {"models", "List the models that are here, in use or would fit", std::make_unique<Models>()};
 }
 }  // namespace cli

@@ -1,131 +1,114 @@
 // `foretype pull`: fetches a model and prints its path.
-#include "models/hub/pull.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "cli/commands.h"
+#include "cli/fetcher.h"
 #include "cli/json_output.h"
+#include "cli/model_choices.h"
 #include "cli/project.h"
 #include "cli/sidecar_offer.h"
-#include "cli/terminal.h"
-#include "models/catalogue.h"
 #include "models/resolve.h"
-#include "models/sidecar.h"
-#include "models/store.h"
-#include "support/os/process.h"
 #include "support/text/byte_size.h"
 
 namespace cli {
 namespace {
-
-std::optional<std::string> model_setting(const CommonFlags& flags) {
-  return settings_for(flags, repository_root(flags)).model;
+models::Source source_to_pull(const std::string& name) {
+  if (const std::optional<models::Source> source = models::source_named(name)) return *source;
+  const std::optional<std::string> likely = models::likely_model_name(name);
+  const std::string guess = likely ? fmt::format("did you mean '{}'? If not, ", *likely) : "";
+  throw support::Error(fmt::format("'{}' is not in the catalogue", name),
+                       guess + "run `foretype models` for the names, or name any repository as hf:owner/repo[:quant]");
 }
 
-std::string name_in_force(const CommonFlags& flags) {
-  std::string setting = model_setting(flags).value_or("");
-  if (models::source_named(setting)) return setting;
-  std::string name(models::default_model(models::this_machine()).name);
-  fmt::print(stderr, "The default model for this machine is {}.\n", name);
-  return name;
+// Says nothing of the model for suggestions, which is what people expect of a pull.
+void say_how_it_is_used(const std::string& name, const std::filesystem::path& model,
+                        const settings::LoadedSettings& settings) {
+  const std::vector<ModelChoice> choices = model_choices(settings);
+  const auto use = std::ranges::find_if(
+      choices, [&](const ModelChoice& choice) { return choice.file && is_same_file(*choice.file, model); });
+  if (use != choices.end()) {
+    if (use->key == "chat.model") fmt::print(stderr, "Refactors and questions now use {}.\n", name);
+    return;
+  }
+  const models::CatalogueEntry* entry = models::find_in_catalogue(name);
+  const bool is_for_edits = entry != nullptr && entry->training == models::Training::next_edits;
+  fmt::print(stderr, "Set `{}` to {} to use it: run `foretype use {}{}`.\n", is_for_edits ? "next_edit.model" : "model",
+             name, is_for_edits ? "--next-edit " : "", shell_word(name));
 }
 
 class Pull : public Command {
  public:
   std::vector<Parameter> parameters() override {
-    return {{"NAME", "",
-             "A name from `foretype models`, or hf:owner/repo[:quant] (default: the `model` setting, "
-             "or else the best for this machine)",
-             take_text(name_)},
-            {"-y,--yes", "", "Fetch more than 2 GB without asking", take_switch(agreed_)},
-            {"--download", "", "Fetch it even if another program's folder has it", take_switch(download_)},
-            {"--mtp", "", "Fetch the MTP sidecar of a model that is here; NAME may be its path", take_switch(mtp_)},
-            {"--json", "", "Print a line of JSON for each step, and last one with the path", take_switch(json_)}};
+    return {
+        {"NAME", "",
+         "A name from `foretype models`, or hf:owner/repo[:quant] (default: the `model` setting, "
+         "or else the best for this machine; a base model is offered with a chat model)",
+         take_text(name_)},
+        {"-y,--yes", "", "Fetch more than 2 GB, and a chat model that is on offer, without asking",
+         take_switch(options_.agreed)},
+        {"--download", "", "Fetch it even if another program's folder has it", take_switch(options_.download)},
+        {"--mtp", "", "Fetch the MTP sidecar of a model that is here; NAME may be its path", take_switch(mtp_)},
+        {"--json", "", "Print a line of JSON for each step, and last one with the path", take_switch(options_.json)}};
   }
 
   ExitCode run(const CommonFlags& flags) override {
-    support::survive_file_size_limit();
-    mtp_ ? pull_sidecar(flags) : pull_model(flags);
+    // A bad setting stops only a pull that depends on the settings.
+    if (name_.empty()) static_cast<void>(settings_for(flags, repository_root(flags)));
+    const settings::LoadedSettings settings = settings::load_settings({.flags = flags.settings});
+    mtp_ ? pull_sidecar(settings.values) : pull_model(settings);
     return ExitCode::done;
   }
 
  private:
-  void pull_model(const CommonFlags& flags) {
-    if (name_.empty()) name_ = name_in_force(flags);
-    const std::optional<models::Source> source = models::source_named(name_);
-    if (!source) {
-      throw support::Error(fmt::format("'{}' is not in the catalogue", name_),
-                           "run `foretype models` for the names, or name any repository as hf:owner/repo[:quant]");
-    }
-    const std::optional<models::StoredModel> stored = models::find_stored(*source);
-    const bool in_place = !download_ && stored && stored->owner != models::Owner::foretype;
-    if (in_place) fmt::print(stderr, "{} has it already, and that copy is used in place.\n", name_of(stored->owner));
-    const std::filesystem::path model = in_place ? stored->path : models::pull(*source, callbacks());
+  void pull_model(const settings::LoadedSettings& settings) const {
+    const std::string name = name_.empty() ? model_to_pull(settings.values) : name_;
+    if (name_.empty() && name != settings.values.model)
+      fmt::print(stderr, "The default model for this machine is {}.\n", name);
+    const models::Source source = source_to_pull(name);
+    // Asked first, so that nobody has to sit through one download to start the next.
+    const models::CatalogueEntry* chat = name_.empty() ? agreed_chat_model(name, settings.values) : nullptr;
+
+    const std::filesystem::path model = Fetcher(name, options_).model(source);
     print_path(model);
-
-    if (const auto offer = offer_sidecar(name_, model)) fmt::print(stderr, "{}\n", harmless(offer->sentence));
-    const std::optional<models::StoredModel> best = models::best_stored_model(models::this_machine());
-    if (!best || best->path != model) {
-      fmt::print(stderr, "Set `model` to {} to use it{}.\n", name_,
-                 best ? fmt::format(": without that setting, {} is used", best->name) : "");
-    }
+    if (const auto offer = offer_sidecar(name, model)) fmt::print(stderr, "{}\n", harmless(offer->sentence));
+    say_how_it_is_used(name, model, settings);
+    if (chat != nullptr) pull_chat_model(std::string(chat->name), settings);
+    if (!options_.json) mention_chat_model(name, settings.values);
   }
 
-  void pull_sidecar(const CommonFlags& flags) {
-    const std::filesystem::path model = models::resolve_model(name_.empty() ? model_setting(flags) : name_);
-    if (name_.empty()) name_ = model;
-    const std::optional<std::filesystem::path> stored = download_ ? std::nullopt : models::sidecar_to_load(model);
-    print_path(stored ? *stored : models::pull_sidecar(model, callbacks()));
+  // A program that reads the JSON makes the offer itself, from `models --json`.
+  [[nodiscard]] const models::CatalogueEntry* agreed_chat_model(const std::string& name,
+                                                                const settings::Settings& settings) const {
+    const models::CatalogueEntry* chat = options_.json ? nullptr : chat_model_to_offer(name, settings);
+    if (chat == nullptr || options_.agreed) return chat;
+    const std::string question = fmt::format("{} only completes code. Fetch {} ({}) too, for refactors and questions?",
+                                             name, chat->name, support::byte_size(chat->bytes));
+    return ask_yes_or_no(question, true).value_or(false) ? chat : nullptr;
   }
 
-  models::PullCallbacks callbacks() {
-    return {.require_consent = [this](std::size_t bytes) { require_consent(bytes); },
-            .on_wait = [this] { fmt::print(stderr, "Waiting for another pull of {} to end.\n", name_); },
-            .on_progress = [this](const models::Progress& progress) { show(progress); },
-            .on_notice = [this](const std::string& notice) { show_notice(notice); }};
+  // Suggestions work without it, so its failure is not the command's.
+  void pull_chat_model(const std::string& name, const settings::LoadedSettings& settings) const try {
+    const std::filesystem::path model = Fetcher(name, {.agreed = true}).model(source_to_pull(name));
+    say_how_it_is_used(name, model, settings);
+  } catch (const support::Error& error) {
+    fmt::print(stderr, "The chat model was not fetched: {}\n", harmless(error.what()));
   }
 
-  void print_path(const std::filesystem::path& path) {
-    meter_.end_line();
-    json_ ? print_json({{"path", path.string()}}) : print_exactly_or_harmless(path.string() + "\n");
+  void pull_sidecar(const settings::Settings& settings) const {
+    const std::filesystem::path model = models::resolve_model(name_.empty() ? settings.model : name_);
+    const std::filesystem::path sidecar = Fetcher(name_.empty() ? model.string() : name_, options_).sidecar(model);
+    print_path(sidecar);
   }
 
-  void show(const models::Progress& progress) {
-    const std::string stage = fmt::format("{} {}", progress.step, progress.file);
-    if (!json_) return meter_.show(stage, progress.done_bytes, progress.total_bytes);
-    // At most a thousand lines for each stage.
-    const std::pair step(stage, 1000 * progress.done_bytes / std::max<std::size_t>(progress.total_bytes, 1));
-    if (std::exchange(printed_step_, step) == step) return;
-    print_json({{"stage", stage}, {"done", progress.done_bytes}, {"total", progress.total_bytes}});
-  }
-
-  void show_notice(const std::string& notice) {
-    meter_.end_line();
-    fmt::print(stderr, "{}\n", harmless(notice));
-    // Editors read only the JSON lines while the pull runs.
-    if (json_) print_json({{"notice", notice}});
-  }
-
-  void require_consent(std::size_t bytes) const {
-    if (agreed_) return;
-    const std::string size = support::byte_size(bytes);
-    if (ask_yes_or_no(fmt::format("Fetch {} for {}?", size, name_)).value_or(false)) return;
-    throw support::Error(fmt::format("{} is a download of {}, which needs your consent", name_, size),
-                         fmt::format("run `foretype pull --yes {}{}{}`", download_ ? "--download " : "",
-                                     mtp_ ? "--mtp " : "", shell_word(name_)),
-                         support::ErrorKind::needs_consent);
+  void print_path(const std::filesystem::path& path) const {
+    options_.json ? print_json({{"path", path.string()}}) : print_exactly_or_harmless(path.string() + "\n");
   }
 
   std::string name_;
-  bool agreed_ = false;
-  bool download_ = false;
+  Fetcher::Options options_;
   bool mtp_ = false;
-  bool json_ = false;
-  ProgressMeter meter_{ProgressMeter::Unit::bytes};
-  std::pair<std::string, std::size_t> printed_step_;
 };
 }  // namespace
 

@@ -40,12 +40,12 @@ void end_exact_output() {
   if (support::is_terminal(support::standard_output)) print_exactly("\n");
 }
 
-std::optional<bool> ask_yes_or_no(const std::string& question) {
+std::optional<bool> ask_yes_or_no(const std::string& question, bool usual) {
   if (!support::is_terminal(support::standard_input)) return std::nullopt;
-  fmt::print(stderr, "{} [y/N] ", question);
+  fmt::print(stderr, "{} [{}] ", question, usual ? "Y/n" : "y/N");
   std::string answer;
-  std::getline(std::cin, answer);
-  return answer.starts_with('y') || answer.starts_with('Y');
+  if (!std::getline(std::cin, answer)) return false;
+  return answer.empty() ? usual : answer.starts_with('y') || answer.starts_with('Y');
 }
 
 void ProgressMeter::show(const std::string& label, std::size_t done, std::size_t total) {

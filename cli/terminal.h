@@ -18,8 +18,8 @@ void print_exactly_or_harmless(std::string_view text);
 // On a terminal only, so that the shell's prompt starts on a line of its own.
 void end_exact_output();
 
-// Nothing if stdin is no terminal.
-[[nodiscard]] std::optional<bool> ask_yes_or_no(const std::string& question);
+// Nothing if stdin is no terminal. Enter alone gives `usual`, and the end of the input always gives no.
+[[nodiscard]] std::optional<bool> ask_yes_or_no(const std::string& question, bool usual = false);
 
 // Progress on stderr: one line that is redrawn on a terminal, otherwise a line every few seconds.
 class ProgressMeter {

@@ -16,6 +16,12 @@ std::vector<std::string> model_names() {
   return names;
 }
 
+std::vector<std::string> command_names() {
+  std::vector<std::string> names;
+  for (const cli::NamedCommand& named : cli::all_commands()) names.push_back(named.name);
+  return names;
+}
+
 // Whole where a setting has few values, and otherwise up to the sign.
 std::vector<std::string> assignments() {
   std::vector<std::string> words;
@@ -35,6 +41,7 @@ Offer offer_for(const cli::Parameter& parameter) {
   if (parameter.value.starts_with("FILE")) return {Offer::Paths::files};
   if (parameter.value == "MODEL") return {Offer::Paths::files, model_names()};
   if (parameter.value == "KEY=VALUE") return {.words = assignments()};
+  if (parameter.name == "COMMAND") return {.words = command_names()};
   if (parameter.name == "NAME") return {.words = model_names()};
   return {};
 }

@@ -86,6 +86,8 @@ def test_tab_completes_in_a_real_shell(prefix, shell, tmp_path):
         "refactor sums\t": "refactor sums and more.py",
         "ask --thr\t2 --file sums\t": "ask --threads 2 --file sums and more.py",
         "pull star\t": "pull starter",
+        "use --chat star\t": "use --chat starter",
+        "help stat\t": "help status",
         "bench --model star\t": "bench --model starter",
         "lsp --set engine.kv=q4\t": "lsp --set engine.kv=q4_0",
         "lsp --set engine.vram\t9": "lsp --set engine.vram_mib=9",

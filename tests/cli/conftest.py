@@ -46,6 +46,13 @@ def foretype(program, tmp_path):
 
 
 @pytest.fixture
+def config(user_folders):
+    """The user's settings file, which does not exist yet."""
+    (user_folders / "config/foretype").mkdir()
+    return user_folders / "config/foretype/config.toml"
+
+
+@pytest.fixture
 def pull(foretype):
     """Pulls, and gives the path that is printed."""
     return lambda *arguments: Path(foretype("pull", *arguments).stdout.removesuffix("\n"))

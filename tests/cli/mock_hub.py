@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
 LARGE = (".gguf", ".safetensors")
+LARGE_MODEL_QUANTS = ["UD-Q4_K_M", "UD-Q3_K_XL", "UD-IQ3_XXS"]
 
 
 def checkpoint(goldens, architecture):
@@ -58,6 +59,12 @@ class MockHub:
         self.closing.set()
         self._server.shutdown()
         self._server.server_close()
+
+    def offer_base_and_chat_models(self, base, chat):
+        """Under the catalogue's names for the smallest base model, and for each chat model that may suit a machine."""
+        self.repositories["ggml-org/Qwen2.5-Coder-0.5B-Q8_0-GGUF"] = {"base-Q8_0.gguf": base}
+        for model, quants in [("5-0.8B", ["Q8_0"]), ("5-4B", ["Q4_K_M"]), ("6-35B-A3B", LARGE_MODEL_QUANTS)]:
+            self.repositories[f"unsloth/Qwen3.{model}-MTP-GGUF"] = {f"chat-{quant}.gguf": chat for quant in quants}
 
     def downloads(self):
         return [request for request in self.requests if "/resolve/main/" in request.path]

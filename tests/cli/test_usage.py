@@ -5,7 +5,7 @@ import re
 import pytest
 
 COMMANDS = ["lsp", "complete", "context", "refactor", "ask", "generate", "pull", "models", "doctor", "bench"]
-COMMANDS += ["serve", "stop", "pause", "resume"]
+COMMANDS += ["serve", "stop", "pause", "resume", "commit-message", "status", "use", "rm", "help"]
 
 
 def test_version(foretype):
@@ -16,13 +16,29 @@ def test_version(foretype):
 def test_help(foretype, command):
     assert command in foretype("--help").stdout
     assert f"foretype {command} [OPTIONS]" in foretype(command, "--help").stdout
+    assert foretype("help", command).stdout == foretype(command, "--help").stdout
+
+
+def test_help_alone_lists_the_commands(foretype):
+    assert foretype("help").stdout == foretype("--help").stdout
 
 
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
         ("", "complete"),
-        ("compleet", "compleet"),
+        ("compleet a.py:1:1", "there is no command 'compleet'; did you mean 'complete'?"),
+        ("stauts --help", "did you mean 'status'?"),
+        ("--threads 2 Doctor", "did you mean 'doctor'?"),
+        ("commit", "did you mean 'commit-message'?"),
+        ("list", "did you mean 'models'?"),
+        ("frobnicate", "run `foretype help`"),
+        ("help pul", "did you mean 'pull'?"),
+        ("--verison", "did you mean '--version'?"),
+        ("ask --jsno", "`foretype ask` has no flag '--jsno'; did you mean '--json'?"),
+        ("doctor --modle=a", "did you mean '--model'?"),
+        ("doctor extra", "extra"),
+        ("rm", "MODEL"),
         ("doctor --verbose", "--verbose"),
         ("doctor --set threads", "key=value"),
         ("doctor --threads 0", "threads"),

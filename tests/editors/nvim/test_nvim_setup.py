@@ -1,10 +1,12 @@
 """Installing the plugin, its commands, and what it does when the program, the model or the server is gone."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
+import tomllib
 
 import pytest
 from embedded_nvim import PROJECT
@@ -190,6 +192,54 @@ def test_pull_fetches_the_model_and_the_server_takes_it_up(bare_nvim, foretype_b
         nvim.command("Foretype pull")
         nvim.see("foretype: ready")
         assert "foretype: pulling 100%" in nvim.lua("return lines")
+
+
+@pytest.fixture
+def first_hub(monkeypatch, starter_model):
+    """Offers a base model of the catalogue, and its chat model."""
+    with MockHub() as hub:
+        base = (PROJECT / "tests/goldens/qwen2/model.gguf").read_bytes()
+        hub.offer_base_and_chat_models(base, starter_model.read_bytes())
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield hub
+
+
+def test_a_base_model_is_offered_with_a_chat_model(bare_nvim, scripted_server, script, model_says, first_hub):
+    model_says("Because it must.")
+    nvim = bare_nvim()
+    nvim.set_up({"cmd": str(scripted_server), "settings": {"model": "qwen2.5-coder-0.5b"}})
+    nvim.command("Foretype pull")
+    nvim.see("2: Suggestions only")
+    assert first_hub.requests == []
+    nvim.press("1<CR>")
+    nvim.wait_for(lambda: "Refactors and questions now use" in words_on(nvim))
+    nvim.command("edit main.py")
+    nvim.command("Foretype ask why?")
+    nvim.see("Because it must.")
+    assert [os.path.basename(path)[:4] for path in script.logged("load")] == ["base", "chat"]
+
+
+def test_use_switches_the_model_for_good(edit, first_hub, starter_model, user_folders):
+    config = user_folders / "config/foretype/config.toml"
+    nvim = edit("answer =▮\n")
+
+    def model():
+        return nvim.lua("return require('foretype').status().model") or ""
+
+    assert nvim.eval("getcompletion('Foretype use qwen2.5-coder-0', 'cmdline')") == ["qwen2.5-coder-0.5b"]
+    nvim.command("Foretype use startr")
+    nvim.wait_for(lambda: "did you mean 'starter'?" in words_on(nvim))
+    nvim.command("Foretype use")
+    nvim.see("Type number")
+    assert re.search(r"smollm2.*in use", nvim.frames[-1].replace("\n", ""), re.IGNORECASE)
+    nvim.press(re.search(r"(\d+): qwen2.5-coder-0.5b +530 MB  to download", nvim.frames[-1])[1] + "<CR>")
+    nvim.wait_for(lambda: "Remove `model` from the settings in setup()" in words_on(nvim))
+    nvim.wait_for(lambda: model().endswith("base-Q8_0.gguf"))
+
+    nvim.command(f"Foretype use --chat {starter_model}")
+    nvim.wait_for(lambda: "Refactors and questions now use" in words_on(nvim))
+    assert tomllib.loads(config.read_text()) == {"model": "qwen2.5-coder-0.5b", "chat": {"model": str(starter_model)}}
 
 
 @pytest.fixture

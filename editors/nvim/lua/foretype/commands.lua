@@ -120,6 +120,9 @@ local subcommands = {
   pull = function(call)
     require("foretype.pull").start(call.text ~= "" and call.text or nil, call.bang)
   end,
+  use = function(call)
+    require("foretype.models").use(call.text)
+  end,
   log = function()
     local path = require("foretype.program").log_path()
     scratch.split(path, table.concat(vim.fn.filereadable(path) == 1 and vim.fn.readfile(path) or {}, "\n"))
@@ -185,6 +188,11 @@ local function complete(lead, line, position)
     return require("foretype.ask.mentions").complete(lead, line, position)
   end
   local words = not name and names or (name == "accept" or name == "reject") and extents or {}
+  if name == "use" or name == "pull" then
+    local models = require("foretype.models")
+    local is_flag = name == "use" and vim.startswith(lead, "-")
+    words = is_flag and { "--auto", unpack(vim.tbl_keys(models.flags)) } or models.names()
+  end
   return vim.tbl_filter(function(word)
     return vim.startswith(word, lead)
   end, words)

@@ -82,6 +82,24 @@ function M.set(options)
   M.is_set = true
 end
 
+--- Removes one of the server's settings, whether it was given nested or dotted.
+---@param key string
+---@return boolean was_set
+function M.unset(key)
+  local settings = vim.deepcopy(M.options.settings or {})
+  local group, name = key:match("^(.-)%.(.*)$")
+  local nested = group and settings[group]
+  local was_set = settings[key] ~= nil
+  settings[key] = nil
+  if type(nested) == "table" then
+    was_set = was_set or nested[name] ~= nil
+    nested[name] = nil
+    settings[group] = next(nested) and nested or nil
+  end
+  M.options.settings = settings
+  return was_set
+end
+
 --- The key of an action, if it has one, and whether the user chose it.
 ---@param action string
 ---@return string?, boolean

@@ -58,8 +58,9 @@ end
 ---@param text string
 ---@param level integer
 function M.show(text, level)
-  -- The title says who speaks, and `:Foretype pull` is nearer to hand than a shell.
+  -- The title says who speaks, and `:Foretype` is nearer to hand than a shell.
   text = text:gsub("^foretype: ", ""):gsub("`foretype (pull[^`]*)`", "`:Foretype %1`")
+  text = text:gsub("`foretype (use[^`]*)`", "`:Foretype %1`"):gsub("`foretype models`", "`:Foretype use`")
   vim.schedule(function()
     if level >= levels.WARN then
       require("foretype.program").log(text)

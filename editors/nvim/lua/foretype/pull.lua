@@ -1,6 +1,7 @@
 -- Has the server fetch a model, and shows how far it is. The server itself asks before a large download.
 local config = require("foretype.config")
 local message = require("foretype.message")
+local models = require("foretype.models")
 local server = require("foretype.server")
 local status = require("foretype.status")
 
@@ -36,23 +37,15 @@ local function show_progress(step)
   end
 end
 
----@param failure foretype.Failure?
----@param result {path: string|vim.NIL, notes: string[]}
-local function on_reply(failure, result)
-  finish()
-  if failure then
-    server.report(failure)
-  elseif type(result.path) ~= "string" then
-    message.info("nothing was downloaded")
-  else
-    message.info(table.concat(vim.list_extend({ "the model is here" }, result.notes), "\n"))
-    server.refresh_status()
-  end
+---@param notes string[]
+local function announce(notes)
+  message.info(table.concat(vim.list_extend({ "the model is here" }, notes), "\n"))
 end
 
 ---@param name? string Otherwise the model of the settings, or the best for this machine.
 ---@param has_consent? boolean For a large download.
-function M.start(name, has_consent)
+---@param on_fetched fun(notes: string[])
+function M.fetch(name, has_consent, on_fetched)
   if cancel_request then
     return message.info("a download is running; `:Foretype cancel` stops it")
   end
@@ -62,8 +55,57 @@ function M.start(name, has_consent)
     method = "foretype/pull",
     params = { name = name, consent = has_consent },
     on_partial = show_progress,
-    on_reply = on_reply,
+    ---@param result {path: string|vim.NIL, notes: string[]}
+    on_reply = function(failure, result)
+      finish()
+      if failure then
+        server.report(failure)
+      elseif type(result.path) ~= "string" then
+        message.info("nothing was downloaded")
+      else
+        server.refresh_status()
+        on_fetched(result.notes)
+      end
+    end,
   })
+end
+
+--- Asks before either download, since a question that came up later would take the keys of whoever is typing.
+---@param chat foretype.Model
+---@param has_consent? boolean
+local function offer_chat_model(chat, has_consent)
+  local function fetch_both()
+    M.fetch(nil, has_consent, function()
+      M.fetch(chat.name, true, announce)
+    end)
+  end
+  if has_consent then
+    return fetch_both()
+  end
+  local both = ("Also fetch %s (%s) for refactors and questions"):format(chat.name, models.size(chat.bytes))
+  vim.ui.select({ both, "Suggestions only" }, { prompt = "This model only completes code." }, function(choice)
+    if choice == both then
+      fetch_both()
+    elseif choice then
+      M.fetch(nil, false, announce)
+    end
+  end)
+end
+
+--- `:Foretype pull`.
+---@param name? string
+---@param has_consent? boolean
+function M.start(name, has_consent)
+  if name or cancel_request or status.current.remote then
+    return M.fetch(name, has_consent, announce)
+  end
+  models.list(function(list)
+    if list and list.chat_offer then
+      offer_chat_model(list.chat_offer, has_consent)
+    else
+      M.fetch(nil, has_consent, announce)
+    end
+  end)
 end
 
 return M

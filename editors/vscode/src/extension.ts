@@ -74,7 +74,7 @@ export function activate(context: vscode.ExtensionContext): void {
     pause: () => server.request("foretype/pause", {}),
     resume: () => server.request("foretype/resume", {}),
     locate: locateBinary,
-    download: (name?: string) => models.downloadMissing(name),
+    download: (name?: string, chatModel?: string) => models.downloadMissing(name, chatModel),
     chooseModel: () => models.choose("model"),
     chooseChatModel: () => models.choose("chat.model"),
     openSettings: () => openSettings(context.extension.id),

@@ -1,37 +1,75 @@
-// Runs `foretype models`, and reads what it prints.
+// Runs `foretype models` and `foretype use`, and reads what they print.
 import { execFile } from "node:child_process";
 import { homedir } from "node:os";
-import * as path from "node:path";
 import { promisify } from "node:util";
+
+export type ModelSetting = "model" | "chat.model";
 
 interface ModelRow {
   name: string;
   bytes: number;
   fit: "fits" | "fits, slow" | "too large";
   summary: string;
+  /** The settings that it may be a value of. */
+  suits: string[];
   /** Whose folder holds it, if it is here. */
   from?: string;
+}
+
+interface ModelList {
+  here: ModelRow[];
+  to_fetch: ModelRow[];
+  default: string;
+  in_use: { key: string; name: string | null }[];
+  chat_offer: { name: string } | null;
 }
 
 export interface ListedModel extends ModelRow {
   isHere: boolean;
   isDefault: boolean;
+  /** Whether refactors and questions need it, beside the base model that is set or is the default. */
+  isChatOffer: boolean;
+  usedAs: string[];
 }
 
-/** A model from outside the catalogue has no summary, so only its name can rule it out. */
-export function suits({ name, summary }: ListedModel, setting: "model" | "chat.model"): boolean {
-  if (summary.includes("next_edit.model")) return false;
-  const description = `${path.basename(name)} ${summary}`;
-  return setting === "model" || /instruct|chat/i.test(description) || !/\bbase\b|fill in the middle/i.test(description);
+export function suits(model: ListedModel, setting: ModelSetting): boolean {
+  return model.suits.includes(setting);
 }
 
-/** Those that are here come first, then the default, and those that are too large last. */
-export async function listModels(binary: string): Promise<ListedModel[]> {
-  const { stdout } = await promisify(execFile)(binary, ["models", "--json"], { cwd: homedir() });
-  const list = JSON.parse(stdout) as { here: ModelRow[]; to_fetch: ModelRow[]; default: string };
+/** Throws the command's own cause and hint. */
+async function run(binary: string, words: string[]): Promise<unknown> {
+  try {
+    return JSON.parse((await promisify(execFile)(binary, words, { cwd: homedir() })).stdout);
+  } catch (error) {
+    const message = /^foretype: (.*)\n$/m.exec((error as { stderr?: string }).stderr ?? "")?.[1];
+    throw message ? new Error(message) : error;
+  }
+}
+
+/**
+ * Those that are here come first, then the default, and those that are too large last. `settings` are the editor's, by
+ * the server's names.
+ */
+export async function listModels(binary: string, settings: Record<string, unknown> = {}): Promise<ListedModel[]> {
+  const flags = Object.entries(settings).flatMap(([key, value]) =>
+    key.endsWith("model") && typeof value === "string" ? [`--set=${key}=${value}`] : [],
+  );
+  const list = (await run(binary, ["models", "--json", ...flags])) as ModelList;
   const rank = ({ isHere, isDefault, fit }: ListedModel): number =>
     isHere ? 0 : isDefault ? 1 : fit === "too large" ? 3 : 2;
   return [...list.here, ...list.to_fetch]
-    .map((row) => ({ ...row, isHere: list.here.includes(row), isDefault: row.name === list.default }))
+    .map((row) => ({
+      ...row,
+      isHere: list.here.includes(row),
+      isDefault: row.name === list.default,
+      isChatOffer: row.name === list.chat_offer?.name,
+      usedAs: list.in_use.filter(({ name }) => name === row.name).map(({ key }) => key),
+    }))
     .sort((a, b) => rank(a) - rank(b));
+}
+
+/** Checks the model and puts it in config.toml. With a null, foretype chooses. Gives a sentence about the outcome. */
+export async function useModel(binary: string, setting: ModelSetting, name: string | null): Promise<string> {
+  const words = [...(setting === "chat.model" ? ["--chat"] : []), ...(name === null ? ["--auto"] : ["--", name])];
+  return ((await run(binary, ["use", "--json", ...words])) as { message: string }).message;
 }

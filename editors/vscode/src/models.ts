@@ -1,53 +1,80 @@
 // Offers, chooses and downloads models.
 import * as vscode from "vscode";
 
-import { listModels, suits } from "./hub";
+import { type ListedModel, listModels, type ModelSetting, suits, useModel } from "./hub";
 import { chooseModel, notify, notifyError, withProgress } from "./notify";
 import type { Pulled } from "./protocol";
-import type { Server } from "./server";
+import { currentSettings, type Server } from "./server";
 import { byteSize, megabytes, reasonOf } from "./wording";
+
+function withSize({ name, bytes }: ListedModel): string {
+  return `${name} (${byteSize(bytes)})`;
+}
+
+function entryFor(model: ListedModel, setting: ModelSetting): vscode.QuickPickItem & { model?: ListedModel } {
+  const remarks = [
+    byteSize(model.bytes),
+    model.isHere && model.usedAs.includes(setting) && "in use",
+    model.isDefault && setting === "model" && "the default for this machine",
+    model.isChatOffer && setting === "chat.model" && "recommended",
+  ];
+  return {
+    label: `$(${model.isHere ? "check" : "cloud-download"}) ${model.name}`,
+    description: remarks.filter(Boolean).join(" · "),
+    detail: [model.fit, model.summary, model.from && `from ${model.from}`].filter(Boolean).join(" · "),
+    model,
+  };
+}
 
 export class Models {
   private downloads = 0;
+  private hasOfferedChat = false;
 
   constructor(private readonly server: Server) {}
 
   async offer(): Promise<void> {
     if (this.downloads > 0) return;
-    const listed = await listModels(this.server.binary()).catch(() => []);
+    const listed = await this.list().catch(() => []);
     const usual = listed.find((model) => model.isDefault);
+    const chat = listed.find((model) => model.isChatOffer);
     const { message, errorKind, needsModel } = this.server.status;
-    if (usual && errorKind === "no_model") {
-      const text = `a model is needed. Download ${usual.name} (${byteSize(usual.bytes)})? It runs on this machine, and your code stays here.`;
+    if (usual && chat && errorKind === "no_model") {
+      this.hasOfferedChat = true;
+      const text = `a model is needed. Download ${withSize(usual)} for suggestions, and ${withSize(chat)} for chat and refactors? They run on this machine, and your code stays here.`;
+      notify("Information", text, {
+        Download: ["foretype.download", usual.name, chat.name],
+        "Suggestions Only": ["foretype.download", usual.name],
+        ...chooseModel,
+      });
+    } else if (usual && errorKind === "no_model") {
+      const text = `a model is needed. Download ${withSize(usual)}? It runs on this machine, and your code stays here.`;
       notify("Information", text, { Download: "foretype.download", ...chooseModel });
     } else if (needsModel && message) {
       notifyError(message, errorKind);
     }
   }
 
-  /** Without a name, fetches the model that the settings call for, or this machine's default. */
-  async downloadMissing(name?: string): Promise<void> {
-    const pulled = await this.download(name);
+  /**
+   * Without a name, fetches the model that the settings call for, or this machine's default. `chatModel` follows it, and
+   * the user has agreed to its size.
+   */
+  async downloadMissing(name?: string, chatModel?: string, consent?: boolean): Promise<void> {
+    const pulled = await this.download(name, consent);
     if (!pulled) return;
     if (pulled.notes.length > 0) notify("Information", pulled.notes.join(" "));
     await this.server.refreshStatus();
+    if (chatModel) await this.downloadMissing(chatModel, undefined, true);
+    else if (!this.hasOfferedChat) await this.offerChatModel();
   }
 
-  async choose(setting: "model" | "chat.model"): Promise<void> {
-    const listed = await listModels(this.server.binary());
-    const entries = listed
-      .filter((model) => suits(model, setting))
-      .map((model) => ({
-        label: `$(${model.isHere ? "check" : "cloud-download"}) ${model.name}`,
-        description:
-          byteSize(model.bytes) + (model.isDefault && setting === "model" ? " · the default for this machine" : ""),
-        detail: [model.fit, model.summary, model.from && `from ${model.from}`].filter(Boolean).join(" · "),
-        model,
-      }));
+  async choose(setting: ModelSetting): Promise<void> {
+    const entries = (await this.list()).filter((each) => suits(each, setting)).map((each) => entryFor(each, setting));
     const fromFile = { label: "$(file) A GGUF file…", model: undefined };
     const fromHub = { label: "$(globe) A Hugging Face repository…", model: undefined };
+    const automatic = { label: "$(sparkle) Let foretype choose", model: undefined };
     const title = setting === "model" ? "The model for suggestions" : "The model for chat and refactors";
-    const picked = await vscode.window.showQuickPick([...entries, fromFile, fromHub], { title });
+    const picked = await vscode.window.showQuickPick([...entries, fromFile, fromHub, automatic], { title });
+    if (picked === automatic) return this.use(setting, null);
 
     let name = picked?.model?.name;
     if (picked === fromFile) {
@@ -59,17 +86,44 @@ export class Models {
     if (!name) return;
     // The download's notes are not shown, because they would ask for the setting that is made here.
     if (picked !== fromFile && !picked?.model?.isHere && !(await this.download(name))) return;
-    await vscode.workspace.getConfiguration("foretype").update(setting, name, vscode.ConfigurationTarget.Global);
+    await this.use(setting, name);
+  }
+
+  private list(): Promise<ListedModel[]> {
+    return listModels(this.server.binary(), currentSettings());
+  }
+
+  /** The choice goes in config.toml, where every editor and command finds it. VS Code's own setting would override it. */
+  private async use(setting: ModelSetting, name: string | null): Promise<void> {
+    const outcome = await useModel(this.server.binary(), setting, name);
+    const configuration = vscode.workspace.getConfiguration("foretype");
+    if (configuration.inspect(setting)?.globalValue !== undefined) {
+      await configuration.update(setting, undefined, vscode.ConfigurationTarget.Global);
+    }
+    notify("Information", outcome);
     await this.server.refreshStatus();
+    if (setting === "model" && name !== null) await this.offerChatModel();
+  }
+
+  private async offerChatModel(): Promise<void> {
+    const listed = await this.list();
+    const chat = listed.find((model) => model.isChatOffer);
+    const isBase = listed.some((model) => model.usedAs.includes("model") && !suits(model, "chat.model"));
+    if (!chat || !isBase || this.server.status.remote) return;
+    this.hasOfferedChat = true;
+    notify("Information", `this model only completes code. Download ${withSize(chat)} for chat and refactors?`, {
+      Download: ["foretype.download", chat.name],
+      "Choose Chat Model…": "foretype.chooseChatModel",
+    });
   }
 
   /** Gives nothing if the download failed, or was declined or cancelled. */
-  private async download(name?: string): Promise<Pulled | undefined> {
+  private async download(name?: string, consent?: boolean): Promise<Pulled | undefined> {
     return withProgress("foretype", async (showShare, cancelled) => {
       showShare(0, `asking for ${name ?? "the model"}`);
       this.downloads += 1;
       try {
-        const pulled = await this.server.request("foretype/pull", { name }, cancelled, (progress) => {
+        const pulled = await this.server.request("foretype/pull", { name, consent }, cancelled, (progress) => {
           if ("notice" in progress) {
             showShare(0, progress.notice);
             return;

@@ -4,8 +4,8 @@ import * as vscode from "vscode";
 import { type ErrorKind, errorKindOf } from "./protocol";
 import { reasonOf, withEditorHint, withoutLinks } from "./wording";
 
-/** A button's title, and the command that it runs, with or without an argument. */
-export type Buttons = Record<string, string | [command: string, argument: unknown]>;
+/** A button's title, and the command that it runs, with or without arguments. */
+export type Buttons = Record<string, string | [command: string, ...values: unknown[]]>;
 
 export const showLog: Buttons = { "Show Log": "foretype.showLog" };
 export const chooseModel: Buttons = { "Choose Model…": "foretype.chooseModel" };

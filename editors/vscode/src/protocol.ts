@@ -139,7 +139,7 @@ export interface Methods {
   "foretype/status": [object, Status, never];
   "foretype/pause": [object, null, never];
   "foretype/resume": [object, null, never];
-  "foretype/pull": [{ name?: string }, Pulled, PullProgress];
+  "foretype/pull": [{ name?: string; consent?: boolean }, Pulled, PullProgress];
   "foretype/prompt": [lsp.TextDocumentPositionParams, Prompt, never];
   "foretype/inlineCompletion": [lsp.InlineCompletionParams, Suggestions, Suggestions];
   "foretype/nextEdit": [NextEditParams, { edits: NextEdit[] }, never];

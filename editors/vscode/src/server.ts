@@ -36,7 +36,7 @@ interface Connection {
   initialized: boolean;
 }
 
-function currentSettings(): ServerSettings {
+export function currentSettings(): ServerSettings {
   const configuration = vscode.workspace.getConfiguration("foretype");
   return serverSettings((key) => configuration.inspect(key));
 }

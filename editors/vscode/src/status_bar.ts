@@ -57,6 +57,7 @@ export class StatusBar implements vscode.Disposable {
       entry("$(comment-discussion) Open Chat", "openChat"),
       entry("$(edit) Refactor…", "refactor"),
       entry("$(package) Choose Model…", "chooseModel"),
+      entry("$(package) Choose Chat Model…", "chooseChatModel"),
       entry("$(gear) Settings", "openSettings"),
       entry("$(eye) Show Prompt", "showPrompt"),
       entry("$(output) Show Log", "showLog"),

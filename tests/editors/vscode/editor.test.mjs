@@ -91,7 +91,7 @@ describe("the first run", () => {
   scenario("the bundled program offers a model and downloads it, whatever the workspace says", async () => {
     await code.clearMessages();
     code.configure(small);
-    await code.expectMessage(/Download \S+ \([\d.]+ [MG]B\)\?/, "first-run");
+    await code.expectMessage(/a model is needed\. Download \S+ \([\d.]+ [MG]B\)/, "first-run");
     await code.expectStatus(/no model/);
     code.configure({ ...real, model: "hf:acme/coder" });
     await code.answerMessage("hf:acme/coder", "Download");

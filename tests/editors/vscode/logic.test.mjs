@@ -13,7 +13,7 @@ import manifest from "../../../editors/vscode/package.json";
 import { findBinary } from "../../../editors/vscode/src/binary";
 import { dedent } from "../../../editors/vscode/src/chat/indentation";
 import { mentionAt } from "../../../editors/vscode/src/chat/mentions";
-import { listModels, suits } from "../../../editors/vscode/src/hub";
+import { listModels, suits, useModel } from "../../../editors/vscode/src/hub";
 import { printable, rowsOf } from "../../../editors/vscode/src/next_edit/layout";
 import { newDiagnostics } from "../../../editors/vscode/src/next_edit/new_diagnostics";
 import { fits } from "../../../editors/vscode/src/next_edit/staleness";
@@ -130,6 +130,16 @@ test("the program's list of models and its refusals are understood", async (t) =
   ]);
   assert.ok(offered("model").includes("qwen2.5-coder-0.5b") && !offered("model").includes("zeta-2"));
   assert.ok(suits(here, "chat.model"));
+  const beside = await listModels(env.FORETYPE_BINARY, { model: "qwen2.5-coder-0.5b", threads: 2 });
+  assert.ok(
+    suits(
+      beside.find((model) => model.isChatOffer),
+      "chat.model",
+    ),
+  );
+  await assert.rejects(useModel(env.FORETYPE_BINARY, "chat.model", file), { message: /^\/.* is a base model.*; / });
+  assert.equal(await useModel(env.FORETYPE_BINARY, "model", file), `Suggestions now use ${file}.`);
+  assert.deepEqual((await listModels(env.FORETYPE_BINARY))[0].usedAs, ["model"]);
   assert.deepEqual([531e6, 999.6e6, 22.66e9].map(byteSize), ["531 MB", "1.0 GB", "22.7 GB"]);
   await assert.rejects(pull(env.FORETYPE_BINARY, { name: "--help" }), { message: /^(?!foretype).*--help.*; / });
 });

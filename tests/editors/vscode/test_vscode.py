@@ -34,6 +34,6 @@ def test_the_logic_that_needs_no_editor(vsix, foretype_binary):
     run_in_node("logic.test.mjs", FORETYPE_BINARY=foretype_binary)
 
 
-@pytest.mark.parametrize("subject", ["editor", "review", "proposals"])
+@pytest.mark.parametrize("subject", ["editor", "models", "review", "proposals"])
 def test_the_packaged_extension_in_code_server(vsix, starter_model, scripted_server, subject):
     run_in_node(f"{subject}.test.mjs", VSIX=vsix, STARTER_MODEL=starter_model, SCRIPTED_SERVER=scripted_server)

@@ -47,7 +47,8 @@ void add_parameters(CLI::App& app, const std::vector<Parameter>& parameters) {
       return true;
     };
     CLI::Option* option = app.add_option(parameter.name, take_each, parameter.help);
-    option->type_name(parameter.value)->required(parameter.required);
+    // The help would show the same word twice.
+    option->type_name(parameter.value == parameter.name ? "" : parameter.value)->required(parameter.required);
     if (!positional) option->take_all();
   }
 }

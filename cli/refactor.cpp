@@ -75,7 +75,9 @@ class Refactor : public Command {
     if (check.state == completion::CheckResult::State::failed)
       throw support::Error(harmless(check.message.substr(0, check.message.find_last_not_of('.') + 1)),
                            "no file was changed, but the diff can be applied and mended");
-    const std::string offer = check.proposed ? fmt::format(" To check it, add --check '{}'.", *check.proposed) : "";
+    const bool lacks_command = check.proposed || check.message == completion::CheckResult().message;
+    const std::string command = check.proposed ? fmt::format("'{}'", *check.proposed) : "and a command that tests it";
+    const std::string offer = lacks_command ? fmt::format(" To check it, add --check {}.", command) : "";
     if (has_changes) fmt::print(stderr, "foretype: {}{}\n", harmless(check.message), offer);
   }
 

@@ -41,8 +41,11 @@ void require_made_for(const ModelUse& use, const std::string& name) {
 
 void require_usable(const ModelUse& use, const std::string& name, const std::filesystem::path& file) {
   const char* hint = "run `foretype models`, and choose another";
-  if (const std::optional<std::string> problem = models::check_compatibility(file).problem)
-    throw support::Error(fmt::format("{} cannot run: {}", name, *problem), hint);
+  if (const std::optional<std::string> problem = models::check_compatibility(file).problem) {
+    const std::size_t end = problem->find("; ");  // Some come with a better hint.
+    throw support::Error(fmt::format("{} cannot run: {}", name, problem->substr(0, end)),
+                         end == std::string::npos ? hint : problem->substr(end + 2));
+  }
   if (use.key == "chat.model" && !follows_instructions(file))
     throw support::Error(name + " is a base model, which cannot refactor or answer questions", hint);
 }
@@ -106,7 +109,8 @@ class Use : public Command {
     print_exactly(
         harmless(fmt::format("{} `{}` is {} in {}.\n", outcome, use.key, value ? "set" : "unset", file.string())));
     for (const std::string& sentence : overrides) fmt::print(stderr, "{}\n", harmless(sentence));
-    if (value && use.key == "model") mention_chat_model(*value, settings.values);
+    if (const ModelChoice now = model_choices(settings).front(); now.file && !for_next_edits_)
+      mention_chat_model(now.value ? *now.value : name_of_model(*now.file, models::stored_models()), settings.values);
     return ExitCode::done;
   }
 

@@ -121,7 +121,7 @@ void require_no_other_owner(const std::string& name, const fs::path& file) {
   if (!source) {
     const fs::path file = resolve_model(name);
     require_no_other_owner(name, file);
-    throw Error(fmt::format("foretype did not fetch {}, and deletes only what it fetched", file.string()),
+    throw Error(fmt::format("{} was not fetched by foretype, which deletes only its own downloads", file.string()),
                 "delete the file yourself");
   }
   if (const std::optional<StoredModel> model = find_stored(*source)) throw not_ours(name, model->owner);

@@ -16,11 +16,10 @@ using support::Error;
 fs::path best_model(const support::Environment& environment) {
   const Machine machine = this_machine();
   if (const auto model = best_stored_model(machine, environment)) return model->path;
-  throw Error(
-      "no model has been fetched yet",
-      fmt::format("run `foretype pull` to fetch {}, or set `model` to a GGUF file or to a name from `foretype models`",
-                  default_model(machine).name),
-      support::ErrorKind::no_model);
+  throw Error("no model has been fetched yet",
+              fmt::format("run `foretype pull` to fetch {}, or choose one that you have with `foretype use`",
+                          default_model(machine).name),
+              support::ErrorKind::no_model);
 }
 
 fs::path named_model(const std::string& name, const Source& source, const support::Environment& environment) {
@@ -45,7 +44,7 @@ fs::path model_file(const std::string& setting, const support::Environment& envi
                        : "run `foretype models` for the names, and `foretype pull NAME` to fetch one");
   }
   throw Error(fmt::format("cannot find the model {}: {}", path.string(), failure.message()),
-              "correct the `model` setting, or fetch a model with `foretype pull`");
+              "correct the `model` setting or the path that you gave, or fetch a model with `foretype pull`");
 }
 }  // namespace
 

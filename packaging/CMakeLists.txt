@@ -28,9 +28,22 @@ install(FILES ${built}/foretype.fish DESTINATION ${data}/fish/vendor_completions
 foreach(folder site-functions vendor-completions)
   install(FILES ${built}/foretype.zsh DESTINATION ${data}/zsh/${folder} RENAME _foretype)
 endforeach()
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/editors/nvim/lua ${PROJECT_SOURCE_DIR}/editors/nvim/doc
-        DESTINATION ${data}/nvim/site/pack/foretype/start/foretype)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+
+# Neovim finds help through a file of tags, which it could not write in a folder of the system.
+set(plugin ${data}/nvim/site/pack/foretype/start/foretype)
+set(plugin_manual ${PROJECT_SOURCE_DIR}/editors/nvim/doc/foretype.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${plugin_manual})
+file(READ ${plugin_manual} text)
+string(REGEX MATCHALL "\\*[^* \t\n|\"]+\\*" tags "${text}")
+list(TRANSFORM tags REPLACE "\\*(.+)\\*" "\\1\tforetype.txt\t/*\\1*\n")
+list(SORT tags)
+file(WRITE ${built}/tags ${tags})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/editors/nvim/lua DESTINATION ${plugin})
+install(FILES ${plugin_manual} ${built}/tags DESTINATION ${plugin}/doc)
+
+foreach(page README.md CHANGELOG.md CONTRIBUTING.md LICENSE)
+  install(FILES ${PROJECT_SOURCE_DIR}/${page} TYPE DOC)
+endforeach()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 
 # The notices of what is compiled into the program. Debian keeps those of its header-only libraries in known places.

@@ -64,6 +64,14 @@ def test_the_deb_names_the_libraries_that_it_needs(packages):
     assert all(name in depends for name in ("libgit2", "libcurl", "libhwy", "ca-certificates"))
 
 
+def test_the_installed_help_has_its_tags_and_the_readme_its_links(prefix):
+    help_folder, manual = prefix / "share/nvim/site/pack/foretype/start/foretype/doc", prefix / "share/doc/foretype"
+    tags = (help_folder / "tags").read_text().splitlines()
+    assert ":Foretype-use\tforetype.txt\t/*:Foretype-use*" in tags and tags == sorted(tags)
+    links = re.findall(r"\]\(([\w./-]+)[#)]", (manual / "README.md").read_text())
+    assert len(links) > 20 and [link for link in links if not (manual / link).exists()] == []
+
+
 def test_the_manual_page_is_sound_and_has_every_flag(prefix):
     page, program = prefix / "share/man/man1/foretype.1", prefix / "bin/foretype"
     run("mandoc", "-T", "lint", "-W", "warning", page)

@@ -79,7 +79,11 @@ def test_installs_with_vim_pack_and_completes_with_the_checkouts_build(
     assert nvim.text.startswith('days = ["Monday", "Tuesday", "Wednesday", "Thursday"')
 
 
-def test_a_plain_checkout_gets_its_help_tags(bare_nvim, published):
+@pytest.mark.parametrize("has_old_tags", [False, True])
+def test_a_plain_checkout_gets_its_help_tags(bare_nvim, published, has_old_tags):
+    if has_old_tags:
+        (published / "doc/tags").touch()
+        os.utime(published / "doc/tags", (1, 1))
     nvim = bare_nvim()
     nvim.lua("vim.opt.rtp:append(...); require('foretype').setup()", str(published))
     nvim.command("help foretype")

@@ -1,11 +1,11 @@
 -- foretype for Neovim: what a configuration may call. `:help foretype` is the manual.
 local M = {}
 
---- A plugin manager makes the help tags, but a checkout that is simply put on 'runtimepath' has none.
+--- A plugin manager makes the help tags, but a checkout that is simply put on 'runtimepath' has none, or old ones.
 local function make_help_tags()
   local manual = vim.api.nvim_get_runtime_file("doc/foretype.txt", false)[1]
   local folder = manual and vim.fs.dirname(manual)
-  if folder and vim.fn.filereadable(folder .. "/tags") == 0 and vim.fn.filewritable(folder) == 2 then
+  if folder and vim.fn.getftime(folder .. "/tags") < vim.fn.getftime(manual) and vim.fn.filewritable(folder) == 2 then
     vim.cmd.helptags(vim.fn.fnameescape(folder))
   end
 end

@@ -47,7 +47,7 @@ async function run(binary: string, words: string[]): Promise<unknown> {
 }
 
 /**
- * Those that are here come first, then the default, and those that are too large last. `settings` are the editor's, by
+ * Those that are here come first, then the default, and then the rest by how well they fit. `settings` are the editor's, by
  * the server's names.
  */
 export async function listModels(binary: string, settings: Record<string, unknown> = {}): Promise<ListedModel[]> {
@@ -56,7 +56,7 @@ export async function listModels(binary: string, settings: Record<string, unknow
   );
   const list = (await run(binary, ["models", "--json", ...flags])) as ModelList;
   const rank = ({ isHere, isDefault, fit }: ListedModel): number =>
-    isHere ? 0 : isDefault ? 1 : fit === "too large" ? 3 : 2;
+    isHere ? 0 : isDefault ? 1 : 2 + ["fits", "fits, slow", "too large"].indexOf(fit);
   return [...list.here, ...list.to_fetch]
     .map((row) => ({
       ...row,

@@ -7,6 +7,7 @@ local server = require("foretype.server")
 local M = {}
 
 local completion_patience_ms = 2000
+local jobs = { model = "suggestions", ["chat.model"] = "refactors and questions", ["next_edit.model"] = "next edits" }
 
 ---@class foretype.Model
 ---@field name string
@@ -146,7 +147,7 @@ local function choose(key, flags, list)
     return vim.list_contains(model.suits, key) and (model.path ~= nil or model.fit ~= "too large")
   end, vim.list_extend(list.here, list.to_fetch))
   vim.ui.select(models, {
-    prompt = ("The model for `%s`:"):format(key),
+    prompt = ("The model for %s:"):format(jobs[key]),
     format_item = function(model)
       return label_of(model, model.name == in_use.name)
     end,

@@ -32,7 +32,7 @@ void print_server_status(const json& server) {
 }
 
 std::string state_of_model(const json& model) {
-  const std::string state = text_in(model, "state");
+  std::string state = text_in(model, "state");
   if (state == "loading") return fmt::format("loading, {}%", count_in(model, "percent"));
   if (state == "idle") return "idle; the next request loads it";
   if (state == "unloaded") return "loads at its first use";

@@ -7,6 +7,7 @@
 #include "cli/model_choices.h"
 #include "cli/running_server.h"
 #include "completion/prompt/family.h"
+#include "engine/engine.h"
 #include "engine/gguf/gguf.h"
 #include "engine/tokenizer/tokenizer.h"
 #include "models/resolve.h"

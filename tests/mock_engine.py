@@ -15,7 +15,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 GOLDEN = Path(__file__).parent / "goldens" / "qwen35"
-DIALECTS = ["vllm", "vllm-speculative", "sglang", "sglang-without-ids", "llamacpp", "gateway"]
+DIALECTS = ["vllm", "vllm-speculative", "sglang", "sglang-speculative", "sglang-without-ids", "llamacpp", "gateway"]
 NAME = "Tiny-Instruct"
 CONTEXT_TOKENS = 4096
 
@@ -74,6 +74,7 @@ class MockEngine:
         self.heeds_steering = True
         self.change_tokens = list  # Applied to what /tokenize gives.
         self.requests = []  # The bodies of completions.
+        self.echoes = 0  # Replies that held their prompt.
         self.stalled = threading.Event()
         self.hung_up = threading.Event()  # The client has closed a stalled request.
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
@@ -157,7 +158,8 @@ class MockEngine:
     def openai_events(self, body, limit):
         samples = list(self.sample(body, limit))
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        step = 3 if self.dialect == "vllm-speculative" else 1
+        step = 3 if self.dialect.endswith("-speculative") else 1
+        name = "token_id:{}".format if self.owner == "vllm" and body["return_tokens_as_token_ids"] else text_of
         for start in range(0, len(samples), step):
             tokens, logprobs, reasons = zip(*samples[start : start + step], strict=True)
             shown = ORDINARY if body.get("skip_special_tokens", True) else BYTES
@@ -166,10 +168,12 @@ class MockEngine:
             choice = {"index": 0, "text": text, "logprobs": None, "finish_reason": reasons[-1]}
             if self.dialect not in ("sglang-without-ids", "gateway") and body["return_token_ids"]:
                 choice |= {"token_ids": tokens, "prompt_token_ids": None if start else body["prompt"]}
+                self.echoes += not start
             if "logprobs" in body:
                 choice["logprobs"] = {
+                    "tokens": [name(token) for token in tokens],
                     "token_logprobs": [each[token] for token, each in zip(tokens, logprobs, strict=True)],
-                    "top_logprobs": [dict(likeliest(each, body["logprobs"])) for each in logprobs],
+                    "top_logprobs": [dict(likeliest(each, body["logprobs"], name)) for each in logprobs],
                 }
             yield {"object": "text_completion", "choices": [choice], "usage": None}
         if body["stream_options"]["include_usage"]:
@@ -177,9 +181,13 @@ class MockEngine:
         yield "[DONE]"
 
 
-def likeliest(logprobs, count):
+def text_of(token):
+    return BYTES[token].decode(errors="replace")
+
+
+def likeliest(logprobs, count, name=text_of):
     best = sorted(logprobs, key=logprobs.get, reverse=True)[:count]
-    return [(BYTES[token].decode(errors="replace"), logprobs[token]) for token in best]
+    return [(name(token), logprobs[token]) for token in best]
 
 
 class Handler(BaseHTTPRequestHandler):

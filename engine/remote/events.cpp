@@ -29,15 +29,33 @@ void add_text(std::vector<Sampled>& tokens, const Tokenizer& tokenizer, std::str
   for (const TokenId token : tokens_for(tokenizer, text)) tokens.push_back({token});
 }
 
-// Text that was tokenized anew may have fewer tokens than the server sampled. The last then bears the rest.
-void add_probabilities(std::vector<Sampled>& tokens, const Json& logprobs) {
-  const Json& chosen = field(logprobs, "token_logprobs");
-  for (std::size_t index = 0; index < chosen.size() && !tokens.empty(); ++index) {
-    Sampled& sampled = tokens[std::min(index, tokens.size() - 1)];
-    sampled.log_probability += log_probability_in(item(chosen, index));
-    for (const auto& rival : item(field(logprobs, "top_logprobs"), index).items())
-      sampled.likeliest.emplace_back(rival.key(), log_probability_in(rival.value()));
+// What vLLM calls a token under `return_tokens_as_token_ids`. Null for a token's text.
+Json id_in(std::string_view name) {
+  constexpr std::string_view prefix = "token_id:";
+  return name.starts_with(prefix) ? Json::parse(name.substr(prefix.size())) : Json();
+}
+
+Json ids_in(const Json& choice) {
+  if (const Json& ids = field(choice, "token_ids"); ids.is_array()) return ids;
+  Json ids;
+  for (const Json& name : field(field(choice, "logprobs"), "tokens")) {
+    if (const Json id = id_in(name.get<std::string>()); !id.is_null()) ids.push_back(id);
   }
+  return ids;
+}
+
+// With drafts, an event has the text of several tokens. Their names say where each ends, unless one is a fragment.
+std::vector<std::string> pieces_of(const Json& choice) {
+  const auto text = field_or<std::string>(choice, "text", "");
+  std::vector<std::string> pieces;
+  std::string joined;
+  for (const Json& name : field(field(choice, "logprobs"), "tokens"))
+    joined += pieces.emplace_back(name.get<std::string>());
+  // The text leaves out a token at which the server stopped.
+  const bool ends_at_token =
+      field(choice, "finish_reason") == "stop" && !pieces.empty() && joined == text + pieces.back();
+  if (ends_at_token) pieces.pop_back();
+  return ends_at_token || joined == text ? pieces : std::vector{text};
 }
 }  // namespace
 
@@ -113,14 +131,11 @@ Event EventReader::read_openai(const Json& chunk) {
   }
 
   const Json& choice = item(field(chunk, "choices"), 0);
-  const Json& ids = field(choice, "token_ids");
+  const Json ids = ids_in(choice);
   has_ids_ = has_ids_ || ids.is_array();
   for (const Json& id : ids) event.tokens.push_back({known_token(id)});
   if (!has_ids_) {
-    // A spelling that comes in one piece was one token.
-    const auto text = field_or<std::string>(choice, "text", "");
-    const std::optional<TokenId> special = tokenizer_.find_special(text);
-    special ? event.tokens.push_back({*special}) : add_text(event.tokens, tokenizer_, text);
+    for (const std::string& piece : pieces_of(choice)) add_piece(event.tokens, piece);
   }
   add_probabilities(event.tokens, field(choice, "logprobs"));
 
@@ -129,6 +144,28 @@ Event EventReader::read_openai(const Json& chunk) {
     event.finish = reason == "stop" ? Finish::stop_token : Finish::length;
   }
   return event;
+}
+
+// A spelling that comes in one piece was one token.
+void EventReader::add_piece(std::vector<Sampled>& tokens, std::string_view piece) {
+  const std::optional<TokenId> special = tokenizer_.find_special(piece);
+  special ? tokens.push_back({*special}) : add_text(tokens, tokenizer_, piece);
+}
+
+// Text that was tokenized anew may have fewer tokens than the server sampled. The last then bears the rest.
+void EventReader::add_probabilities(std::vector<Sampled>& tokens, const Json& logprobs) const {
+  const Json& chosen = field(logprobs, "token_logprobs");
+  for (std::size_t index = 0; index < chosen.size() && !tokens.empty(); ++index) {
+    Sampled& sampled = tokens[std::min(index, tokens.size() - 1)];
+    sampled.log_probability += log_probability_in(item(chosen, index));
+    for (const auto& rival : item(field(logprobs, "top_logprobs"), index).items()) {
+      const Json id = id_in(rival.key());
+      // A model may have more rows than its tokenizer has tokens.
+      if (!id.is_null() && id.get<std::size_t>() >= tokenizer_.size()) continue;
+      sampled.likeliest.emplace_back(id.is_null() ? std::string_view(rival.key()) : tokenizer_.bytes(id.get<TokenId>()),
+                                     log_probability_in(rival.value()));
+    }
+  }
 }
 
 TokenId EventReader::known_token(const Json& id) const {

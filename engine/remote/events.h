@@ -45,6 +45,8 @@ class EventReader {
   [[nodiscard]] Event read(std::string_view data);
   [[nodiscard]] Event read_llama(const Json& chunk) const;
   [[nodiscard]] Event read_openai(const Json& chunk);
+  void add_piece(std::vector<Sampled>& tokens, std::string_view piece);
+  void add_probabilities(std::vector<Sampled>& tokens, const Json& logprobs) const;
   [[nodiscard]] TokenId known_token(const Json& id) const;
   [[nodiscard]] support::Error changed_model() const;
 

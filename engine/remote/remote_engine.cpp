@@ -81,7 +81,7 @@ class RemoteEngine final : public Engine {
 
   // Other servers have no priorities unless told to, so warming waits here. They keep what they have computed.
   void send_requests() {
-    const auto is_urgent = [](const Task& task) { return task.remote_job.job().priority != Priority::background; };
+    const auto is_urgent = [](const Task& task) { return task.remote_job.job().priority <= Priority::chat; };
     const bool warming_waits = server_.kind != Kind::foretype && std::ranges::any_of(tasks_, [&](const Task& task) {
                                  return is_urgent(task) && !task.remote_job.is_over();
                                });

@@ -1,7 +1,6 @@
 #include "engine/remote/request.h"
 
 #include <algorithm>
-#include <array>
 
 #include "support/json.h"
 
@@ -11,9 +10,15 @@ using support::Json;
 namespace {
 constexpr int strongest_bias = 100;  // OpenAI's bound, which vLLM enforces.
 
-// A token that heals is judged among its rivals. Only suggestions have a use for probabilities, which cost time.
+// Suggestions, next edits and warming come with the keys. Refactors and answers are rare and long.
+bool comes_with_keys(const Job& job) {
+  constexpr std::size_t longest_next_edit = 512;
+  return job.priority != Priority::chat || job.max_tokens <= longest_next_edit;
+}
+
+// A token that heals is judged among its rivals. Long jobs have no use for probabilities, which cost time.
 int probabilities_wanted(Kind kind, const Job& job, const Leg& leg) {
-  if (job.priority != Priority::typing) return 0;
+  if (job.max_tokens == 0 || !comes_with_keys(job)) return 0;
   if (leg.allowed.empty()) return 1;
   return kind == Kind::other ? 5 : 20;  // OpenAI's limit, and vLLM's.
 }
@@ -23,13 +28,26 @@ void add_bias(Json& body, const Leg& leg) {
     body["logit_bias"][std::to_string(token)] = leg.allowed.empty() ? -strongest_bias : strongest_bias;
 }
 
-// Whatever is left out, a server fills in from its own flags or from the model's generation_config.json.
+// Whatever is left out, a server fills in from its own flags or from the model's files.
+Json sampling_fields(Kind kind, const Sampling& sampling) {
+  constexpr std::uint64_t seeds = std::uint64_t{1} << 31;
+  constexpr float least_top_p = 1e-6F;
+  const bool has_llama_names = kind == Kind::llama_server;
+  const int all_tokens = has_llama_names || kind == Kind::foretype ? 0 : -1;
+  Json fields{{"temperature", sampling.temperature},
+              {"top_p", std::max(sampling.top_p, least_top_p)},
+              {"top_k", sampling.top_k ? Json(*sampling.top_k) : Json(all_tokens)},
+              {"min_p", sampling.min_p},
+              {"presence_penalty", sampling.presence_penalty},
+              {"frequency_penalty", sampling.frequency_penalty},
+              {has_llama_names ? "repeat_penalty" : "repetition_penalty", sampling.repetition_penalty}};
+  if (sampling.temperature > 0) fields["seed"] = sampling.seed % seeds;
+  return fields;
+}
+
 void add_llama_fields(Json& body, const Job& job, const Leg& leg) {
   body.update(
       {{"n_predict", std::max<std::size_t>(leg.max_tokens, 1)},
-       {"top_k", job.sampling.top_k.value_or(0)},
-       {"min_p", 0},
-       {"repeat_penalty", 1},
        {"n_probs", probabilities_wanted(Kind::llama_server, job, leg)},
        {"cache_prompt", true},
        {"return_progress", true},
@@ -40,13 +58,15 @@ void add_llama_fields(Json& body, const Job& job, const Leg& leg) {
 
 void add_openai_fields(Json& body, Kind kind, const Job& job, const Leg& leg) {
   body.update({{"max_tokens", std::max<std::size_t>(leg.max_tokens, 1)},
-               {"top_k", job.sampling.top_k ? Json(*job.sampling.top_k) : Json(-1)},
-               {"repetition_penalty", 1},
                {"skip_special_tokens", false},  // Or a server that gives no ids would drop them unseen.
                {"stream_options", {{"include_usage", true}}},
-               {"return_token_ids", true},
                {"stop_token_ids", job.stop_tokens}});
-  if (const int count = probabilities_wanted(kind, job, leg); count > 0) body["logprobs"] = count;
+  // `return_token_ids` also brings the whole prompt back. vLLM can name the tokens of its probabilities by their ids
+  // instead. From the others, the few tokens that a key needs are read as text.
+  const int count = probabilities_wanted(kind, job, leg);
+  if (count > 0 || (kind == Kind::vllm && job.max_tokens > 0)) body["logprobs"] = count;
+  if (kind != Kind::sglang) body["return_tokens_as_token_ids"] = true;
+  body["return_token_ids"] = kind != Kind::vllm && !comes_with_keys(job);
   if (!leg.bad_words.empty()) body["bad_words"] = leg.bad_words;
   if (kind == Kind::vllm && !leg.allowed.empty()) {
     body["allowed_token_ids"] = leg.allowed;
@@ -56,9 +76,14 @@ void add_openai_fields(Json& body, Kind kind, const Job& job, const Leg& leg) {
   }
 }
 
+// The HTTP API has no class for expected prompts, which only warm the cache too.
+const char* priority_name(Priority priority) {
+  if (priority == Priority::typing) return "typing";
+  return priority == Priority::chat ? "chat" : "background";
+}
+
 void add_foretype_fields(Json& body, const Job& job, const Leg& leg) {
   constexpr std::size_t most_checkpoints = 32;
-  constexpr std::array priorities{"typing", "chat", "background"};
   const std::span<const Checkpoint> checkpoints = job.prompt.checkpoints;
   std::vector<std::size_t> positions;
   for (const Checkpoint& checkpoint : checkpoints.last(std::min(checkpoints.size(), most_checkpoints)))
@@ -72,9 +97,8 @@ void add_foretype_fields(Json& body, const Job& job, const Leg& leg) {
                  {"healing", std::vector<unsigned char>(leg.healing.begin(), leg.healing.end())},
                  {"banned_tokens", leg.banned},
                  {"likely_output", job.likely_output},
-                 {"priority", priorities.at(static_cast<std::size_t>(job.priority))},
+                 {"priority", priority_name(job.priority)},
                  {"progress", true}}}});
-  if (job.sampling.top_k) body["top_k"] = *job.sampling.top_k;
 }
 }  // namespace
 
@@ -82,16 +106,8 @@ void add_foretype_fields(Json& body, const Job& job, const Leg& leg) {
 std::string_view completion_path(Kind kind) { return kind == Kind::llama_server ? "/completion" : "/v1/completions"; }
 
 std::string request_body(const Server& server, const Job& job, const Leg& leg) {
-  constexpr std::uint64_t seeds = std::uint64_t{1} << 31;
-  constexpr float least_top_p = 1e-6F;
-  Json body{{"model", server.model},
-            {"prompt", leg.prompt},
-            {"stream", true},
-            {"temperature", job.sampling.temperature},
-            {"top_p", std::max(job.sampling.top_p, least_top_p)},
-            {"presence_penalty", 0},
-            {"frequency_penalty", 0}};
-  if (job.sampling.temperature > 0) body["seed"] = job.sampling.seed % seeds;
+  Json body = sampling_fields(server.kind, job.sampling);
+  body.update({{"model", server.model}, {"prompt", leg.prompt}, {"stream", true}});
   if (server.kind == Kind::llama_server) {
     add_llama_fields(body, job, leg);
   } else if (server.kind == Kind::foretype) {

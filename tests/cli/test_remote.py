@@ -43,6 +43,7 @@ def test_all_three_jobs(foretype, serve, tmp_path, dialect):
     # The model would sooner write what the user has not typed.
     server.recite("total = self.size", "total = counter(é, '😀')")
     assert complete(foretype, tmp_path, "total = coun") == "ter(é, '😀')"
+    assert server.echoes == 0
 
     server.recite(REWRITE)
     foretype("refactor", "shapes.py", "Add types", "--write")

@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "engine/gguf/gguf.h"
+#include "engine/remote/ollama.h"
+#include "engine/tokenizer/split.h"
 #include "models/hub/hub_tokenizer.h"
 #include "models/resolve.h"
 #include "models/store.h"
@@ -46,6 +48,26 @@ std::optional<std::string> relative_of(std::span<const engine::TokenId> probe) {
   return std::nullopt;
 }
 
+std::optional<std::string> relative_of(std::string architecture) {
+  std::erase(architecture, '_');
+  if (architecture.starts_with("qwen35")) return "Qwen/Qwen3.5-0.8B";
+  if (architecture.starts_with("qwen3")) return "Qwen/Qwen3-0.6B";
+  if (architecture.starts_with("qwen2")) return "Qwen/Qwen2.5-Coder-0.5B";
+  return std::nullopt;
+}
+
+// LM Studio names a model after its repository or its file, with other punctuation and with parts left out.
+bool is_named_like(const StoredModel& stored, std::string_view key) {
+  const auto bare = [](std::string_view name) {
+    std::string letters = support::lower_case(name);
+    std::erase_if(letters, [](char byte) { return !support::is_small_letter(byte) && !support::is_digit(byte); });
+    return letters;
+  };
+  key = key.substr(0, key.find('@'));
+  const std::string name = bare(key.substr(key.rfind('/') + 1));
+  return bare(stored.repository + stored.path.stem().string()).find(name) != std::string::npos;
+}
+
 // Of a catalogue name or an `hf:` name. Nothing for a repository of GGUF files, which has no tokenizer.json.
 std::optional<std::string> repository_named(const std::string& name) try {
   const std::optional<Source> source = source_named(name);
@@ -55,35 +77,57 @@ std::optional<std::string> repository_named(const std::string& name) try {
   return std::nullopt;
 }
 
-engine::remote::FoundTokenizer read_tokenizer(const fs::path& path) {
+engine::remote::FoundTokenizer read_tokenizer(const fs::path& path, bool is_servers_model = false) {
   const engine::Gguf file(path);
   const std::string architecture(file.string("general.architecture").value_or(""));
-  return {engine::Tokenizer(file), architecture, file.integer(architecture + ".context_length")};
+  engine::Tokenizer tokenizer(file);
+  const engine::Split* split = engine::find_split(file.string("tokenizer.ggml.pre").value());
+  const bool asks_by_default = split->begin_token == engine::BeginToken::unless_declined;
+  return {.tokenizer = std::move(tokenizer),
+          .architecture = architecture,
+          .context_tokens = file.integer(architecture + ".context_length"),
+          .asks_for_begin_token = file.integer("tokenizer.ggml.add_bos_token").value_or(asks_by_default) != 0,
+          .finetune = std::string(is_servers_model ? file.string("general.finetune").value_or("") : "")};
+}
+
+fs::path place_for_tokenizer(XXH64_hash_t hash) {
+  return support::cache_folder() / "tokenizers" / fmt::format("{:016x}.gguf", hash);
 }
 
 engine::remote::FoundTokenizer take_from_foretype(const engine::remote::Inquiry& inquiry,
                                                   const engine::remote::Server& server) {
   const std::string bytes = inquiry.download_tokenizer(server);
-  const fs::path path =
-      support::cache_folder() / "tokenizers" / fmt::format("{:016x}.gguf", XXH3_64bits(bytes.data(), bytes.size()));
+  const fs::path path = place_for_tokenizer(XXH3_64bits(bytes.data(), bytes.size()));
   support::write_file_atomically(path, bytes);
   return read_tokenizer(path);
+}
+
+engine::remote::FoundTokenizer take_from_ollama(engine::GgufMetadata metadata) {
+  XXH64_hash_t hash = 0;
+  for (const auto& [key, value] : metadata.values()) hash = XXH3_64bits_withSeed(value.data(), value.size(), hash);
+  const fs::path path = place_for_tokenizer(hash);
+  support::create_folder(path.parent_path());
+  engine::write_gguf(path, std::move(metadata), {});
+  return read_tokenizer(path, true);
 }
 
 class Search {
  public:
   Search(const engine::remote::Inquiry& inquiry, const engine::remote::Server& server)
-      : inquiry_(inquiry), server_(server), probe_(inquiry.tokenize(server, probe_text)) {}
+      : inquiry_(inquiry),
+        server_(server),
+        probe_(takes_text(server.kind) ? std::nullopt : inquiry.tokenize(server, probe_text)) {}
 
   // What is on this machine comes first. A guess counts only if the server can confirm it.
   engine::remote::FoundTokenizer run(const std::optional<std::string>& model) && {
     std::vector<std::string> repositories;
     for (const auto& repository : {model ? repository_named(*model) : std::nullopt,
                                    repository_named(std::string(source_prefix) + server_.source),
-                                   probe_ ? relative_of(*probe_) : std::nullopt}) {
+                                   probe_ ? relative_of(*probe_) : relative_of(server_.architecture)}) {
       if (repository && std::ranges::count(repositories, *repository) == 0) repositories.push_back(*repository);
     }
-    if (model) consider([&] { return resolve_model(model); });
+    if (model && !is_servers_name(*model)) consider([&] { return resolve_model(model); });
+    if (takes_text(server_.kind)) consider_files_like_the_servers();
     for (const std::string& repository : repositories) {
       if (fs::exists(kept_tokenizer(repository))) consider([&] { return kept_tokenizer(repository); });
     }
@@ -99,17 +143,46 @@ class Search {
       });
     }
     if (!found_) throw failure();
-    if (!probe_) spdlog::warn("{} has no /tokenize, so its tokenizer could not be checked", inquiry_.client().url());
+    if (!is_checked_)
+      spdlog::warn("{} has no /tokenize, so its tokenizer could not be checked", inquiry_.client().url());
     return std::move(*found_);
   }
 
  private:
-  void consider(const std::function<fs::path()>& locate) {
+  [[nodiscard]] bool is_servers_name(const std::string& model) const {
+    return takes_text(server_.kind) && (model == server_.model || model == server_.source);
+  }
+
+  // LM Studio's own file for the model comes first, if it runs on this machine.
+  void consider_files_like_the_servers() {
+    std::vector<StoredModel> stored = stored_models();
+    std::erase_if(stored, [&](const StoredModel& model) {
+      return !is_model(model.variant) || !is_named_like(model, server_.source);
+    });
+    std::ranges::stable_partition(stored, [](const StoredModel& model) { return model.owner == Owner::lm_studio; });
+    for (const StoredModel& model : stored) consider([&] { return model.path; }, model.owner == Owner::lm_studio);
+  }
+
+  // True also if the server cannot tell. One that takes text can only count tokens, which shows whether it reads each
+  // marker as one.
+  bool fits(const engine::Tokenizer& tokenizer) {
+    constexpr std::size_t most_markers = 32;
+    constexpr std::size_t leeway = 2;  // For a begin token, and for a word that is cut elsewhere.
+    if (!takes_text(server_.kind)) return !probe_ || reads_alike(tokenizer, *probe_);
+    const std::span<const engine::TokenId> markers = tokenizer.special_tokens();
+    const std::string text = tokenizer.decode(markers.first(std::min(markers.size(), most_markers))).append(probe_text);
+    const std::optional<std::size_t> theirs = inquiry_.count_tokens(server_, text);
+    const std::size_t ours = tokenizer.encode_with_special(text).size();
+    is_checked_ = theirs.has_value();
+    return !theirs || (*theirs <= ours + leeway && ours <= *theirs + leeway);
+  }
+
+  void consider(const std::function<fs::path()>& locate, bool is_servers_model = false) {
     if (found_) return;
     try {
       const fs::path path = locate();
-      engine::remote::FoundTokenizer candidate = read_tokenizer(path);
-      if (!probe_ || reads_alike(candidate.tokenizer, *probe_)) {
+      engine::remote::FoundTokenizer candidate = read_tokenizer(path, is_servers_model);
+      if (fits(candidate.tokenizer)) {
         spdlog::debug("using the tokenizer in {}", path.string());
         found_.emplace(std::move(candidate));
       } else {
@@ -130,6 +203,7 @@ class Search {
   const engine::remote::Inquiry& inquiry_;
   const engine::remote::Server& server_;
   std::optional<std::vector<engine::TokenId>> probe_;
+  bool is_checked_ = probe_.has_value();
   std::optional<engine::remote::FoundTokenizer> found_;
   std::string setbacks_;
 };
@@ -138,7 +212,11 @@ class Search {
 engine::remote::FoundTokenizer find_tokenizer(const engine::remote::Inquiry& inquiry,
                                               const engine::remote::Server& server,
                                               const std::optional<std::string>& model) {
-  return server.kind == engine::remote::Kind::foretype ? take_from_foretype(inquiry, server)
-                                                       : Search(inquiry, server).run(model);
+  if (server.kind == engine::remote::Kind::foretype) return take_from_foretype(inquiry, server);
+  if (server.kind == engine::remote::Kind::ollama) {
+    if (auto metadata = engine::remote::ollama_tokenizer(inquiry, server))
+      return take_from_ollama(std::move(*metadata));
+  }
+  return Search(inquiry, server).run(model);
 }
 }  // namespace models

@@ -1,4 +1,4 @@
-// Finds the tokenizer of a server's model. Prompts travel as token ids, so it must be the very same.
+// Finds the tokenizer of a server's model. Prompts are built of its tokens, so it must be the very same.
 #pragma once
 
 #include <cstddef>

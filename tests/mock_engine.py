@@ -61,7 +61,7 @@ def require(condition, message):
 
 
 class MockEngine:
-    def __init__(self, dialect, program):
+    def __init__(self, dialect, program, handler=None):
         self.dialect = dialect
         self.owner = dialect.partition("-")[0]
         self.program = program
@@ -77,7 +77,7 @@ class MockEngine:
         self.echoes = 0  # Replies that held their prompt.
         self.stalled = threading.Event()
         self.hung_up = threading.Event()  # The client has closed a stalled request.
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), handler or Handler)
         self._server.engine = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
@@ -105,13 +105,13 @@ class MockEngine:
 
     def sample(self, body, limit):
         """Gives each token, the log-probabilities that the server would report, and why it stops there if it does."""
-        text = spell(body["prompt"])
+        text = body["prompt"].encode() if isinstance(body["prompt"], str) else spell(body["prompt"])
         bias = {int(token): value for token, value in body.get("logit_bias", {}).items() if self.heeds_steering}
         allowed, ends = set(BYTES), {END}
         if self.owner == "vllm":
             allowed = set(body.get("allowed_token_ids", BYTES)) - {TOKEN[w.encode()] for w in body.get("bad_words", [])}
         if self.owner != "llamacpp":
-            ends |= set(body["stop_token_ids"])
+            ends |= set(body.get("stop_token_ids", []))
         for count in range(1, limit + 1):
             raw = self.logits_after(text)
             biased = {token: raw[token] + bias.get(token, 0) for token in allowed}

@@ -15,6 +15,7 @@
 #include "completion/refactor/units.h"
 #include "completion/refactor/writing.h"
 #include "completion/text.h"
+#include "engine/tokenizer/tokenizer.h"
 #include "support/error.h"
 
 namespace completion {
@@ -51,6 +52,23 @@ std::size_t append_settled(std::vector<Edit>& edits, std::string_view text, Byte
   return part.begin + reached;
 }
 
+std::size_t times_in(std::string_view text, std::string_view part) {
+  std::size_t times = 0;
+  for (std::size_t at = text.find(part); at != std::string_view::npos; at = text.find(part, at + part.size())) ++times;
+  return times;
+}
+
+// Some servers show the model such text in disguise, which it may copy badly, and drop the token if it writes that.
+void check_marker_spellings(Findings& findings, const engine::Tokenizer& tokenizer, std::string_view before,
+                            std::string_view after) {
+  for (const engine::TokenId token : tokenizer.special_tokens()) {
+    const std::string_view spelling = tokenizer.bytes(token);
+    if (!is_blank(spelling) && times_in(after, spelling) < times_in(before, spelling))
+      findings.ask(fmt::format(
+          "The text `{}` is gone from a line; it spells a control token, which the model may fail to copy.", spelling));
+  }
+}
+
 class Rewrite {
  public:
   Rewrite(Chat& chat, const RefactorRequest& request, const std::stop_token& cancelled,
@@ -83,6 +101,8 @@ class Rewrite {
       findings = judge_rewrite(real_, Version(after), scope_);
       findings.throw_if_refused();
       for (std::string& sentence : file_.lost_secrets(after)) findings.ask(std::move(sentence));
+      if (chat_.engine().info().remote)
+        check_marker_spellings(findings, chat_.format().tokenizer(), *file_.real().text, *after.text);
       if (parts.size() > 1) {
         findings.warn(fmt::format(
             "The text was rewritten in {} parts to fit the context; check any change that spans them.", parts.size()));

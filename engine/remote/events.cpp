@@ -71,6 +71,7 @@ std::optional<Event> EventReader::next() {
   for (std::size_t end = 0; (end = text_.find('\n', read_)) != std::string::npos;) {
     const std::string_view line = std::string_view(text_).substr(read_, end - read_);
     read_ = end + 1;
+    if (kind_ == Kind::ollama && !line.empty()) return read(line);
     if (line.starts_with(prefix)) return read(line.substr(prefix.size()));
   }
   return std::nullopt;
@@ -82,6 +83,7 @@ Event EventReader::read(std::string_view data) try {
   const Json chunk = Json::parse(data);
   if (!field(chunk, "error").is_null() || field(chunk, "object") == "error")
     throw client_.fault("reported an error", complaint_in(data), "try again, and see the server's log if it lasts");
+  if (kind_ == Kind::ollama) return read_ollama(chunk);
   return kind_ == Kind::llama_server ? read_llama(chunk) : read_openai(chunk);
 } catch (const Json::exception&) {
   throw client_.fault("sent a reply that makes no sense", "", "try again, and check any proxy in front of it");
@@ -139,17 +141,37 @@ Event EventReader::read_openai(const Json& chunk) {
   }
   add_probabilities(event.tokens, field(choice, "logprobs"));
 
-  if (const auto reason = optional_field<std::string>(choice, "finish_reason")) {
-    if (reason != "stop" && reason != "length") throw client_.fault("gave up its reply", *reason, "try again");
-    event.finish = reason == "stop" ? Finish::stop_token : Finish::length;
-  }
+  if (const auto reason = optional_field<std::string>(choice, "finish_reason")) event.finish = finish_for(*reason);
   return event;
+}
+
+// An event has one token, or the few that make a character. The first of ours bears the probability of them all.
+Event EventReader::read_ollama(const Json& chunk) {
+  Event event{.is_last = chunk.at("done")};
+  if (event.is_last) event.finish = finish_for(field_or<std::string>(chunk, "done_reason", ""));
+  if (const auto nanoseconds = optional_field<double>(chunk, "prompt_eval_duration"))
+    event.prefill_ms = *nanoseconds / 1e6;
+  add_piece(event.tokens, field_or<std::string>(chunk, "response", ""));
+  if (event.tokens.empty()) return event;
+  Sampled& first = event.tokens.front();
+  const Json& logprobs = field(chunk, "logprobs");
+  for (const Json& token : logprobs) first.log_probability += log_probability_in(field(token, "logprob"));
+  for (const Json& rival : field(item(logprobs, 0), "top_logprobs"))
+    first.likeliest.emplace_back(field_or<std::string>(rival, "token", ""),
+                                 log_probability_in(field(rival, "logprob")));
+  return event;
+}
+
+Finish EventReader::finish_for(const std::string& reason) const {
+  if (reason != "stop" && reason != "length") throw client_.fault("gave up its reply", reason, "try again");
+  return reason == "stop" ? Finish::stop_token : Finish::length;
 }
 
 // A spelling that comes in one piece was one token.
 void EventReader::add_piece(std::vector<Sampled>& tokens, std::string_view piece) {
   const std::optional<TokenId> special = tokenizer_.find_special(piece);
-  special ? tokens.push_back({*special}) : add_text(tokens, tokenizer_, piece);
+  const std::string text = prompt_text_ != nullptr ? prompt_text_->unescape(piece, written_) : std::string(piece);
+  special ? tokens.push_back({*special}) : add_text(tokens, tokenizer_, text);
 }
 
 // Text that was tokenized anew may have fewer tokens than the server sampled. The last then bears the rest.

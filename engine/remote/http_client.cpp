@@ -14,6 +14,8 @@ namespace engine::remote {
 namespace {
 constexpr long most_connect_seconds = 10;
 constexpr std::size_t most_quoted_bytes = 240;
+constexpr std::chrono::milliseconds quiet_time{10};
+constexpr std::chrono::milliseconds longest_closing{60};
 
 bool is_good(long status) { return status / 100 == 2; }
 
@@ -103,6 +105,7 @@ HttpClient::~HttpClient() = default;
 void HttpClient::pump(std::chrono::milliseconds longest) {
   CURLM* multi = handles_->multi.get();
   int count = 0;
+  if (is_closing()) longest = std::min(longest, quiet_time / 4);
   curl_multi_poll(multi, nullptr, 0, static_cast<int>(longest.count()), nullptr);
   curl_multi_perform(multi, &count);
   while (const CURLMsg* message = curl_multi_info_read(multi, &count)) {
@@ -113,11 +116,19 @@ void HttpClient::pump(std::chrono::milliseconds longest) {
   std::erase_if(draining_, [](const std::unique_ptr<Exchange>& exchange) {
     return exchange->has_ended() || Clock::now() - exchange->last_heard_ > Seconds(1);
   });
+  std::erase_if(closing_, [now = Clock::now()](const Closing& closing) {
+    const Exchange& exchange = *closing.exchange;
+    return exchange.has_ended() || now - exchange.last_heard_ > quiet_time || now - closing.since > longest_closing;
+  });
 }
 
 void HttpClient::wake() { curl_multi_wakeup(handles_->multi.get()); }
 
 void HttpClient::drain(std::unique_ptr<Exchange> exchange) { draining_.push_back(std::move(exchange)); }
+
+void HttpClient::close_when_quiet(std::unique_ptr<Exchange> exchange) {
+  closing_.push_back({std::move(exchange), Clock::now()});
+}
 
 support::Error HttpClient::fault(std::string_view deed, std::string_view said, const std::string& hint) const {
   // Some servers repeat the key that they refuse.

@@ -67,16 +67,26 @@ class HttpClient {
   // For a reply that has said all: its connection is kept if the last bytes follow soon.
   void drain(std::unique_ptr<Exchange> exchange);
 
+  // Closes the connection between two pieces of the reply, within a few dozen milliseconds. Ollama 0.24 may stop
+  // answering anyone if a client leaves while it passes on one piece and holds the next.
+  void close_when_quiet(std::unique_ptr<Exchange> exchange);
+  [[nodiscard]] bool is_closing() const { return !closing_.empty(); }
+
   // The error for a server that did `deed`, in its own words `said`, which may be empty.
   [[nodiscard]] support::Error fault(std::string_view deed, std::string_view said, const std::string& hint) const;
 
  private:
   friend Exchange;
   struct Handles;
+  struct Closing {
+    std::unique_ptr<Exchange> exchange;
+    Clock::time_point since;
+  };
 
   RemoteOptions options_;
   std::string url_;
   std::unique_ptr<Handles> handles_;
   std::vector<std::unique_ptr<Exchange>> draining_;
+  std::vector<Closing> closing_;
 };
 }  // namespace engine::remote

@@ -7,20 +7,34 @@
 #include <mutex>
 #include <thread>
 
+#include "engine/remote/ollama.h"
 #include "engine/remote/remote_job.h"
 #include "engine/remote/speed.h"
+#include "support/text/ascii.h"
 #include "support/text/printable.h"
 
 namespace engine::remote {
 namespace {
 constexpr std::size_t assumed_context_tokens = 8192;
 
-std::string model_name(const Server& server) {
+// A few control tokens that the user's text spells make a prompt longer as text than as ids.
+constexpr std::size_t text_reserved_tokens = 128;
+
+std::size_t usable_context(const Server& server, const FoundTokenizer& found) {
+  const std::size_t tokens = server.context_tokens.value_or(found.context_tokens.value_or(assumed_context_tokens));
+  return takes_text(server.kind) ? tokens - std::min(text_reserved_tokens, tokens / 2) : tokens;
+}
+
+std::string model_name(const Server& server, const std::string& finetune) {
   // A folder's name may say nothing, as with the hash of a snapshot.
   std::string_view name = server.source.starts_with('/') ? server.model : server.source;
   while (name.ends_with('/')) name.remove_suffix(1);
   if (name.ends_with(".gguf")) name.remove_suffix(std::string_view(".gguf").size());
-  return support::printable(name.substr(name.rfind('/') + 1));
+  if (name.ends_with(":latest")) name.remove_suffix(std::string_view(":latest").size());
+  name.remove_prefix(name.rfind('/') + 1);
+  // Ollama's qwen2.5-coder:7b follows instructions, and its name does not say so.
+  const bool says_it = support::lower_case(name).find(support::lower_case(finetune)) != std::string::npos;
+  return support::printable(says_it ? std::string(name) : fmt::format("{} ({})", name, finetune));
 }
 
 class RemoteEngine final : public Engine {
@@ -29,12 +43,16 @@ class RemoteEngine final : public Engine {
       : client_(options),
         server_(Inquiry(client_, on_wait).describe(options.model)),
         found_(find_tokenizer(Inquiry(client_, on_wait), server_, options.model)),
-        info_{.name = model_name(server_),
+        info_{.name = model_name(server_, found_.finetune),
               .architecture = found_.architecture,
               .back_end = fmt::format("remote ({} at {})", name_of(server_.kind), client_.url()),
-              .context_tokens = server_.context_tokens.value_or(found_.context_tokens.value_or(assumed_context_tokens)),
+              .context_tokens = usable_context(server_, found_),
               .remote = client_.url()},
-        shared_{client_, server_, found_.tokenizer, info_.context_tokens, cache_},
+        prompt_text_(found_.tokenizer, found_.asks_for_begin_token),
+        loader_(client_, server_),
+        shared_{client_,          server_,
+                found_.tokenizer, info_.context_tokens,
+                cache_,           takes_text(server_.kind) ? &prompt_text_ : nullptr},
         thread_([this](const std::stop_token& stop) { work(stop); }) {}
 
   [[nodiscard]] const ModelInfo& info() const override { return info_; }
@@ -67,11 +85,12 @@ class RemoteEngine final : public Engine {
     const std::stop_callback<Wake> on_stop(stop, Wake{client_});
     while (take_submitted(), !stop.stop_requested()) {
       for (Task& task : tasks_) task.remote_job.listen();
-      send_requests();
+      if (server_.kind != Kind::ollama || (!tasks_.empty() && loader_.is_ready())) send_requests();
       conclude_if([](const RemoteJob& remote_job) { return remote_job.is_over(); });
       client_.pump(std::chrono::milliseconds(tasks_.empty() ? 60'000 : 200));
     }
     for (; !tasks_.empty(); take_submitted()) conclude_if([](const RemoteJob&) { return true; });
+    while (client_.is_closing()) client_.pump(std::chrono::milliseconds(200));
   }
 
   void take_submitted() {
@@ -109,6 +128,8 @@ class RemoteEngine final : public Engine {
   const Server server_;
   const FoundTokenizer found_;
   const ModelInfo info_;
+  const PromptText prompt_text_;
+  OllamaLoader loader_;
   CacheEstimate cache_;
   const SharedState shared_;
   std::mutex mutex_;

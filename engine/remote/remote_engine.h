@@ -1,4 +1,4 @@
-// The engine that sends its jobs to vLLM, SGLang, llama-server or another foretype.
+// The engine that sends its jobs to Ollama, LM Studio, vLLM, SGLang, llama-server or another foretype.
 #pragma once
 
 #include <functional>
@@ -14,6 +14,8 @@ struct FoundTokenizer {
   // Of the model that it came with.
   std::string architecture;
   std::optional<std::size_t> context_tokens;
+  bool asks_for_begin_token = false;  // So a server that takes text adds one itself.
+  std::string finetune;               // Such as "Instruct". Empty unless that model is the server's own.
 };
 
 // `model` is the setting. Throws support::Error.

@@ -21,10 +21,12 @@ struct SharedState {
   const Tokenizer& tokenizer;
   std::size_t context_tokens;
   CacheEstimate& cache;
+  const PromptText* prompt_text;  // Null for a server that takes ids.
 };
 
 // Only another foretype can heal a prompt, and not every server can ban tokens. So each token is checked here, and
-// where the choice must be narrowed, a request for just one token steers it.
+// where the choice must be narrowed, a request for just one token steers it. Ollama cannot be steered, so that
+// token is chosen here, among those that it lists as the likeliest.
 class RemoteJob {
  public:
   RemoteJob(const SharedState& shared, Job job);
@@ -47,7 +49,6 @@ class RemoteJob {
     std::unique_ptr<Exchange> exchange;
     EventReader reader;
     Seconds patience;
-    bool is_steered = false;
     std::size_t tokens = 0;
     std::optional<Finish> finish;  // Known before the last event, which has the counts.
   };
@@ -57,16 +58,21 @@ class RemoteJob {
   void send();
   void read();
   void note(const Event& event);
+  // Puts the likeliest token that is allowed in the place of one that is not.
+  void choose_allowed(std::vector<Sampled>& tokens) const;
   void take(const Sampled& sampled);
+  void end_without_reason();
   void end_request();
   // Drops a request that wrote a token which is not allowed, or none, and prepares a stricter one.
   void refuse(std::optional<TokenId> token);
   void give_up_healing();
+  void emit_text(std::string_view text);
   void emit(TokenId token, float log_probability);
   void drop();
 
   [[nodiscard]] std::size_t tokens_left() const;
   [[nodiscard]] bool is_allowed(TokenId token) const;
+  [[nodiscard]] bool stands_for_its_spelling(TokenId token) const;
   [[nodiscard]] float among_healers(const Sampled& sampled) const;
 
   const SharedState& shared_;
@@ -82,5 +88,6 @@ class RemoteJob {
   std::size_t legs_ = 0;
   Clock::time_point started_ = Clock::now();
   std::optional<Clock::time_point> prefilled_;
+  std::optional<double> reported_prefill_ms_;  // Only for a job that warms, by which a server is timed.
 };
 }  // namespace engine::remote

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/remote/ollama.h"
 #include "support/json.h"
 
 namespace engine::remote {
@@ -18,6 +19,7 @@ bool comes_with_keys(const Job& job) {
 
 // A token that heals is judged among its rivals. Long jobs have no use for probabilities, which cost time.
 int probabilities_wanted(Kind kind, const Job& job, const Leg& leg) {
+  if (kind == Kind::ollama && leg.is_steered) return 20;  // Its limit.
   if (job.max_tokens == 0 || !comes_with_keys(job)) return 0;
   if (leg.allowed.empty()) return 1;
   return kind == Kind::other ? 5 : 20;  // OpenAI's limit, and vLLM's.
@@ -32,7 +34,7 @@ void add_bias(Json& body, const Leg& leg) {
 Json sampling_fields(Kind kind, const Sampling& sampling) {
   constexpr std::uint64_t seeds = std::uint64_t{1} << 31;
   constexpr float least_top_p = 1e-6F;
-  const bool has_llama_names = kind == Kind::llama_server;
+  const bool has_llama_names = kind == Kind::llama_server || takes_text(kind);
   const int all_tokens = has_llama_names || kind == Kind::foretype ? 0 : -1;
   Json fields{{"temperature", sampling.temperature},
               {"top_p", std::max(sampling.top_p, least_top_p)},
@@ -76,6 +78,24 @@ void add_openai_fields(Json& body, Kind kind, const Job& job, const Leg& leg) {
   }
 }
 
+Json ollama_body(const Server& server, const Job& job, const Leg& leg) {
+  const int count = probabilities_wanted(Kind::ollama, job, leg);
+  Json body = ollama_request(server);
+  // For any rivals at all it sorts the vocabulary at each token.
+  body.update(
+      {{"prompt", leg.text}, {"stream", true}, {"logprobs", count > 0}, {"top_logprobs", leg.is_steered ? count : 0}});
+  body["options"].update(sampling_fields(Kind::ollama, job.sampling));
+  // The model's own stop strings would end a reply at text that only spells them.
+  body["options"].update({{"num_predict", std::max<std::size_t>(leg.max_tokens, 1)}, {"stop", Json::array()}});
+  return body;
+}
+
+// It gives no probabilities.
+void add_lm_studio_fields(Json& body, const Leg& leg) {
+  body.update({{"prompt", leg.text}, {"max_tokens", std::max<std::size_t>(leg.max_tokens, 1)}});
+  if (leg.is_steered) add_bias(body, leg);
+}
+
 // The HTTP API has no class for expected prompts, which only warm the cache too.
 const char* priority_name(Priority priority) {
   if (priority == Priority::typing) return "typing";
@@ -103,18 +123,26 @@ void add_foretype_fields(Json& body, const Job& job, const Leg& leg) {
 }  // namespace
 
 // llama-server's OpenAI route gives no ids, and takes none once a vision projector is loaded.
-std::string_view completion_path(Kind kind) { return kind == Kind::llama_server ? "/completion" : "/v1/completions"; }
+// Ollama's applies the chat template.
+std::string_view completion_path(Kind kind) {
+  if (kind == Kind::ollama) return "/api/generate";
+  return kind == Kind::llama_server ? "/completion" : "/v1/completions";
+}
 
 std::string request_body(const Server& server, const Job& job, const Leg& leg) {
+  const auto text_of = [](const Json& body) { return body.dump(-1, ' ', false, Json::error_handler_t::replace); };
+  if (server.kind == Kind::ollama) return text_of(ollama_body(server, job, leg));
   Json body = sampling_fields(server.kind, job.sampling);
   body.update({{"model", server.model}, {"prompt", leg.prompt}, {"stream", true}});
   if (server.kind == Kind::llama_server) {
     add_llama_fields(body, job, leg);
   } else if (server.kind == Kind::foretype) {
     add_foretype_fields(body, job, leg);
+  } else if (server.kind == Kind::lm_studio) {
+    add_lm_studio_fields(body, leg);
   } else {
     add_openai_fields(body, server.kind, job, leg);
   }
-  return body.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return text_of(body);
 }
 }  // namespace engine::remote

@@ -17,7 +17,9 @@ inline constexpr std::size_t most_listed_tokens = 1024;
 // The part of a job that one request does.
 struct Leg {
   std::vector<TokenId> prompt;
+  std::string text;  // The prompt, for a server that takes text.
   std::size_t max_tokens = 0;
+  bool is_steered = false;       // It asks for one token, from among those that the job allows.
   std::string healing;           // For another foretype.
   std::vector<TokenId> allowed;  // Empty allows all but the banned.
   std::vector<TokenId> banned;

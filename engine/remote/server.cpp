@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/remote/lm_studio.h"
+#include "engine/remote/ollama.h"
+#include "engine/remote/request.h"
 #include "support/json.h"
 #include "support/text/printable.h"
 #include "support/text/url.h"
@@ -26,11 +29,6 @@ Kind kind_of(const Json& owner) {
   return owner == "sglang" ? Kind::sglang : Kind::other;
 }
 
-std::optional<std::size_t> context_in(const Json& value) {
-  if (!value.is_number_unsigned() || value < least_context_tokens) return std::nullopt;
-  return value.get<std::size_t>();
-}
-
 Server read_card(const Json& card) {
   Server server{.kind = kind_of(field(card, "owned_by")),
                 .model = card.at("id"),
@@ -42,15 +40,22 @@ Server read_card(const Json& card) {
 }
 }  // namespace
 
+std::optional<std::size_t> context_in(const Json& value) {
+  if (!value.is_number_unsigned() || value < least_context_tokens) return std::nullopt;
+  return value.get<std::size_t>();
+}
+
 std::string_view name_of(Kind kind) {
-  constexpr std::array names{"foretype", "llama-server", "vLLM", "SGLang", "an OpenAI-style server"};
+  constexpr std::array names{"foretype",  "llama-server",          "vLLM", "SGLang", "Ollama",
+                             "LM Studio", "an OpenAI-style server"};
   return names.at(static_cast<std::size_t>(kind));
 }
 
-std::optional<std::string> Inquiry::ask(const std::string& path, std::optional<std::string> body) const {
+std::optional<std::string> Inquiry::ask(const std::string& path, std::optional<std::string> body,
+                                        double timeouts) const {
   Exchange exchange(client_, path, std::move(body));
   while (!exchange.has_ended()) {
-    exchange.check(client_.timeout());
+    exchange.check(timeouts * client_.timeout());
     on_wait_();
     client_.pump(std::chrono::milliseconds(200));
   }
@@ -59,9 +64,18 @@ std::optional<std::string> Inquiry::ask(const std::string& path, std::optional<s
   return exchange.take();
 }
 
+Json Inquiry::look_at(const std::string& path) const try {
+  return Json::parse(ask(path).value_or("null"));
+} catch (const Json::exception&) {
+  return nullptr;
+} catch (const support::Error&) {
+  return nullptr;
+}
+
 support::Error Inquiry::stranger() const {
-  return client_.fault("lists no model at /v1/models", "",
-                       "set the URL to that of vLLM, SGLang, llama-server or `foretype serve --http`");
+  return client_.fault(
+      "lists no model at /v1/models", "",
+      "set the URL to that of Ollama, LM Studio, vLLM, SGLang, llama-server or `foretype serve --http`");
 }
 
 Server Inquiry::describe(const std::optional<std::string>& wanted) const try {
@@ -72,6 +86,15 @@ Server Inquiry::describe(const std::optional<std::string>& wanted) const try {
   }
   const Json reply = Json::parse(listing.value_or(""));
   const Json& cards = reply.at("data");
+  const Json& owner = cards.empty() ? cards : field(cards.at(0), "owned_by");
+  if (kind_of(owner) == Kind::other) {
+    for (const auto describe_as : {describe_ollama, describe_lm_studio}) {
+      if (std::optional<Server> server = describe_as(*this, wanted)) return std::move(*server);
+    }
+    if (owner == "organization_owner")
+      throw client_.fault("is an LM Studio with no /api/v1/models", "",
+                          "update it to 0.4 or later, and let any proxy pass that route");
+  }
   const auto named =
       std::ranges::find_if(cards, [&](const Json& card) { return card.at("id") == wanted.value_or(""); });
   Server server = read_card(named != cards.end() ? *named : cards.at(0));
@@ -108,6 +131,18 @@ std::optional<std::vector<TokenId>> Inquiry::tokenize(const Server& server, std:
   if (!tokens.is_array() || tokens.empty() || !std::ranges::all_of(tokens, &Json::is_number_integer))
     return std::nullopt;
   return tokens.get<std::vector<TokenId>>();
+}
+
+std::optional<std::size_t> Inquiry::count_tokens(const Server& server, std::string_view text) const {
+  const bool is_ollama = server.kind == Kind::ollama;
+  Json body = is_ollama ? ollama_request(server) : Json{{"model", server.model}, {"max_tokens", 1}};
+  if (is_ollama) body["options"]["num_predict"] = 1;
+  body["prompt"] = text;
+  const auto reply = ask(std::string(completion_path(server.kind)),
+                         body.dump(-1, ' ', false, Json::error_handler_t::replace), timeouts_to_load);
+  const Json answer = Json::parse(reply.value_or(""), nullptr, false);
+  const Json& count = is_ollama ? field(answer, "prompt_eval_count") : field(field(answer, "usage"), "prompt_tokens");
+  return count.is_number_unsigned() && count > 0 ? std::optional(count.get<std::size_t>()) : std::nullopt;
 }
 
 std::string Inquiry::download_tokenizer(const Server& server) const {

@@ -35,17 +35,20 @@ std::optional<double> seconds_per_token(Engine& engine, std::size_t digits) {
   return outcome.stats.prefill_ms / 1000 / static_cast<double>(outcome.stats.prompt_tokens);
 }
 
-double timed_prefill_seconds(Engine& engine) {
+double timed_prefill_seconds(Engine& engine, Kind kind) {
   constexpr std::size_t few = 64;
   constexpr std::size_t many = 1024;  // Enough to hide the round trip.
   const std::optional<double> rough = seconds_per_token(engine, few);
-  return rough ? seconds_per_token(engine, many).value_or(*rough) : slow_prefill_seconds;
+  if (!rough) return slow_prefill_seconds;
+  // Ollama finishes a prompt that was dropped, and the user's first request would wait for that.
+  if (kind == Kind::ollama && *rough * many > 2) return *rough;
+  return seconds_per_token(engine, many).value_or(*rough);
 }
 }  // namespace
 
 // A server on a GPU is not timed, since that would only measure how busy it is.
 Speed speed_of(Engine& engine, Kind kind) {
-  const double prefill = may_be_slow(kind) ? timed_prefill_seconds(engine) : gpu_prefill_seconds;
+  const double prefill = may_be_slow(kind) ? timed_prefill_seconds(engine, kind) : gpu_prefill_seconds;
   return {.prefill_seconds = prefill,
           .decode_seconds = prefill,
           .attention_seconds = std::max(wire_seconds, prefill / tokens_of_equal_cost)};

@@ -1,9 +1,10 @@
-"""The remote engine against real servers, llama-server and another foretype, with the built-in engine as the judge."""
+"""The remote engine against real servers: llama-server, Ollama and another foretype. The built-in engine judges."""
 
 import contextlib
 import json
 import os
 import re
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -11,38 +12,61 @@ from pathlib import Path
 import pytest
 
 LLAMA_SERVER = Path(os.environ.get("LLAMA_SERVER", Path(__file__).parents[2] / ".deps/llama-server/bin/llama-server"))
+OLLAMA = Path(os.environ.get("OLLAMA", Path(__file__).parents[2] / ".deps/ollama/bin/ollama"))
 KEY = "sesame"
 SOURCE = "def add_numbers(first, second):\n    return first + second\n\n\nresult = add_nu"
 
 
 @contextlib.contextmanager
-def running(command, folder):
+def running(command, folder, **variables):
     """Gives the URL that the server's log names."""
     log = folder / "log"
     environment = os.environ | {f"XDG_{kind}": str(folder) for kind in ("CONFIG_HOME", "CACHE_HOME", "RUNTIME_DIR")}
     with log.open("w") as output:
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=environment)
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=environment | variables
+        )
     try:
         deadline = time.monotonic() + 120
-        while not (found := re.search(r"(http://127\.0\.0\.1:[1-9]\d*)\D", log.read_text(errors="replace"))):
+        while not (
+            found := re.search(r"(?:http://|Listening on )(127\.0\.0\.1:[1-9]\d*)\D", log.read_text(errors="replace"))
+        ):
             assert process.poll() is None and time.monotonic() < deadline, log.read_text(errors="replace")
             time.sleep(0.02)
-        yield found[1]
+        yield f"http://{found[1]}"
     finally:
         process.terminate()
         process.wait(60)
 
 
-@pytest.fixture(scope="module", params=["llama-server", "foretype"])
+@contextlib.contextmanager
+def running_ollama(model, folder):
+    assert OLLAMA.is_file(), f"{OLLAMA} does not exist; run scripts/fetch-servers"
+    # This stop string and this template would each spoil a test.
+    parameters = "".join(f"PARAMETER {line}\n" for line in ("num_thread 1", "num_ctx 2048", "stop return"))
+    (folder / "Modelfile").write_text(f"FROM {model}\nTEMPLATE Hello\n{parameters}")
+    variables = {"HOME": str(folder), "OLLAMA_MODELS": str(folder / "models"), "OLLAMA_NO_CLOUD": "1"}
+    with running([OLLAMA, "serve"], folder, OLLAMA_HOST="127.0.0.1:0", **variables) as url:
+        environment = os.environ | variables | {"OLLAMA_HOST": url}
+        subprocess.run([OLLAMA, "create", model.stem], cwd=folder, env=environment, check=True, capture_output=True)
+        yield url
+    shutil.rmtree(folder / "models")
+
+
+@pytest.fixture(scope="module", params=["llama-server", pytest.param("Ollama", id="real_ollama"), "foretype"])
 def kind(request):
     return request.param
 
 
 @pytest.fixture(scope="module")
 def remote(kind, foretype_binary, starter_model, tmp_path_factory):
-    """The flags that use the server. Another foretype gives its own tokenizer."""
+    """The flags that use the server. Ollama and another foretype give their own tokenizers."""
+    if kind == "Ollama":
+        with running_ollama(starter_model, tmp_path_factory.mktemp(kind)) as url:
+            yield [f"--set=engine.url={url}"]
+        return
     if kind == "llama-server":
-        assert LLAMA_SERVER.is_file(), f"{LLAMA_SERVER} does not exist; run scripts/fetch-llama-server"
+        assert LLAMA_SERVER.is_file(), f"{LLAMA_SERVER} does not exist; run scripts/fetch-servers"
         command = [LLAMA_SERVER, "--host", "127.0.0.1", "--port", "0", "--ctx-size", "2048", "--api-key", KEY]
         command += ["--alias", starter_model]  # As later builds call it anyway.
         flags = ["--model", starter_model]
@@ -65,7 +89,7 @@ def test_greedy_text_and_token_counts(foretype, kind, remote, starter_model):
     assert there["text"] == again["text"] == here["text"] and here["text"] == " 世界 😀 4"
     assert there["tokens"] == here["tokens"]
     assert there["stats"]["computedTokens"] > len(here["prompt_tokens"]) - 5
-    assert again["stats"]["computedTokens"] <= 1
+    assert again["stats"]["computedTokens"] <= 1 or kind == "Ollama"  # It does not say what it had cached.
 
 
 def test_a_word_is_healed(foretype, remote, tmp_path):
@@ -90,5 +114,13 @@ def test_a_question_and_a_refactor(foretype, remote, tmp_path):
     assert "-    pass\n+    return a + b\n" in diff
 
 
-def test_a_wrong_key(foretype, remote):
+def test_text_that_spells_an_end_token_is_copied(foretype, remote):
+    prompt = "".join(f'stops[{number}] = "<|im_end|>";\n' for number in range(5)) + "stops[5] ="
+    written = foretype("generate", "--prompt-file=-", "--max-tokens=16", *remote, input=prompt.encode()).stdout
+    assert written.startswith(' "<|im_end|>";\n')
+
+
+def test_a_wrong_key(foretype, kind, remote):
+    if kind == "Ollama":
+        pytest.skip("Ollama has no keys")
     assert "HTTP 401" in foretype("doctor", *remote, "--set=engine.api_key=barley", code=1).stderr

@@ -31,8 +31,10 @@ TEST(RemoteRequest, LeavesNoSamplingFieldToTheServer) {
   for (const auto& [kind, repetition, all_tokens] :
        {Dialect{Kind::foretype, "repetition_penalty", 0}, Dialect{Kind::llama_server, "repeat_penalty", 0},
         Dialect{Kind::vllm, "repetition_penalty", -1}, Dialect{Kind::sglang, "repetition_penalty", -1},
+        Dialect{Kind::ollama, "repeat_penalty", 0}, Dialect{Kind::lm_studio, "repeat_penalty", 0},
         Dialect{Kind::other, "repetition_penalty", -1}}) {
     support::Json fields = body_for(kind, {.max_tokens = 8, .sampling = sampling});
+    if (kind == Kind::ollama) fields = fields["options"];
     const support::Json wanted{
         {"temperature", 0},        {"top_p", 1},       {"top_k", all_tokens},     {"min_p", 0.25},
         {"presence_penalty", 1.5}, {repetition, 1.25}, {"frequency_penalty", 0.5}};

@@ -96,8 +96,8 @@ std::span<const SettingRow> settings_table() {
       {"engine.disk_cache_mib", NumberSetting{&Settings::engine_disk_cache_mib, 0, tebibyte_in_mib}, "8192", nothing,
        "Disk space for warm state, in `$XDG_CACHE_HOME/foretype/state`. With 0 nothing is saved"},
       {"engine.url", UrlSetting{&Settings::engine_url}, std::nullopt, nothing,
-       "A server that runs the model instead of this machine, and to which code is sent: vLLM, SGLang, llama-server or "
-       "foretype"},
+       "A server that runs the model instead of this machine, and to which code is sent: Ollama, LM Studio, vLLM, "
+       "SGLang, llama-server or foretype"},
       {"engine.api_key", SecretSetting{&Settings::engine_api_key, "FORETYPE_ENGINE_API_KEY"}, std::nullopt, nothing,
        "The key for `engine.url`. Also `FORETYPE_ENGINE_API_KEY`"},
       {"engine.timeout_seconds", NumberSetting{&Settings::engine_timeout_seconds, 1, 3600}, "30", nothing,

@@ -60,6 +60,7 @@ class MockTextEngine(MockEngine):
             self.models = {embedding["key"]: embedding, LM_STUDIO_NAME: {"type": "llm", "key": LM_STUDIO_NAME}}
         self.default_context = CONTEXT_TOKENS
         self.loads = []  # Each model that was loaded, with its context. The last is loaded still.
+        self.bare_loads = 0  # Ollama's requests that had no prompt.
 
     def load(self, model, context=None):
         if self.loads[-1:] != [load := (model, context or self.default_context)]:
@@ -96,6 +97,7 @@ class OllamaHandler(TextHandler):
             if "prompt" in body:
                 self.generate(engine, body)
             else:
+                engine.bare_loads += 1
                 self.answer(200, {"done": True, "done_reason": "load"})
 
     def generate(self, engine, body):

@@ -18,7 +18,7 @@ namespace {
 // Ollama's default with less than 24 GB of VRAM, which holds too little code for a refactor or a question.
 constexpr std::size_t ollama_small_context = 4096;
 constexpr std::size_t ollama_raised_context = 16384;
-constexpr Seconds pause_before_loading{60};
+constexpr Seconds time_between_looks{2};
 
 Json show(const Inquiry& inquiry, const std::string& model, bool with_tokens = false) {
   return Json::parse(inquiry.ask("/api/show", Json{{"model", model}, {"verbose", with_tokens}}.dump()).value_or(""));
@@ -54,8 +54,8 @@ std::optional<std::size_t> configured_context(const Json& shown) {
   return std::nullopt;
 }
 
-std::optional<std::size_t> loaded_context(const Inquiry& inquiry, const std::string& model) {
-  const Json running = inquiry.look_at("/api/ps");
+// From the reply of /api/ps.
+std::optional<std::size_t> loaded_context(const Json& running, const std::string& model) {
   for (const Json& entry : field(running, "models")) {
     if (field(entry, "name") == model) return context_in(field(entry, "context_length"));
   }
@@ -71,8 +71,8 @@ void load_in_ollama(const Inquiry& inquiry, const Server& server) {
 std::size_t context_to_ask_for(const Inquiry& inquiry, const Server& server, const Json& shown) {
   std::optional<std::size_t> tokens = configured_context(shown);
   if (!tokens) {
-    if (!loaded_context(inquiry, server.model)) load_in_ollama(inquiry, server);
-    tokens = loaded_context(inquiry, server.model);
+    if (!loaded_context(inquiry.look_at("/api/ps"), server.model)) load_in_ollama(inquiry, server);
+    tokens = loaded_context(inquiry.look_at("/api/ps"), server.model);
     if (tokens <= ollama_small_context) tokens = ollama_raised_context;
   }
   const Json& info = field(shown, "model_info");
@@ -140,11 +140,23 @@ Json ollama_request(const Server& server) {
 
 bool OllamaLoader::is_ready() {
   const Clock::time_point now = Clock::now();
-  if (loading_ && !loading_->has_ended() && now - last_used_ < timeouts_to_load * client_.timeout()) return false;
-  const bool has_paused = !loading_ && now - last_used_ > pause_before_loading;
-  loading_ =
-      has_paused ? std::make_unique<Exchange>(client_, "/api/generate", ollama_request(server_).dump()) : nullptr;
-  last_used_ = now;
-  return !has_paused;
+  if (!exchange_) {
+    if (now - last_step_ < time_between_looks) return true;
+    exchange_ = std::make_unique<Exchange>(client_, "/api/ps", std::nullopt);
+  } else if (!exchange_->has_ended() && now - last_step_ < (is_loading_ ? timeouts_to_load : 1) * client_.timeout()) {
+    return false;
+  } else {
+    is_loading_ = !is_loading_ && shows_it_unloaded(exchange_->take());
+    exchange_ =
+        is_loading_ ? std::make_unique<Exchange>(client_, "/api/generate", ollama_request(server_).dump()) : nullptr;
+    if (is_loading_) cache_.clear();
+  }
+  last_step_ = now;
+  return !exchange_;
+}
+
+bool OllamaLoader::shows_it_unloaded(const std::string& reply) const {
+  const Json running = Json::parse(reply, nullptr, false);
+  return field(running, "models").is_array() && loaded_context(running, server_.model) != server_.context_tokens;
 }
 }  // namespace engine::remote

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "engine/gguf/writer.h"
+#include "engine/remote/cache_estimate.h"
 #include "engine/remote/server.h"
 #include "support/json.h"
 
@@ -20,19 +21,24 @@ namespace engine::remote {
 // the model loaded again.
 [[nodiscard]] support::Json ollama_request(const Server& server);
 
-// Ollama unloads an idle model, and gives up loading it when the request is dropped, as each key's is by the next. So
-// after a pause, a request of no job's has it loaded first.
+// Ollama unloads a model that is idle or in another's way, and gives up loading it when the request is dropped, as each
+// key's is by the next. So this looks whether the model is there, and loads it by a request of no job's.
 class OllamaLoader {
  public:
-  OllamaLoader(HttpClient& client, const Server& server) : client_(client), server_(server) {}
+  OllamaLoader(HttpClient& client, const Server& server, CacheEstimate& cache)
+      : client_(client), server_(server), cache_(cache) {}
 
-  // Call while there are jobs, which wait for as long as this gives false. They report a failure themselves.
+  // Call while there are jobs, which send nothing for as long as this gives false. They report a failure themselves.
   [[nodiscard]] bool is_ready();
 
  private:
+  [[nodiscard]] bool shows_it_unloaded(const std::string& reply) const;
+
   HttpClient& client_;
   const Server& server_;
-  std::unique_ptr<Exchange> loading_;
-  Clock::time_point last_used_ = Clock::now();
+  CacheEstimate& cache_;
+  std::unique_ptr<Exchange> exchange_;
+  bool is_loading_ = false;
+  Clock::time_point last_step_ = Clock::now();
 };
 }  // namespace engine::remote

@@ -49,7 +49,7 @@ class RemoteEngine final : public Engine {
               .context_tokens = usable_context(server_, found_),
               .remote = client_.url()},
         prompt_text_(found_.tokenizer, found_.asks_for_begin_token),
-        loader_(client_, server_),
+        loader_(client_, server_, cache_),
         shared_{client_,          server_,
                 found_.tokenizer, info_.context_tokens,
                 cache_,           takes_text(server_.kind) ? &prompt_text_ : nullptr},
@@ -129,8 +129,8 @@ class RemoteEngine final : public Engine {
   const FoundTokenizer found_;
   const ModelInfo info_;
   const PromptText prompt_text_;
-  OllamaLoader loader_;
   CacheEstimate cache_;
+  OllamaLoader loader_;
   const SharedState shared_;
   std::mutex mutex_;
   std::list<Task> submitted_;

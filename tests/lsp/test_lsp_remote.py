@@ -1,10 +1,12 @@
 """An editor's view of a remote engine that fails and recovers."""
 
+import itertools
 import time
 
 import pytest
 from editor import CURSOR, PATIENCE_SECONDS
 from mock_engine import GOLDEN, MockEngine, spell
+from mock_text_engine import OLLAMA_NAME, MockTextEngine
 from peer import PLUGIN, Refused, span, with_edits
 
 COMPLETE, REFACTOR = "textDocument/inlineCompletion", "foretype/refactor"
@@ -95,6 +97,21 @@ def test_a_key_drops_the_last_request_and_waits_for_its_slot(server, connect):
     peer.request(COMPLETE, params)
     assert peer.finish(first) == {"items": []} and server.hung_up.wait(PATIENCE_SECONDS)
     assert server.requests[sent]["id_slot"] == 3
+
+
+def test_a_model_that_ollama_has_let_go_is_loaded_by_a_request_of_its_own(start_peer, foretype_binary):
+    with MockTextEngine("ollama", foretype_binary) as server:
+        server.recite("total = counter(first, second)")
+        peer = start_peer({"engine.url": server.url, "model": OLLAMA_NAME}, PLUGIN, server=foretype_binary)
+        peer.settle()
+        loads, deadline = server.bare_loads, time.monotonic() + PATIENCE_SECONDS
+        for number in itertools.count():
+            server.load("another")
+            assert suggestion(peer, typing(peer, f"main{number}.py")).endswith("ter(first, second)")
+            if server.bare_loads > loads:
+                break
+            assert time.monotonic() < deadline
+            time.sleep(0.2)
 
 
 def test_idle_time_warms_the_prefix_that_every_key_then_sends(server, connect, tmp_path):

@@ -41,7 +41,7 @@ def running(command, folder, **variables):
 
 @contextlib.contextmanager
 def running_ollama(model, folder):
-    assert OLLAMA.is_file(), f"{OLLAMA} does not exist; run scripts/fetch-servers"
+    assert OLLAMA.is_file(), f"{OLLAMA} does not exist; run scripts/fetch-ollama"
     # This stop string and this template would each spoil a test.
     parameters = "".join(f"PARAMETER {line}\n" for line in ("num_thread 1", "num_ctx 2048", "stop return"))
     (folder / "Modelfile").write_text(f"FROM {model}\nTEMPLATE Hello\n{parameters}")
@@ -66,7 +66,7 @@ def remote(kind, foretype_binary, starter_model, tmp_path_factory):
             yield [f"--set=engine.url={url}"]
         return
     if kind == "llama-server":
-        assert LLAMA_SERVER.is_file(), f"{LLAMA_SERVER} does not exist; run scripts/fetch-servers"
+        assert LLAMA_SERVER.is_file(), f"{LLAMA_SERVER} does not exist; run scripts/fetch-llama-server"
         command = [LLAMA_SERVER, "--host", "127.0.0.1", "--port", "0", "--ctx-size", "2048", "--api-key", KEY]
         command += ["--alias", starter_model]  # As later builds call it anyway.
         flags = ["--model", starter_model]

@@ -7,6 +7,7 @@
 #include "completion/prompt/budget.h"
 #include "completion/prompt/first_frame.h"
 #include "completion/prompt/tail.h"
+#include "completion/raw/request.h"
 #include "completion/text.h"
 #include "context_builder/text/text.h"
 #include "engine/tokenizer/tokenizer.h"
@@ -38,8 +39,8 @@ class InfillPrompts::Chooser {
         cursor_(text_.size()) {
     text_ += context_builder::clean_text(std::string(input.suffix));
     constexpr std::size_t markers = 32;
-    spell_head(input.chunks,
-               minus(context_, std::min(output_tokens, context_ / 4) + tail_room() + wide_tokens() + markers));
+    const std::size_t frame = wide_tokens() * 5 / 4;  // A sibling's suffix may be longer than the first.
+    spell_head(input.chunks, minus(context_, std::min(output_tokens, context_ / 4) + tail_room() + frame + markers));
   }
 
   [[nodiscard]] bool is_truncated() const { return is_truncated_; }
@@ -63,17 +64,19 @@ class InfillPrompts::Chooser {
     return candidate(layout, std::move(tail));
   }
 
-  // The same prefix with a short new suffix, as after a bracket that the editor has closed.
-  [[nodiscard]] std::optional<Candidate> sibling(const Layout& layout) const {
-    std::optional<Frame> frame = layout.frame.moved_to(format_, text_, cursor_, small_limits(smallest_first_frame));
-    if (!frame || !has_head_of(layout)) return std::nullopt;
-    return fresh(layout.head.size(), std::move(*frame), layout.is_wide);
+  // The same prefix with a new suffix, as after a bracket that the editor has closed: a short one, and a whole one.
+  void add_siblings(std::vector<Candidate>& candidates, const Layout& layout) const {
+    if (!has_head_of(layout)) return;
+    for (const bool is_wide : {false, true}) {
+      if (is_wide && !layout.is_wide) break;
+      const FrameLimits limits = is_wide ? wide_limits() : small_limits(smallest_first_frame);
+      if (std::optional<Frame> frame = layout.frame.moved_to(format_, text_, cursor_, limits))
+        candidates.push_back(fresh(layout.head.size(), std::move(*frame), is_wide));
+    }
   }
 
-  // It stays some lines inside the client's usual 256, so that it lasts while the window slides.
   [[nodiscard]] Candidate whole() const {
-    const FrameLimits limits = limits_of(wide_tokens(), 192, 24);
-    return fresh(head_.size(), cut_frame(format_, text_, cursor_, limits), true);
+    return fresh(head_.size(), cut_frame(format_, text_, cursor_, wide_limits()), true);
   }
 
   // The text around the cursor comes first, and then as many chunks as are cached or can be afforded.
@@ -98,24 +101,24 @@ class InfillPrompts::Chooser {
             .tail_bytes = tail_room() / 2,
             .hides_closers = false};
   }
+  // It stays some lines inside the client's usual 256, so that it lasts while the window slides.
+  [[nodiscard]] FrameLimits wide_limits() const { return limits_of(wide_tokens(), 192, 24); }
   [[nodiscard]] FrameLimits small_limits(std::size_t tokens) const {
     return limits_of(std::min(tokens, wide_tokens()), 192, 8);
   }
 
-  // The newest chunks are kept, if not all fit.
+  // The newest chunks come first, if not all fit.
   void spell_head(const std::vector<InfillInput::Chunk>& chunks, std::size_t room) {
-    constexpr std::size_t ample_bytes_per_token = 8;
     std::vector<Tokens> spelled;
     room = minus(room, owner_.repository_opening_.size());
     for (const auto& [file, text] : chunks | std::views::reverse) {
-      is_truncated_ = file.size() + text.size() > room * ample_bytes_per_token;
-      if (is_truncated_) break;
+      if (file.size() + text.size() > room * ample_bytes_per_token) continue;
       Tokens tokens = format_.other_file(file, trim_end(context_builder::clean_text(std::string(text))));
-      is_truncated_ = tokens.size() > room;
-      if (is_truncated_) break;
+      if (tokens.size() > room) continue;
       room -= tokens.size();
       spelled.push_back(std::move(tokens));
     }
+    is_truncated_ = spelled.size() < chunks.size();
     head_ = spelled.empty() ? format_.opening() : owner_.repository_opening_;
     ends_ = {format_.opening().size()};
     for (const Tokens& tokens : spelled | std::views::reverse) {
@@ -168,10 +171,9 @@ class InfillPrompts::Chooser {
   bool is_truncated_ = false;
 };
 
-// Nothing here takes a fence off the answer, as a chat prompt would need.
 InfillPrompts::InfillPrompts(const engine::Engine& engine, Order order)
     : engine_(engine),
-      format_(engine.tokenizer(), engine.info(), "", order == Order::chat ? Order::tail : order),
+      format_(engine.tokenizer(), engine.info(), "", without_fence(order)),
       repository_opening_(Format(engine.tokenizer(), engine.info(), "project", format_.order()).opening()) {}
 
 InfillPrompts::Choice InfillPrompts::choose(const InfillInput& input, std::size_t output_tokens,
@@ -188,9 +190,7 @@ InfillPrompts::Choice InfillPrompts::choose(const InfillInput& input, std::size_
     if (std::optional<Candidate> found = chooser.again(layout)) candidates.push_back(std::move(*found));
   }
   if (std::ranges::none_of(candidates, is_cheap)) {
-    for (const auto& layout : known_) {
-      if (std::optional<Candidate> found = chooser.sibling(*layout)) candidates.push_back(std::move(*found));
-    }
+    for (const auto& layout : known_) chooser.add_siblings(candidates, *layout);
   }
   if (std::ranges::none_of(candidates, &Candidate::is_whole)) candidates.push_back(chooser.whole());
 

@@ -23,9 +23,6 @@ constexpr std::size_t most_output_for_typing = 256;
 // Editors' keys wait behind a job of their own class, so a long prefill must not be one.
 constexpr std::size_t most_prefill_for_typing = 1024;
 
-// Text has about half as many bytes to a token.
-constexpr std::size_t ample_bytes_per_token = 8;
-
 [[noreturn]] void fail_too_long(std::size_t context, std::string_view size) {
   throw PromptTooLong(
       fmt::format("this model's maximum context length is {} tokens, and the prompt alone has {}", context, size),
@@ -62,7 +59,7 @@ class Speller {
     const auto begin = tokenizer_.begin_token();
     if (begin && (tokens().empty() || tokens().front() != *begin)) tokens().insert(tokens().begin(), *begin);
     mark_before_suffix();
-    fills_middle_ |= input.ends_file;
+    if (input.ends_file) stop_as_infill();
   }
 
   void operator()(const SpelledInfill& input) {
@@ -73,8 +70,7 @@ class Speller {
   }
 
   void operator()(const FillInput& input) {
-    // Nothing here takes a fence off the answer, as a chat prompt would need.
-    const Format format(tokenizer_, model_, "", input.order == Order::chat ? Order::tail : input.order);
+    const Format format(tokenizer_, model_, "", without_fence(input.order));
     fill_as(format);
     tokens() = format.opening();
 
@@ -142,6 +138,11 @@ class Speller {
  private:
   Tokens& tokens() { return direct_.job.prompt.tokens; }
 
+  void stop_as_infill() {
+    direct_.job.stop_tokens = Format(tokenizer_, model_, "", Order::psm).stop_tokens();
+    fills_middle_ = true;
+  }
+
   void fill_as(const Format& format) {
     direct_.job.stop_tokens = format.stop_tokens();
     direct_.job.banned_tokens = format.banned_tokens();
@@ -182,8 +183,7 @@ class Speller {
     const auto marker = tokenizer_.find_special(family_of(model_, tokenizer_).infill.suffix);
     const auto found = marker ? std::ranges::find(tokens(), *marker) : tokens().end();
     if (found == tokens().end()) return;
-    fills_middle_ = true;
-    direct_.job.stop_tokens = Format(tokenizer_, model_, "", Order::psm).stop_tokens();
+    stop_as_infill();
     const auto position = static_cast<std::size_t>(found - tokens().begin());
     checkpoints_.insert((position - std::min(position, unsettled)) / stride * stride);
   }

@@ -11,6 +11,12 @@
 #include "engine/job.h"
 
 namespace completion {
+// Text has about half as many bytes to a token.
+inline constexpr std::size_t ample_bytes_per_token = 8;
+
+// Nothing takes a fence off a raw answer, as a chat prompt would need.
+[[nodiscard]] constexpr Order without_fence(Order order) { return order == Order::chat ? Order::tail : order; }
+
 struct TextInput {
   std::string text;
   bool parse_special = false;  // The spelling of a control token gives that token.

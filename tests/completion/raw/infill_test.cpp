@@ -84,6 +84,7 @@ TEST_F(Infilling, WarmedChunksCostNothing) {
 }
 
 TEST_F(Infilling, ABracketThatTheEditorClosedIsInTheSuffix) {
+  engine.ms_per_token = 10;
   ask(window(300, "f"), std::nullopt);
   const ScriptedEngine::Seen opened = ask(window(300, "f(", ")"));
   EXPECT_THAT(opened.text, HasSubstr("<|fim_suffix|>)\nb0"));
@@ -93,13 +94,22 @@ TEST_F(Infilling, ABracketThatTheEditorClosedIsInTheSuffix) {
   EXPECT_LE(closed.computed_tokens, 3);
 }
 
-TEST_F(Infilling, TheOldestChunksGoIfTheContextIsFull) {
+TEST_F(Infilling, AShortSuffixIsOnlyForTheTimeBeing) {
+  engine.ms_per_token = 10;
+  ask({.prefix = "x", .suffix = "\n"});
+  EXPECT_THAT(ask({.prefix = "y", .suffix = "\n" + numbered_lines("b", 0, 64)}, std::nullopt).text, HasSubstr("b20"));
+  ask(window(300, "f"), std::nullopt);
+  EXPECT_THAT(ask(window(300, "f(", ")"), 1).text, HasSubstr(")\nb0"));
+  EXPECT_THAT(ask(window(300, "f(x", ")"), 1).text, HasSubstr("b20"));
+}
+
+TEST_F(Infilling, OnlyChunksThatDoNotFitAreLeftOut) {
   engine.model.context_tokens = 2048;
   InfillInput input = window(300, std::string(100'000, 'x'));
-  input.chunks = {chunk("c", 200), chunk("d")};
+  input.chunks = {chunk("c", 200), chunk("d"), chunk("e", 200)};
   const ScriptedEngine::Seen request = ask(input, std::nullopt);
   EXPECT_TRUE(is_truncated);
-  EXPECT_THAT(request.text, testing::AllOf(HasSubstr("d0"), Not(HasSubstr("c199"))));
+  EXPECT_THAT(request.text, testing::AllOf(HasSubstr("d0"), Not(HasSubstr("c199")), Not(HasSubstr("e199"))));
   EXPECT_EQ(request.max_tokens, 8);
 }
 

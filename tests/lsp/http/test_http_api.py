@@ -53,6 +53,8 @@ def test_output_ends_at_a_limit_or_a_stop_string(port, script):
     script.say("0<|endoftext|>1")
     assert written() == ("0", "stop")
     assert written(ignore_eos=True) == ("0<|endoftext|>1", "stop")
+    script.say("0<|file_sep|>1")
+    assert written(suffix="") == ("0", "stop")
     script.say("é")
     assert written(max_tokens=9) == ("é", "stop")
     script.say("😀")

@@ -8,8 +8,10 @@
 #include "cli/json_output.h"
 #include "cli/model_choices.h"
 #include "cli/project.h"
+#include "cli/running_server.h"
 #include "cli/sidecar_offer.h"
 #include "models/resolve.h"
+#include "server/daemon/control.h"
 #include "support/text/byte_size.h"
 
 namespace cli {
@@ -29,7 +31,9 @@ void say_how_it_is_used(const std::string& name, const std::filesystem::path& mo
   const auto use = std::ranges::find_if(
       choices, [&](const ModelChoice& choice) { return choice.file && is_same_file(*choice.file, model); });
   if (use != choices.end()) {
-    if (use->key == "chat.model") fmt::print(stderr, "Refactors and questions now use {}.\n", name);
+    if (use->key != "chat.model") return;
+    static_cast<void>(report_if_running(server::reload_server));  // One that only serves HTTP would not look again.
+    fmt::print(stderr, "Refactors and questions now use {}.\n", name);
     return;
   }
   const models::CatalogueEntry* entry = models::find_in_catalogue(name);

@@ -9,6 +9,7 @@
 #include "cli/running_server.h"
 #include "cli/sidecar_offer.h"
 #include "models/removal.h"
+#include "models/resolve.h"
 #include "server/daemon/control.h"
 #include "settings/edit_file.h"
 #include "support/text/byte_size.h"
@@ -18,10 +19,18 @@ namespace {
 // Each setting that names a file, with that file.
 using NamedFiles = std::vector<std::pair<std::string, std::filesystem::path>>;
 
+// Beside a server's URL, a model on this machine gives the tokenizer.
+std::optional<std::filesystem::path> file_named_by(const ModelChoice& choice) try {
+  if (!choice.value) return std::nullopt;
+  return choice.url ? models::resolve_model(choice.value) : choice.file;
+} catch (const support::Error&) {
+  return std::nullopt;  // It is one of the server's own names.
+}
+
 NamedFiles files_named_in(const settings::LoadedSettings& settings) {
   NamedFiles named;
   for (const ModelChoice& choice : model_choices(settings)) {
-    if (choice.value && choice.file) named.emplace_back(choice.key, *choice.file);
+    if (const auto file = file_named_by(choice)) named.emplace_back(choice.key, *file);
   }
   if (settings.values.engine_mtp) named.emplace_back("engine.mtp", *settings.values.engine_mtp);
   return named;

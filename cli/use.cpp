@@ -118,8 +118,12 @@ class Use : public Command {
  private:
   [[nodiscard]] std::string checked_value(const ModelUse& use) const {
     const settings::Settings settings = settings::load_settings({}).values;
-    // Only the server knows which names it has.
-    if (!for_next_edits_ && (settings.engine_url || (for_chat_ && settings.chat_url))) return name_;
+    // Only the server knows which names it has. A file on this machine gives its tokenizer.
+    if (!for_next_edits_ && (settings.engine_url || (for_chat_ && settings.chat_url))) {
+      std::error_code missing;
+      const bool is_tokenizer = name_.ends_with(".gguf") && std::filesystem::is_regular_file(name_, missing);
+      return is_tokenizer ? models::resolve_model(name_).string() : name_;
+    }
     require_made_for(use, name_);
     fetch_if_agreed();
     const std::filesystem::path file = models::resolve_model(name_);

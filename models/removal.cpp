@@ -179,6 +179,10 @@ Removal plan_removal(const std::string& name, std::span<const fs::path> named_fi
   const std::optional<Source> source = source_named(name);
   const std::optional<Target> target = source ? target_of(name, *source) : target_at(support::expand_home(name));
   if (!target) refuse_removal(name, source);
+  // The name may fit one of our files loosely, and be that of another program's.
+  if (const std::optional<StoredModel> meant = source && target->variant ? find_stored(*source) : std::nullopt;
+      meant && meant->owner != Owner::foretype && meant->variant.stem != target->variant->stem)
+    throw not_ours(name, meant->owner);
 
   Removal removal{.folder = target->fetched.folder()};
   if (target->variant) removal.files = target->fetched.files_of(*target->variant);

@@ -3,8 +3,10 @@
 import json
 import os
 import pty
+import subprocess
 
 import pytest
+from processes import eventually
 
 BASE = "qwen2.5-coder-0.5b"
 
@@ -28,6 +30,20 @@ def test_without_a_terminal_it_names_the_command_and_that_is_all_it_takes(forety
     listing = json.loads(foretype("models", "--json").stdout)
     assert [(each["key"], each["name"]) for each in listing["in_use"]] == [("model", BASE), ("chat.model", offer)]
     assert listing["chat_offer"] is None and config.read_text() == settings
+
+
+def test_a_server_with_a_port_takes_up_the_chat_model(foretype, foretype_binary, offer):
+    def uses():
+        return [model["use"] for model in json.loads(foretype("status", "--json").stdout)["models"]]
+
+    foretype("pull")
+    with subprocess.Popen([foretype_binary, "serve", "--http", "127.0.0.1:0"]):
+        try:
+            eventually(lambda: uses() == ["completion"])
+            foretype("pull", "--yes", offer)
+            eventually(lambda: uses() == ["completion", "chat"])
+        finally:
+            foretype("stop")
 
 
 @pytest.mark.parametrize(("answer", "files"), [("\n", 2), ("n\n", 1), ("\x04", 1)])

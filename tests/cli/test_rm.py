@@ -100,6 +100,21 @@ def test_it_deletes_nothing_that_it_did_not_fetch(foretype, ours, user_folders, 
     assert theirs.read_bytes() == mine.read_bytes() == model
 
 
+def test_the_name_of_another_programs_quant_does_not_take_ours(foretype, ours, stored, user_folders, model):
+    write(user_folders / "home/.lmstudio/models/acme/m/m-Q4_K_M.gguf", model)
+    write(ours / "acme/m/m-UD-Q4_K_M.gguf", model)
+    assert "belongs to LM Studio" in foretype("rm", "hf:acme/m:Q4_K_M", code=1).stderr
+    assert stored() == ["m-UD-Q4_K_M.gguf"]
+
+
+def test_a_remote_engines_tokenizer_counts_as_in_use(foretype, ours, config, model):
+    path = write(ours / "acme/m/m-Q8_0.gguf", model)
+    config.write_text("engine.url = 'http://127.0.0.1:9'\n")
+    foretype("use", path.name, cwd=path.parent)
+    assert str(path) in config.read_text()
+    assert "as `model` in your settings" in foretype("rm", "hf:acme/m", code=1).stderr
+
+
 def test_a_model_that_the_settings_name_needs_consent_and_leaves_them(foretype, ours, config, stored, model):
     path = write(ours / "acme/m/m-Q8_0.gguf", model)
     write(ours / "acme/other/o-Q8_0.gguf", model)

@@ -157,6 +157,11 @@ bool OllamaLoader::is_ready() {
 
 bool OllamaLoader::shows_it_unloaded(const std::string& reply) const {
   const Json running = Json::parse(reply, nullptr, false);
-  return field(running, "models").is_array() && loaded_context(running, server_.model) != server_.context_tokens;
+  const Json& models = field(running, "models");
+  if (!models.is_array()) return false;
+  // Older versions do not tell the context.
+  const std::optional<std::size_t> context = loaded_context(running, server_.model);
+  if (context) return context != server_.context_tokens;
+  return std::ranges::none_of(models, [&](const Json& entry) { return field(entry, "name") == server_.model; });
 }
 }  // namespace engine::remote

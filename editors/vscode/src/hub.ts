@@ -20,7 +20,7 @@ interface ModelList {
   here: ModelRow[];
   to_fetch: ModelRow[];
   default: string;
-  in_use: { key: string; name: string | null }[];
+  in_use: { key: string; name: string | null; url: string | null }[];
   chat_offer: { name: string } | null;
 }
 
@@ -68,8 +68,20 @@ export async function listModels(binary: string, settings: Record<string, unknow
     .sort((a, b) => rank(a) - rank(b));
 }
 
-/** Checks the model and puts it in config.toml. With a null, foretype chooses. Gives a sentence about the outcome. */
-export async function useModel(binary: string, setting: ModelSetting, name: string | null): Promise<string> {
+/** The server that config.toml gives this job to, if any. Its models have names of their own. */
+export async function serverFor(binary: string, setting: ModelSetting): Promise<string | undefined> {
+  const { in_use: inUse } = (await run(binary, ["models", "--json"])) as ModelList;
+  return (inUse.find(({ key }) => key === setting) ?? inUse[0])?.url ?? undefined;
+}
+
+interface Outcome {
+  message: string;
+  /** A sentence for each editor or server that has another model from elsewhere. */
+  overrides: string[];
+}
+
+/** Checks the model and puts it in config.toml. With a null, foretype chooses. */
+export async function useModel(binary: string, setting: ModelSetting, name: string | null): Promise<Outcome> {
   const words = [...(setting === "chat.model" ? ["--chat"] : []), ...(name === null ? ["--auto"] : ["--", name])];
-  return ((await run(binary, ["use", "--json", ...words])) as { message: string }).message;
+  return (await run(binary, ["use", "--json", ...words])) as Outcome;
 }

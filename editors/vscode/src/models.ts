@@ -1,7 +1,7 @@
 // Offers, chooses and downloads models.
 import * as vscode from "vscode";
 
-import { type ListedModel, listModels, type ModelSetting, suits, useModel } from "./hub";
+import { type ListedModel, listModels, type ModelSetting, serverFor, suits, useModel } from "./hub";
 import { chooseModel, notify, notifyError, withProgress } from "./notify";
 import type { Pulled } from "./protocol";
 import { currentSettings, type Server } from "./server";
@@ -68,6 +68,25 @@ export class Models {
   }
 
   async choose(setting: ModelSetting): Promise<void> {
+    const own = currentSettings();
+    const ownUrl = ["engine.url", ...(setting === "chat.model" ? ["chat.url"] : [])].find((key) => own[key]);
+    if (ownUrl) {
+      throw new Error(`foretype.${ownUrl} names a server for this editor alone; name its model in foretype.${setting}`);
+    }
+    const url = await serverFor(this.server.binary(), setting);
+    await (url ? this.askForName(setting, url) : this.chooseFromList(setting));
+  }
+
+  private async askForName(setting: ModelSetting, url: string): Promise<void> {
+    const title = `The model to ask ${url} for`;
+    const name = await vscode.window.showInputBox({
+      title,
+      placeHolder: "Its name there, or nothing to let foretype choose",
+    });
+    if (name !== undefined) await this.use(setting, name.trim() === "" ? null : name.trim());
+  }
+
+  private async chooseFromList(setting: ModelSetting): Promise<void> {
     const entries = (await this.list()).filter((each) => suits(each, setting)).map((each) => entryFor(each, setting));
     const fromFile = { label: "$(file) A GGUF file…", model: undefined };
     const fromHub = { label: "$(globe) A Hugging Face repository…", model: undefined };
@@ -95,12 +114,14 @@ export class Models {
 
   /** The choice goes in config.toml, where every editor and command finds it. VS Code's own setting would override it. */
   private async use(setting: ModelSetting, name: string | null): Promise<void> {
-    const outcome = await useModel(this.server.binary(), setting, name);
+    const { message, overrides } = await useModel(this.server.binary(), setting, name);
     const configuration = vscode.workspace.getConfiguration("foretype");
-    if (configuration.inspect(setting)?.globalValue !== undefined) {
-      await configuration.update(setting, undefined, vscode.ConfigurationTarget.Global);
-    }
-    notify("Information", outcome);
+    const wasSet = configuration.inspect(setting)?.globalValue !== undefined;
+    if (wasSet) await configuration.update(setting, undefined, vscode.ConfigurationTarget.Global);
+    const folder = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
+    const self = folder === undefined ? "An editor has " : `The editor in ${folder} has `;
+    const others = overrides.filter((sentence) => !wasSet || !sentence.startsWith(self));
+    notify(others.length > 0 ? "Warning" : "Information", [message, ...others].join(" "));
     await this.server.refreshStatus();
     if (setting === "model" && name !== null) await this.offerChatModel();
   }

@@ -224,6 +224,21 @@ def test_a_base_model_is_offered_with_a_chat_model(bare_nvim, scripted_server, s
     assert [os.path.basename(path)[:4] for path in script.logged("load")] == ["base", "chat"]
 
 
+def test_use_asks_for_the_name_of_a_servers_model(bare_nvim, scripted_server, script, user_folders):
+    config = user_folders / "config/foretype/config.toml"
+    config.parent.mkdir(parents=True, exist_ok=True)
+    config.write_text("engine.url = 'http://127.0.0.1:9'\n")
+    nvim = bare_nvim()
+    nvim.set_up({"cmd": str(scripted_server), "settings": {"chat": {"url": "http://127.0.0.1:9/own"}}})
+    nvim.command("Foretype use")
+    nvim.see("The model to ask http://127.0.0.1:9 for:")
+    nvim.press("acme/big<CR>")
+    nvim.wait_for(lambda: "Suggestions now use acme/big" in words_on(nvim))
+    nvim.press(":Foretype use --chat other<CR>")
+    nvim.wait_for(lambda: "names a server for this editor alone" in words_on(nvim))
+    assert tomllib.loads(config.read_text()) == {"model": "acme/big", "engine": {"url": "http://127.0.0.1:9"}}
+
+
 def test_use_switches_the_model_for_good(edit, first_hub, starter_model, user_folders):
     config = user_folders / "config/foretype/config.toml"
     nvim = edit("answer =▮\n")

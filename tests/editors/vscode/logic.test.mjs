@@ -138,7 +138,7 @@ test("the program's list of models and its refusals are understood", async (t) =
     ),
   );
   await assert.rejects(useModel(env.FORETYPE_BINARY, "chat.model", file), { message: /^\/.* is a base model.*; / });
-  assert.equal(await useModel(env.FORETYPE_BINARY, "model", file), `Suggestions now use ${file}.`);
+  assert.equal((await useModel(env.FORETYPE_BINARY, "model", file)).message, `Suggestions now use ${file}.`);
   assert.deepEqual((await listModels(env.FORETYPE_BINARY))[0].usedAs, ["model"]);
   assert.deepEqual([531e6, 999.6e6, 22.66e9].map(byteSize), ["531 MB", "1.0 GB", "22.7 GB"]);
   await assert.rejects(pull(env.FORETYPE_BINARY, { name: "--help" }), { message: /^(?!foretype).*--help.*; / });

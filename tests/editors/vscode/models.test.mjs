@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import path from "node:path";
 import { after, before } from "node:test";
@@ -21,7 +21,11 @@ import {
 } from "./steps.mjs";
 import { eventually } from "./workbench.mjs";
 
-const settings = { ...small, path: SCRIPTED_SERVER, "chat.contextTokens": 4096 };
+const settings = {
+  ...small,
+  path: SCRIPTED_SERVER,
+  "chat.contextTokens": 4096,
+};
 const base = readFileSync("tests/goldens/qwen2/model.gguf");
 const chat = readFileSync(STARTER_MODEL);
 const environment = { HOME: code.home, XDG_RUNTIME_DIR: code.home };
@@ -39,7 +43,13 @@ before(async () => {
     const quants = ["Q8_0", "Q4_K_M", "UD-Q4_K_M", "UD-Q3_K_XL", "UD-IQ3_XXS"];
     const name = weights === base ? "base" : "chat";
     response.end(
-      JSON.stringify(quants.map((quant) => ({ type: "file", path: `${name}-${quant}.gguf`, size: weights.length }))),
+      JSON.stringify(
+        quants.map((quant) => ({
+          type: "file",
+          path: `${name}-${quant}.gguf`,
+          size: weights.length,
+        })),
+      ),
     );
   });
   await once(hub.listen(0, "127.0.0.1").unref(), "listening");
@@ -82,4 +92,18 @@ scenario("a model that is chosen goes in config.toml, and VS Code's own setting 
 scenario("the window follows the command line", async () => {
   foretype("use", STARTER_MODEL);
   await expectModel(path.basename(STARTER_MODEL));
+});
+
+scenario("a server's model is asked for by name", async () => {
+  const url = 'chat.url = "http://127.0.0.1:9"\n';
+  writeFileSync(path.join(code.home, ".config/foretype/config.toml"), url);
+  await code.command("foretype: Choose Chat Model…");
+  await code.page.getByText("The model to ask http://127.0.0.1:9 for").waitFor();
+  await code.fill("acme/big", { submit: true });
+  await eventually(() => assert.match(read(".config/foretype/config.toml"), /model = "acme\/big"/));
+
+  code.configure({ ...settings, "chat.url": "http://127.0.0.1:9/own" });
+  await eventually(() => assert.ok(foretype("status", "--json").includes("127.0.0.1:9/own")));
+  await code.command("foretype: Choose Chat Model…");
+  await code.expectMessage(/names a server for this editor alone/);
 });

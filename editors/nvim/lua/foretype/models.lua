@@ -19,7 +19,7 @@ local jobs = { model = "suggestions", ["chat.model"] = "refactors and questions"
 ---@class foretype.ModelList
 ---@field here foretype.Model[]
 ---@field to_fetch foretype.Model[]
----@field in_use {key: string, name?: string}[]
+---@field in_use {key: string, name?: string, url?: string}[]
 ---@field chat_offer? foretype.Model What refactors and questions need beside a base model.
 
 ---@alias foretype.CommandError {kind?: string, message: string}
@@ -97,6 +97,15 @@ local function set_aside(key)
   return was_set
 end
 
+---@param override string A sentence from `foretype use`.
+---@return boolean
+local function is_about_another(override)
+  local client = server.client()
+  local folder = client and client.workspace_folders and client.workspace_folders[1]
+  local own = folder and ("The editor in %s has "):format(vim.uri_to_fname(folder.uri)) or "An editor has "
+  return not vim.startswith(override, own)
+end
+
 ---@param words string[] What follows `foretype use`.
 ---@param on_missing? fun() Called if the model has not been fetched.
 local function switch(words, on_missing)
@@ -108,7 +117,9 @@ local function switch(words, on_missing)
     end
     local notes = result.overrides
     if set_aside(result.key) then
-      notes = { ("Remove `%s` from the settings in setup(), or it holds again at the next start."):format(result.key) }
+      notes = vim.tbl_filter(is_about_another, notes)
+      local hint = "Remove `%s` from the settings in setup(), or it holds again at the next start."
+      table.insert(notes, hint:format(result.key))
     end
     (#notes > 0 and message.warn or message.info)(table.concat({ result.message, unpack(notes) }, "\n"))
     if server.client() then
@@ -143,6 +154,13 @@ local function choose(key, flags, list)
   local in_use = vim.iter(list.in_use):find(function(choice)
     return choice.key == key
   end) or list.in_use[1]
+  if in_use.url and key ~= "next_edit.model" then
+    return vim.ui.input({ prompt = ("The model to ask %s for: "):format(in_use.url) }, function(name)
+      if name and vim.trim(name) ~= "" then
+        fetch_and_switch(flags, vim.trim(name))
+      end
+    end)
+  end
   local models = vim.tbl_filter(function(model)
     return vim.list_contains(model.suits, key) and (model.path ~= nil or model.fit ~= "too large")
   end, vim.list_extend(list.here, list.to_fetch))
@@ -158,6 +176,20 @@ local function choose(key, flags, list)
   end)
 end
 
+--- The setting in setup() that gives this job to a server. A name for that server has no place in config.toml, which
+--- other editors read.
+---@param key string
+---@return string?
+local function own_url_key(key)
+  for _, word in ipairs(program.setting_flags()) do
+    local url_key = word:match("^(%a+%.url)=.")
+    if (url_key == "engine.url" and key ~= "next_edit.model") or (url_key == "chat.url" and key == "chat.model") then
+      return url_key
+    end
+  end
+  return nil
+end
+
 M.flags = { ["--chat"] = "chat.model", ["--next-edit"] = "next_edit.model" }
 
 --- `:Foretype use`.
@@ -166,7 +198,12 @@ function M.use(text)
   local flag, rest = text:match("^(%S*)%s*(.*)$")
   local key = M.flags[flag]
   local flags, name = key and { flag } or {}, key and rest or text
-  if name == "--auto" then
+  local url_key = own_url_key(key or "model")
+  if url_key then
+    message.error(
+      ("`%s` in setup() names a server for this editor alone; set `%s` there too"):format(url_key, key or "model")
+    )
+  elseif name == "--auto" then
     switch(vim.list_extend(flags, { name }))
   elseif name ~= "" then
     fetch_and_switch(flags, name)

@@ -97,4 +97,4 @@ def test_the_quickstart_demonstration(foretype_binary, granite_model):
     command = [script, "--model", granite_model]
     environment = os.environ | {"FORETYPE_BINARY": str(foretype_binary)}
     output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True, timeout=300).stdout
-    assert "std::error_code ▮failure;\n  std::filesystem::create_directories(folder, failure);" in output.decode()
+    assert " = ▮frequency_penalty.value_or(defaults.frequency_penalty),\n" in output.decode()

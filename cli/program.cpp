@@ -24,18 +24,21 @@ int report(const char* message, ExitCode code) {
 
 // It allocates nothing. A thread that cannot start lacks room for its stack.
 bool report_if_out_of_memory(const std::exception_ptr& failure) {
+  const char* message = "foretype: out of memory; free some, raise the limit on it, or choose a smaller model\n";
+  bool is_shortage = false;
   try {
     std::rethrow_exception(failure);
   } catch (const std::bad_alloc&) {
-    std::fputs("foretype: out of memory; free some, raise the limit on it, or choose a smaller model\n", stderr);
-    return true;
+    is_shortage = true;
   } catch (const std::system_error& error) {
-    if (error.code() != std::errc::resource_unavailable_try_again) return false;
-    std::fputs("foretype: no room for another thread; raise the limit on memory or on processes\n", stderr);
-    return true;
+    const bool is_thread = error.code() == std::errc::resource_unavailable_try_again;
+    if (is_thread) message = "foretype: no room for another thread; raise the limit on memory or on processes\n";
+    is_shortage = is_thread || error.code() == std::errc::not_enough_memory;
   } catch (...) {
     return false;
   }
+  if (is_shortage) std::fputs(message, stderr);
+  return is_shortage;
 }
 
 // Any thread can run out of memory where nothing can be done about it. That is no bug, so it gets no core dump.

@@ -6,7 +6,7 @@ import pty
 import subprocess
 
 import pytest
-from processes import eventually
+from waiting import wait_until
 
 BASE = "qwen2.5-coder-0.5b"
 
@@ -39,9 +39,9 @@ def test_a_server_with_a_port_takes_up_the_chat_model(foretype, foretype_binary,
     foretype("pull")
     with subprocess.Popen([foretype_binary, "serve", "--http", "127.0.0.1:0"]):
         try:
-            eventually(lambda: uses() == ["completion"])
+            wait_until(lambda: uses() == ["completion"])
             foretype("pull", "--yes", offer)
-            eventually(lambda: uses() == ["completion", "chat"])
+            wait_until(lambda: uses() == ["completion", "chat"])
         finally:
             foretype("stop")
 

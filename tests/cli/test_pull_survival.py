@@ -15,6 +15,7 @@ from contextlib import ExitStack
 import pytest
 from gguf_files import in_shards
 from mock_hub import checkpoint, flipped
+from waiting import wait_until
 
 NAME = "hf:acme/coder"
 
@@ -22,13 +23,6 @@ NAME = "hf:acme/coder"
 @pytest.fixture(params=range(50 if os.environ.get("FORETYPE_LONG") else 2))
 def chance(request):
     return random.Random(request.param)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
 
 
 class Story:

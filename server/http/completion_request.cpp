@@ -54,6 +54,12 @@ bool offers_tools(const Fields& fields) {
   return offers;
 }
 
+std::string required_text(const Fields& fields, const char* name) {
+  std::optional<std::string> text = fields.text(name);
+  if (!text) fields.reject(name, "a string");
+  return std::move(*text);
+}
+
 // A string, or a list of text parts.
 std::string content_of(const Fields& owner) {
   const Json* content = owner.find("content");
@@ -64,9 +70,7 @@ std::string content_of(const Fields& owner) {
   std::string text;
   for (const Fields& part : owner.objects("content")) {
     if (part.text("type") != "text") part.refuse("type", "send only parts of the type \"text\"");
-    const std::optional<std::string> more = part.text("text");
-    if (!more) part.reject("text", "a string");
-    text.append(text.empty() ? "" : "\n").append(*more);
+    text.append(text.empty() ? "" : "\n").append(required_text(part, "text"));
   }
   return text;
 }
@@ -174,12 +178,6 @@ RawRequest read_output_fields(const Fields& fields, std::int64_t default_tokens)
 std::optional<double> read_time_limit(const Fields& fields, const char* name) {
   const std::optional<double> ms = fields.number(name, -1, 1e12);
   return ms > 0 ? ms : std::nullopt;
-}
-
-std::string required_text(const Fields& fields, const char* name) {
-  std::optional<std::string> text = fields.text(name);
-  if (!text) fields.reject(name, "a string");
-  return std::move(*text);
 }
 
 std::vector<std::string> read_response_fields(const Fields& fields) {

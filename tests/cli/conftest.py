@@ -12,6 +12,16 @@ def goldens():
     return Path(__file__).resolve().parent.parent / "goldens"
 
 
+@pytest.fixture
+def trunk(goldens):
+    return (goldens / "qwen35moe/trunk-without-mtp.gguf").read_bytes()
+
+
+@pytest.fixture
+def sidecar(goldens):
+    return (goldens / "qwen35moe/mtp-sidecar.gguf").read_bytes()
+
+
 @pytest.fixture(autouse=True)
 def hub(monkeypatch):
     """Stands in for the hub in every test, so that none can reach the real one."""

@@ -222,16 +222,6 @@ def test_a_copy_of_our_own_leaves_theirs_alone(pull, here, hub, hugging_face, us
 
 
 @pytest.fixture
-def trunk(goldens):
-    return (goldens / "qwen35moe/trunk-without-mtp.gguf").read_bytes()
-
-
-@pytest.fixture
-def sidecar(goldens):
-    return (goldens / "qwen35moe/mtp-sidecar.gguf").read_bytes()
-
-
-@pytest.fixture
 def drafted(foretype):
     """How many tokens an MTP layer drafts for a model, and what the model writes."""
 

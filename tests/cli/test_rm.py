@@ -13,16 +13,6 @@ def model(goldens):
 
 
 @pytest.fixture
-def trunk(goldens):
-    return (goldens / "qwen35moe/trunk-without-mtp.gguf").read_bytes()
-
-
-@pytest.fixture
-def sidecar(goldens):
-    return (goldens / "qwen35moe/mtp-sidecar.gguf").read_bytes()
-
-
-@pytest.fixture
 def ours(user_folders):
     return user_folders / "cache/foretype/models"
 
